@@ -1,9 +1,11 @@
 AM_CPPFLAGS = -I$(srcdir)/src -D_XOPEN_SOURCE=700 \
-  $(PETSC_CFLAGS) $(HDF5_CFLAGS) $(YAML_CFLAGS) $(QHULL_CFLAGS) $(CMOCKA_CFLAGS) $(MUPARSER_CFLAGS)
+  $(PETSC_CFLAGS) $(HDF5_CFLAGS) $(YAML_CFLAGS) $(QHULL_CFLAGS) $(ASSIMP_CFLAGS) $(CMOCKA_CFLAGS) $(MUPARSER_CFLAGS)
 AM_CFLAGS = -std=c11 -ffp-contract=fast $(WARNING_CFLAGS) $(VECTOR_CFLAGS)
 # For code whose bits must not depend on how the compiler groups a body's arithmetic.
 EXACT_CFLAGS = $(AM_CFLAGS) -ffp-contract=off
 BASE_LIBS = libdeck.a libcore.a $(PETSC_LIBS) $(YAML_LIBS) -lm
+
+GEOMETRY_LIBS = libfracture.a libgeometry.a $(BASE_LIBS) $(QHULL_LIBS) $(ASSIMP_LIBS)
 
 bin_PROGRAMS =
 noinst_LIBRARIES =
@@ -15,6 +17,7 @@ CLEAN_FOLDERS =
 include src/core/module.am
 include src/deck/module.am
 include src/geometry/module.am
+include src/fracture/module.am
 include src/grid/module.am
 include src/pressure/module.am
 include src/particles/module.am
@@ -53,7 +56,7 @@ verify: pumice$(EXEEXT)
 # What clang-tidy needs to read the sources.
 print-lint-flags:
 	@echo -std=c11 -I$(abs_builddir) -I$(abs_srcdir)/src -D_XOPEN_SOURCE=700 -fopenmp-simd $(PETSC_CFLAGS) $(HDF5_CFLAGS) \
-	  $(YAML_CFLAGS) $(QHULL_CFLAGS) $(CMOCKA_CFLAGS) $(MUPARSER_CFLAGS) $(PYTHON_CFLAGS) \
+	  $(YAML_CFLAGS) $(QHULL_CFLAGS) $(ASSIMP_CFLAGS) $(CMOCKA_CFLAGS) $(MUPARSER_CFLAGS) $(PYTHON_CFLAGS) \
 	  -DPUMICE_LIBDIR=\"lib\" -DPUMICE_PYTHON=\"python3\" -DPUMICE_SRCDIR=\".\" -DPUMICE_DATADIR=\"share\"
 
 install-data-local:

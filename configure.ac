@@ -75,6 +75,9 @@ AC_SUBST([PYTHON_LIBS])
 AC_DEFINE_UNQUOTED([HAVE_PARAVIEW], [`test $have_paraview = yes && echo 1 || echo 0`], [1 with the Catalyst plug-in, else 0.])
 AM_CONDITIONAL([HAVE_PARAVIEW], [test $have_paraview = yes])
 
+PUMICE_LIBRARY([ASSIMP], [assimp], [assimp], [assimp/cimport.h], [aiImportFileFromMemory])
+AC_DEFINE_UNQUOTED([HAVE_ASSIMP], [`test "$pumice_found_ASSIMP" = no && echo 0 || echo 1`], [1 with Assimp, else 0.])
+
 PUMICE_LIBRARY([CMOCKA], [cmocka], [cmocka], [cmocka.h], [_cmocka_run_group_tests])
 AS_IF([test "$pumice_found_CMOCKA" = no], [WITHOUT_UNIT_TESTS='check_PROGRAMS ='])
 AC_SUBST([WITHOUT_UNIT_TESTS])
@@ -95,6 +98,7 @@ AC_MSG_NOTICE([pumice $PACKAGE_VERSION will be built with
   libyaml                      $pumice_found_YAML
   Qhull                        $pumice_found_QHULL
   ParaView Catalyst (insitu)   $pumice_found_PARAVIEW
+  Assimp (mesh files)          $pumice_found_ASSIMP
   cmocka (unit tests)          $pumice_found_CMOCKA
   muParser (one unit test)     $pumice_found_MUPARSER
   pytest (whole-deck tests)    ${TEST_PYTHON:-no}

@@ -49,6 +49,11 @@ void view_add(View *view, ViewArray array)
   LIST_PUSH(view->arrays, array);
 }
 
+void view_add_shared(View *view, const char *name, ValueType type, int count, void *values)
+{
+  view_add(view, (ViewArray){name, NULL, ON_EVERY_RANK, type, count, values});
+}
+
 void *view_scratch(View *view, size_t count, size_t size)
 {
   void *block = memory_new(count, size);

@@ -24,10 +24,11 @@ typedef enum {
   VIEW_FOR_STATE   /* everything that a run needs to continue */
 } ViewPurpose;
 
-typedef enum { VIEW_GRID, VIEW_POINTS, VIEW_MESH } ViewKind;
+typedef enum { VIEW_GRID, VIEW_POINTS, VIEW_MESH, VIEW_LINES } ViewKind;
 
-/* Where an array's values sit. On a grid, an array on faces holds each cell's lower face at that cell's index. */
-typedef enum { ON_X_FACES, ON_Y_FACES, ON_Z_FACES, ON_CELLS, ON_POINTS } Location;
+/* Where an array's values sit. On a grid, an array on faces holds each cell's lower face at that cell's index. An
+ * array ON_EVERY_RANK is one item, the same on all ranks; only state has those. */
+typedef enum { ON_X_FACES, ON_Y_FACES, ON_Z_FACES, ON_CELLS, ON_POINTS, ON_EVERY_RANK } Location;
 
 typedef struct {
   const char *name;
@@ -66,8 +67,8 @@ typedef struct {
   ViewKind kind;
   ViewPurpose purpose;
   ViewGrid grid;           /* VIEW_GRID */
-  size_t point_count;      /* VIEW_POINTS and VIEW_MESH: this rank's, whose place is in the array "position" */
-  ViewTriangles triangles; /* VIEW_MESH */
+  size_t point_count;      /* any other kind: this rank's. For output, their place is in the array "position" */
+  ViewTriangles triangles; /* VIEW_MESH. VIEW_LINES needs none: line n joins the points 2n and 2n + 1 */
   LIST(ViewArray) arrays;  /* the same arrays in the same order on every rank */
   LIST(void *) scratch;
 } View;
@@ -84,6 +85,23 @@ typedef struct {
 
 typedef LIST(Publisher) Publishers;
 
+/* Collective. Completes a restart. The solvers were first built from the deck, as for time 0; then the view was filled
+ * again, and its arrays were read from the checkpoint:
+ *   - Arrays on the grid (own values only, no ghosts) and ON_EVERY_RANK were read in place.
+ *   - Arrays ON_POINTS now point to scratch that holds `point_count` saved points. On as many ranks as wrote them, each
+ *     has its own again, in order. Otherwise each has an even share, and must send them on to their owners.
+ *   - An array that the checkpoint lacks, since the deck or the program has changed, has `data` NULL. */
+typedef PetscErrorCode (*ViewRestorer)(void *solver, const View *saved);
+
+/* A part of the state. Checkpoints hold every one in World.state, and restore them in that order. */
+typedef struct {
+  const char *name;     /* unique, and part of the checkpoint's format, as are the arrays' names */
+  ViewKind kind;        /* VIEW_GRID or VIEW_POINTS */
+  ViewFiller fill;      /* must not change the run's results */
+  ViewRestorer restore; /* may be NULL */
+  void *solver;
+} StateView;
+
 bool view_exists(const Publishers *publishers, const char *name);
 /* Collective. The view is valid until view_close, which must come before the next stage runs. */
 PetscErrorCode view_open(const Publishers *publishers, const char *name, ViewPurpose purpose, View *view);
@@ -92,5 +110,7 @@ void view_close(View *view);
 const ViewArray *view_find(const View *view, const char *name);
 
 void view_add(View *view, ViewArray array);
+/* Adds `count` values that are the same on every rank. */
+void view_add_shared(View *view, const char *name, ValueType type, int count, void *values);
 /* Zeroed memory for a derived array, freed when the view closes. */
 void *view_scratch(View *view, size_t count, size_t size);

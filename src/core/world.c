@@ -25,6 +25,7 @@ PetscErrorCode world_clear(World *world)
   free(world->timers.rows.items);
   free(world->gauges.items);
   free(world->publishers.items);
+  free(world->state.items);
   PetscCall(PetscCommDestroy(&world->comm));
   PetscFunctionReturn(0);
 }

@@ -26,6 +26,7 @@ typedef struct {
   uint64_t seed;
   Vec3 gravity;
   Publishers publishers;
+  LIST(StateView) state;
   LIST(Gauge) gauges;
   Timers timers;
   LIST(char *) warnings;

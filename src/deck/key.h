@@ -26,6 +26,13 @@ enum {
   LENGTH_AXIAL = -2     /* a rotation or spin: three numbers, or in 2D one about z; always read as three */
 };
 
+/* What a restart may change in a key's value. Any other change is refused by name. */
+typedef enum {
+  RESTART_FREE,       /* whatever the keys below it allow */
+  RESTART_SAME_NAMES, /* KEY_NAMED: the same, but the entries and their order must stay */
+  RESTART_FIXED       /* nothing: it shapes the state, or only acts at time 0 */
+} KeyRestart;
+
 typedef struct Key {
   const char *name;
   KeyType type;
@@ -40,6 +47,7 @@ typedef struct Key {
   const char *only_if;   /* has an effect only if an earlier sibling is so: "type=inflow noslip", "body", "!dt" */
   const char *shorthand; /* KEY_SECTION: a lone word stands for {shorthand: word} */
   const char *more_from; /* KEY_SECTION: the names in the map at this path are keys too, like `each` */
+  KeyRestart restart;
   const struct Key *keys;
   const struct Key *each;
 } Key;

@@ -6,7 +6,7 @@ import pytest
 from conftest import SOURCE
 
 ORDER = [
-    *("core", "deck", "geometry", "grid", "pressure", "particles", "gas", "liquid", "rigid", "debris"),
+    *("core", "deck", "geometry", "fracture", "grid", "pressure", "particles", "gas", "liquid", "rigid", "debris"),
     *("effects", "couple", "io", "insitu", "sim", "study", "post", "cli"),
 ]
 SOLVERS = {"gas", "liquid", "rigid", "debris"}
