@@ -48,7 +48,7 @@ bool body_may_meet(const Body *body, const Bounds *bounds)
   return height <= 0;
 }
 
-static void make_room(const Rigid *rigid, Body *body)
+void body_make_room(const Rigid *rigid, Body *body)
 {
   const double room = body->motion == MOTION_STATIC ? 0 : ROOM * body->shape->thickness;
   body->roomy = bounds_sweep(bounds_grow(body->swept, room), vec_scale(1.5 * rigid->cycle, body->course));
@@ -200,6 +200,7 @@ static void replace_pairs(Rigid *rigid, Pairs fresh)
       next->contact = old->contact;
       next->point_count = old->point_count;
       next->separation = old->separation;
+      next->hit = old->hit;
     } else {
       contact_close(rigid, old);
     }
@@ -222,7 +223,6 @@ PetscErrorCode broad_list_pairs(Rigid *rigid)
   for (size_t i = 0; i < rigid->owned; i++) {
     Body *body = &rigid->bodies.items[i];
     if (body->shape->kind == SHAPE_PLANE) continue;
-    make_room(rigid, body);
     const Proxy proxy = {body->roomy, body->id, (int32_t)i, body->motion == MOTION_DYNAMIC ? world->rank : NO_RANK};
     send_to_cells(&bounds, cells, &proxy, latest);
   }

@@ -15,13 +15,24 @@ static PetscErrorCode add_body(Rigid *rigid, int64_t id)
   return body_make(rigid, id, &rigid->bodies.items[rigid->bodies.count - 1]);
 }
 
+static int64_t id_count(const Rigid *rigid)
+{
+  const Group *last = &rigid->groups.items[rigid->groups.count - 1];
+  return last->first_id + last->count;
+}
+
+int home_rank(const Rigid *rigid, int64_t id)
+{
+  return (int)(((id + 1) * rigid->world->ranks - 1) / id_count(rigid));
+}
+
 /* This rank's even share of the ids, then the planes as guests. */
 static PetscErrorCode make_bodies(Rigid *rigid)
 {
   const World *world = rigid->world;
-  int64_t total = 0;
+  const int64_t total = id_count(rigid);
   PetscFunctionBeginUser;
-  for (size_t i = 0; i < rigid->groups.count; i++) total += rigid->groups.items[i].count;
+
   for (int64_t id = total * world->rank / world->ranks; id < total * (world->rank + 1) / world->ranks; id++)
     PetscCall(add_body(rigid, id));
   rigid->owned = rigid->bodies.count;
@@ -34,6 +45,13 @@ static PetscErrorCode make_bodies(Rigid *rigid)
       PetscCall(add_body(rigid, group->first_id + copy));
   }
   PetscFunctionReturn(0);
+}
+
+PetscErrorCode rigid_remake_bodies(Rigid *rigid)
+{
+  for (size_t i = 0; i < rigid->bodies.count; i++) body_release(rigid, &rigid->bodies.items[i]);
+  rigid->bodies.count = rigid->pairs.count = rigid->contacts.count = rigid->spare_contacts.count = 0;
+  return error_agree(rigid->world->comm, make_bodies(rigid));
 }
 
 /* A sheet counts as a few times its thickness. */
@@ -113,6 +131,7 @@ static PetscErrorCode survey(Rigid *rigid, bool first)
   if (!rigid->dynamic_count) PetscFunctionReturn(0);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &stale, 1, MPI_INT, MPI_MAX, comm));
   if (stale) {
+    for (size_t i = 0; i < rigid->owned; i++) body_make_room(rigid, &rigid->bodies.items[i]);
     PetscCall(broad_list_pairs(rigid));
     PetscCall(shard_bodies(rigid));
     rigid->cycles_since_listing = 0;
@@ -125,19 +144,40 @@ static PetscErrorCode survey(Rigid *rigid, bool first)
   PetscFunctionReturn(0);
 }
 
+PetscErrorCode rigid_resume(Rigid *rigid)
+{
+  MPI_Comm comm = rigid->world->comm;
+  int stale, disturbed = rigid->disturbed || !rigid->may_sleep;
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &disturbed, 1, MPI_INT, MPI_MAX, comm));
+  for (size_t i = 0; disturbed && i < rigid->owned; i++) rigid->bodies.items[i].rest = 0;
+  PetscCall(error_agree(comm, sweep_bodies(rigid, true, &stale)));
+  if (!rigid->dynamic_count) PetscFunctionReturn(0);
+  PetscCall(broad_list_pairs(rigid));
+  PetscCall(shard_bodies(rigid));
+  rigid->any_awake = islands_update(rigid);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &rigid->any_awake, 1, MPI_C_BOOL, MPI_LOR, comm));
+  rigid->cycle_limit = lesser(rigid->cycle_limit, rigid->cycle);
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls, Rigid **created)
 {
   Rigid *rigid = *created = NEW(Rigid, 1);
   const DeckNode *sleep = deck_find(root, "rigid.sleep");
   PetscFunctionBeginUser;
-  *rigid =
-      (Rigid){.world = world, .walls = walls, .may_sleep = !sleep || deck_flag(sleep, ""), .cycle_limit = INFINITY};
+  *rigid = (Rigid){.world = world,
+                   .walls = walls,
+                   .may_sleep = !sleep || deck_flag(sleep, ""),
+                   .cycle_limit = INFINITY,
+                   .gravity = world->gravity};
   PetscCall(groups_read(rigid, deck_find(root, "bodies")));
   if (!rigid->may_sleep && !rigid->dynamic_count) deck_warn(world, sleep, "has no effect without dynamic bodies");
-  PetscCall(error_agree(world->comm, make_bodies(rigid)));
+  PetscCall(rigid_remake_bodies(rigid));
   PetscCall(choose_scales(rigid));
   PetscCall(survey(rigid, true));
   publish_bodies(rigid);
+  checkpoint_register(rigid);
   PetscFunctionReturn(0);
 }
 

@@ -3,11 +3,6 @@
 #include "core/exchange.h"
 #include "rigid/state.h"
 
-typedef struct {
-  Pair pair;
-  Contact contact;
-} PairParcel;
-
 static int pairs_compare(const void *a, const void *b)
 {
   const Pair *first = a, *second = b;
@@ -15,12 +10,26 @@ static int pairs_compare(const void *a, const void *b)
   return (first->id_b > second->id_b) - (first->id_b < second->id_b);
 }
 
+PetscErrorCode pairs_deliver(Rigid *rigid, Outbox *outbox)
+{
+  PairParcel *arrived;
+  size_t count;
+  PetscFunctionBeginUser;
+  PetscCall(outbox_deliver(rigid->world->comm, outbox, &arrived, &count));
+  for (size_t i = 0; i < count; i++) {
+    if (arrived[i].contact.count) *contact_open(rigid, &arrived[i].pair) = arrived[i].contact;
+    LIST_PUSH(rigid->pairs, arrived[i].pair);
+  }
+  if (count) qsort(rigid->pairs.items, rigid->pairs.count, sizeof(Pair), pairs_compare);
+  free(arrived);
+  PetscFunctionReturn(0);
+}
+
 /* Collective. */
 static PetscErrorCode move_pairs(Rigid *rigid, const int *owners)
 {
   Outbox outbox = {.record_size = sizeof(PairParcel)};
-  PairParcel *arrived;
-  size_t kept = 0, count;
+  size_t kept = 0;
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->pairs.count; i++) {
     Pair *pair = &rigid->pairs.items[i];
@@ -33,13 +42,7 @@ static PetscErrorCode move_pairs(Rigid *rigid, const int *owners)
     *(PairParcel *)outbox_add(&outbox, owners[pair->a]) = (PairParcel){*pair, contact};
   }
   rigid->pairs.count = kept;
-  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &arrived, &count));
-  for (size_t i = 0; i < count; i++) {
-    if (arrived[i].contact.count) *contact_open(rigid, &arrived[i].pair) = arrived[i].contact;
-    LIST_PUSH(rigid->pairs, arrived[i].pair);
-  }
-  if (count) qsort(rigid->pairs.items, rigid->pairs.count, sizeof(Pair), pairs_compare);
-  free(arrived);
+  PetscCall(pairs_deliver(rigid, &outbox));
   PetscFunctionReturn(0);
 }
 

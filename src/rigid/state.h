@@ -8,6 +8,7 @@
  * Lists are kept in order of id, and every sum runs in that order, so no bit depends on which rank holds a body. */
 #pragma once
 
+#include "core/exchange.h"
 #include "geometry/collide.h"
 #include "rigid/rigid.h"
 
@@ -85,6 +86,11 @@ typedef struct {
 } Pair;
 
 typedef struct {
+  Pair pair;
+  Contact contact;
+} PairParcel;
+
+typedef struct {
   int64_t id;
   Shape *shape;
 } LentShape;
@@ -112,6 +118,8 @@ struct Rigid {
   bool any_awake;     /* on any rank */
   int cycles_since_listing;
   bool warned_of_overlap;
+  Vec3 gravity;   /* under which the sleepers came to rest */
+  bool disturbed; /* whether a restart has changed what they rest on */
 
   /* First the bodies that this rank owns, then its guests: copies of the planes, and of the static and prescribed
    * bodies that its pairs name. Each part is in order of id. */
@@ -157,6 +165,17 @@ static inline void contact_prefetch(const Contact *contact)
   for (size_t byte = 0; byte < sizeof *contact; byte += 64) __builtin_prefetch((const char *)contact + byte);
 }
 
+/* rigid.c */
+/* The rank that makes the body at time 0. */
+int home_rank(const Rigid *rigid, int64_t id);
+/* Collective. Drops all bodies and pairs, and makes the bodies as at time 0. */
+PetscErrorCode rigid_remake_bodies(Rigid *rigid);
+/* Collective. Derives the rest from restored bodies and contacts. */
+PetscErrorCode rigid_resume(Rigid *rigid);
+
+/* checkpoint.c */
+void checkpoint_register(Rigid *rigid);
+
 /* bodies.c */
 PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section);
 /* The body as the deck gives it at time 0. It must be released, also on failure. */
@@ -185,12 +204,17 @@ double path_steady_time(const Rigid *rigid, const Body *body, double tolerance, 
 void body_sweep(const Rigid *rigid, Body *body);
 /* Whether the box reaches into what the body sweeps. */
 bool body_may_meet(const Body *body, const Bounds *bounds);
+/* Sets `roomy`. */
+void body_make_room(const Rigid *rigid, Body *body);
 /* Collective. Lists the pairs afresh. Their b is an index on rank_b until shard_bodies has run. */
 PetscErrorCode broad_list_pairs(Rigid *rigid);
 
 /* shard.c */
 /* Collective. Moves bodies until no pair spans two ranks, evens out the load, and fetches the guests. */
 PetscErrorCode shard_bodies(Rigid *rigid);
+
+/* Collective. Delivers PairParcels, and adds them to the pairs. */
+PetscErrorCode pairs_deliver(Rigid *rigid, Outbox *outbox);
 
 /* plan.c */
 /* Collective. The rank that each owned body should go to. */

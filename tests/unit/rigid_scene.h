@@ -89,4 +89,30 @@ static inline Seen scene_body(Scene *scene, int64_t id)
   return seen;
 }
 
+/* Does what a checkpoint does, from a scene on one rank to a new one on any number: each takes an even share. */
+static inline void scene_restart(Scene *lone, Scene *scene)
+{
+  const size_t rank = (size_t)scene->world.rank, ranks = (size_t)scene->world.ranks;
+  for (size_t part = 0; part < lone->world.state.count; part++) {
+    const StateView from = lone->world.state.items[part], to = scene->world.state.items[part];
+    View saved = {.name = from.name}, view = {.name = to.name};
+    assert_ok(from.fill(from.solver, &saved));
+    assert_ok(to.fill(to.solver, &view));
+    const size_t first = saved.point_count * rank / ranks;
+    view.point_count = saved.point_count * (rank + 1) / ranks - first;
+    for (size_t i = 0; i < view.arrays.count; i++) {
+      ViewArray *array = &view.arrays.items[i];
+      char *data = saved.arrays.items[i].data;
+      if (array->location == ON_EVERY_RANK)
+        memcpy(array->data, data, view_item_size(array));
+      else
+        array->data = data + first * view_item_size(array);
+    }
+    if (to.restore) assert_ok(to.restore(to.solver, &view));
+    view_close(&view);
+    view_close(&saved);
+  }
+  scene->step = lone->step;
+}
+
 #define assert_vec_near(value, right, tolerance) assert_near(vec_length(vec_sub(value, right)), 0, tolerance)

@@ -34,6 +34,11 @@ static void any_rank_count_gives_the_same_bits(void **state)
   assert_ok(scene_try(&alone, PETSC_COMM_SELF, 3, (RigidWalls){0}, stirred_heaps));
   const double energy = scene_column(&alone, "rigid_energy");
   for (int round = 0; round < 30; round++) {
+    if (round % 7 == 6) { /* a restart on other ranks changes nothing either */
+      scene_close(&shared);
+      assert_ok(scene_try(&shared, PETSC_COMM_WORLD, 3, (RigidWalls){0}, stirred_heaps));
+      scene_restart(&alone, &shared);
+    }
     scene_run(&shared, 0.1, 1 + round % 9);
     scene_run(&alone, 0.1, 1 + round % 9);
     for (int i = 0; i < LENGTH(columns); i++)
@@ -131,6 +136,30 @@ static void a_sleeping_tower_wakes_when_it_is_hit_or_loses_its_support(void **st
     if (i == 2) assert_vec_near(scene_body(&scene, 0).velocity, vec(0, 0, -9.81 * 0.15), 0.02);
     scene_close(&scene);
   }
+}
+
+static void a_restart_wakes_sleepers_if_it_changes_what_holds_them(void **state)
+{
+  const char *const deck = "{gravity: [%g, 0, -9], bodies: {a: {" CUBE ", position: [0, 0, 0.1]},"
+                           " ground: {shape: {plane: [0, 0, 1]}, friction: %g}}}";
+  const struct {
+    double pull, friction, acceleration;
+  } cases[] = {{3, 0.6, 0}, {6.4, 0.6, 1}, {3, 0, 3}};
+  char *yaml = text_format(deck, 3.0, 0.6);
+  Scene before, after;
+  (void)state;
+  assert_ok(scene_try(&before, PETSC_COMM_SELF, 3, (RigidWalls){0}, yaml));
+  scene_run(&before, 2, 10);
+  for (int i = 0; i < LENGTH(cases); i++) {
+    scene_open(&after, deck, cases[i].pull, cases[i].friction);
+    scene_restart(&before, &after);
+    assert_int_equal(is_asleep(&after, 0), i == 0);
+    scene_run(&after, 1, 10);
+    assert_near(scene_body(&after, 0).velocity.x, cases[i].acceleration, 0.01);
+    scene_close(&after);
+  }
+  scene_close(&before);
+  free(yaml);
 }
 
 static void slow_bodies_are_not_put_to_sleep_in_flight(void **state)
@@ -257,6 +286,7 @@ HARNESS_MAIN(cmocka_unit_test(any_rank_count_gives_the_same_bits), cmocka_unit_t
              cmocka_unit_test(the_tree_finds_what_a_search_of_all_pairs_finds),
              cmocka_unit_test(a_tray_carries_more_bodies_than_there_are_quick_colours),
              cmocka_unit_test(a_sleeping_tower_wakes_when_it_is_hit_or_loses_its_support),
+             cmocka_unit_test(a_restart_wakes_sleepers_if_it_changes_what_holds_them),
              cmocka_unit_test(slow_bodies_are_not_put_to_sleep_in_flight),
              cmocka_unit_test(a_path_gives_the_velocity_of_the_centre_and_the_spin),
              cmocka_unit_test(the_step_limit_follows_what_can_move),
