@@ -24,6 +24,10 @@ void *memory_reserve(void *block, size_t *capacity, size_t needed, size_t size);
   ((list).items = memory_reserve((list).items, &(list).capacity, needed, sizeof *(list).items))
 #define LIST_PUSH(list, ...) (LIST_RESERVE(list, (list).count + 1), (list).items[(list).count++] = (__VA_ARGS__))
 
+/* Gives back the room that a finished list will not need. */
+#define LIST_TRIM(list)                                                                                                \
+  ((list).items = memory_resize((list).items, (list).capacity = (list).count, sizeof *(list).items))
+
 #define SWAP(type, a, b)                                                                                               \
   do {                                                                                                                 \
     type swapped_ = (a);                                                                                               \

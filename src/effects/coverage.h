@@ -1,7 +1,7 @@
 /* The cells that a shape covers, and by how much. */
 #pragma once
 
-#include "geometry/shape.h"
+#include "geometry/mould.h"
 #include "grid/grid.h"
 
 typedef struct {

@@ -233,7 +233,7 @@ static PetscErrorCode read_source(Sources *sources, Source *source)
   DeckCheck(source->start < source->stop, during, "it stops before it starts; write [START, STOP]");
   source->moves = deck_uses(deck_find(section, "position"), "t") || deck_uses(deck_find(section, "rotation"), "t");
   PetscCall(deck_check_variables(deck_find(section, "shape"), ""));
-  PetscCall(shape_read(deck_find(section, "shape"), gas->world->dimensions, NULL, 0, &source->shape));
+  PetscCall(shape_read(gas->world, deck_find(section, "shape"), USE_REGION, &source->shape));
   PetscCall(place(gas, source, greater(source->start, 0)));
   for (size_t n = 0; n < gas->scalars.count; n++) {
     Scalar *scalar = &gas->scalars.items[n];

@@ -117,6 +117,11 @@ static inline Bounds bounds_join(Bounds a, Bounds b)
                   vec(greater(a.upper.x, b.upper.x), greater(a.upper.y, b.upper.y), greater(a.upper.z, b.upper.z))};
 }
 
+static inline Bounds bounds_include(Bounds a, Vec3 point)
+{
+  return bounds_join(a, (Bounds){point, point});
+}
+
 static inline Bounds bounds_grow(Bounds a, double margin)
 {
   const Vec3 step = vec(margin, margin, margin);

@@ -1,9 +1,9 @@
-/* Convex hulls by Qhull (Barber, Dobkin and Huhdanpaa, ACM TOMS 22 (1996) 469-483), and their exact moments as a sum
- * over tetrahedra. */
+/* Convex hulls by Qhull (Barber, Dobkin and Huhdanpaa, ACM TOMS 22 (1996) 469-483). */
 #include "geometry/hull.h"
 
 #include <libqhull_r/qhull_ra.h>
 #include <stdio.h>
+#include <string.h>
 
 /* Relative to the hull's size. Faces this close to one plane are merged, so that a body whose corners were typed with
  * six digits still rests on a whole face. */
@@ -104,6 +104,19 @@ bool hull_build(const Vec3 *points, int count, int dimensions, Hull *hull)
   return built;
 }
 
+static void *copy_of(const void *items, size_t count, size_t size)
+{
+  return memcpy(memory_resize(NULL, count, size), items, count * size);
+}
+
+Hull hull_copy(const Hull *hull)
+{
+  const size_t vertices = hull->vertices.count, faces = hull->faces.count, corners = hull->corners.count;
+  return (Hull){{copy_of(hull->vertices.items, vertices, sizeof(Vec3)), vertices, vertices},
+                {copy_of(hull->faces.items, faces, sizeof(HullFace)), faces, faces},
+                {copy_of(hull->corners.items, corners, sizeof(int)), corners, corners}};
+}
+
 void hull_clear(Hull *hull)
 {
   free(hull->vertices.items);
@@ -126,34 +139,12 @@ Vec3 hull_support(const Hull *hull, Vec3 direction)
   return hull->vertices.items[best];
 }
 
-static void add_outer_product(Mat3 *sum, double weight, Vec3 v)
+void hull_add_moments(const Hull *hull, Moments *moments)
 {
-  for (int axis = 0; axis < 3; axis++) sum->column[axis] = vec_add_scaled(sum->column[axis], weight * v.at[axis], v);
-}
-
-/* A tetrahedron (0, a, b, c) of volume V has the second moment V/20 (aa' + bb' + cc' + ss'), where s = a + b + c. */
-void hull_moments(const Hull *hull, double *volume, Vec3 *centre, Mat3 *inertia)
-{
-  const Vec3 *v = hull->vertices.items, apex = v[0];
-  Vec3 first = vec(0, 0, 0);
-  Mat3 second = mat_diagonal(0, 0, 0);
-  *volume = 0;
+  const Vec3 *v = hull->vertices.items;
   for (size_t f = 0; f < hull->faces.count; f++) {
     const int *corners = hull->corners.items + hull->faces.items[f].first;
-    for (int i = 2; i < hull->faces.items[f].count; i++) {
-      const Vec3 a = vec_sub(v[corners[0]], apex), b = vec_sub(v[corners[i - 1]], apex);
-      const Vec3 c = vec_sub(v[corners[i]], apex), s = vec_add(a, vec_add(b, c)), terms[] = {a, b, c, s};
-      const double part = vec_dot(a, vec_cross(b, c)) / 6;
-      *volume += part;
-      first = vec_add_scaled(first, part / 4, s);
-      for (int term = 0; term < LENGTH(terms); term++) add_outer_product(&second, part / 20, terms[term]);
-    }
+    for (int i = 2; i < hull->faces.items[f].count; i++)
+      moments_add_triangle(moments, v[corners[0]], v[corners[i - 1]], v[corners[i]]);
   }
-  const Vec3 offset = vec_scale(1 / *volume, first);
-  *centre = vec_add(apex, offset);
-  add_outer_product(&second, -*volume, offset);
-  const double trace = (second.column[0].x + second.column[1].y + second.column[2].z) / *volume;
-  *inertia = mat_diagonal(trace, trace, trace);
-  for (int axis = 0; axis < 3; axis++)
-    inertia->column[axis] = vec_add_scaled(inertia->column[axis], -1 / *volume, second.column[axis]);
 }

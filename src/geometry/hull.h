@@ -2,12 +2,13 @@
 #pragma once
 
 #include "core/memory.h"
-#include "geometry/algebra.h"
+#include "geometry/moments.h"
 
 typedef struct {
-  Vec3 normal;      /* outward */
-  double offset;    /* normal . x on the face */
-  int first, count; /* its run of corners, counter-clockwise from outside */
+  Vec3 normal;           /* outward */
+  double offset;         /* normal . x on the face */
+  int first, count : 31; /* its run of corners, counter-clockwise from outside */
+  bool inner : 1;        /* a fracture laid it bare */
 } HullFace;
 
 typedef struct {
@@ -18,9 +19,10 @@ typedef struct {
 
 /* False if the points span no volume (in 2D, no area). In 2D the hull is a prism from z = -1/2 to 1/2. */
 bool hull_build(const Vec3 *points, int count, int dimensions, Hull *hull);
+/* Takes no more memory than it needs. */
+Hull hull_copy(const Hull *hull);
 void hull_clear(Hull *hull);
 
 /* The vertex that lies furthest along `direction`. */
 Vec3 hull_support(const Hull *hull, Vec3 direction);
-/* The volume, the centroid, and the inertia about the centroid for unit mass. */
-void hull_moments(const Hull *hull, double *volume, Vec3 *centre, Mat3 *inertia);
+void hull_add_moments(const Hull *hull, Moments *moments);

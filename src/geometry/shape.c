@@ -1,6 +1,8 @@
 /* Questions that a shape answers alone: distance, crossing and extent. */
 #include "geometry/shape.h"
 
+#include "geometry/assembly.h"
+
 static double box_distance(const Shape *box, Vec3 p)
 {
   const double x = fabs(p.x) - box->half.x, y = fabs(p.y) - box->half.y;
@@ -40,6 +42,8 @@ double shape_distance(const Shape *shape, Vec3 point)
   case SHAPE_CYLINDER: return cylinder_distance(shape, point);
   case SHAPE_BOX: return box_distance(shape, point);
   case SHAPE_HULL: return hull_distance(shape, point);
+  case SHAPE_MESH:
+  case SHAPE_COMPOUND: return assembly_distance(shape->assembly, point);
   case SHAPE_PLANE: break;
   }
   return vec_dot(shape->normal, point);
@@ -104,6 +108,8 @@ bool shape_meets_segment(const Shape *shape, Vec3 from, Vec3 to)
       keep_below(&span, vec_dot(face->normal, from) - face->offset, vec_dot(face->normal, to) - face->offset);
     }
     break;
+  case SHAPE_MESH:
+  case SHAPE_COMPOUND: return assembly_meets_segment(shape->assembly, from, to);
   case SHAPE_PLANE: keep_below(&span, vec_dot(shape->normal, from), vec_dot(shape->normal, to)); break;
   }
   return span.enter < span.leave;
@@ -111,7 +117,7 @@ bool shape_meets_segment(const Shape *shape, Vec3 from, Vec3 to)
 
 double shape_thickness(const Shape *shape)
 {
-  return shape->thickness;
+  return shape->assembly ? shape->assembly->thinnest_wall : shape->thickness;
 }
 
 Vec3 shape_support(const Shape *shape, Vec3 direction)
@@ -137,6 +143,7 @@ static Bounds half_space_bounds(Vec3 normal, Vec3 point)
 Bounds shape_bounds(const Shape *shape, Pose pose)
 {
   if (shape->kind == SHAPE_PLANE) return half_space_bounds(quat_rotate(pose.rotation, shape->normal), pose.position);
+  if (shape->assembly) return assembly_bounds(shape->assembly, pose);
   const Mat3 r = mat_from_quat(pose.rotation);
   Bounds bounds;
   for (int axis = 0; axis < 3; axis++) {

@@ -1,11 +1,21 @@
-/* Convex shapes and half-spaces, in their own frame. In 2D a shape is its cut through z = 0. */
+/* Shapes, in their own frame: convex ones, half-spaces, compounds of convex parts, and triangle meshes. In 2D a shape
+ * is its cut through z = 0. */
 #pragma once
 
-#include "deck/deck.h"
 #include "geometry/hull.h"
+#include "geometry/mesh.h"
 
-/* In the order of shape_keys. */
-typedef enum { SHAPE_SPHERE, SHAPE_CAPSULE, SHAPE_CYLINDER, SHAPE_BOX, SHAPE_HULL, SHAPE_PLANE } ShapeKind;
+/* Up to SHAPE_MESH, in the order of shape_keys. */
+typedef enum {
+  SHAPE_SPHERE,
+  SHAPE_CAPSULE,
+  SHAPE_CYLINDER,
+  SHAPE_BOX,
+  SHAPE_HULL,
+  SHAPE_PLANE,
+  SHAPE_MESH,    /* its parts are its triangles; never dynamic */
+  SHAPE_COMPOUND /* its parts are hulls */
+} ShapeKind;
 
 /* A 2D shape is held as a prism of unit depth (a disc as a cylinder), so its volume is per unit depth. */
 typedef struct Shape {
@@ -15,34 +25,48 @@ typedef struct Shape {
   Vec3 half;                  /* a box's half sizes */
   Vec3 normal;                /* a plane's: a unit vector that points out of the solid side */
   Hull hull;
+  struct Assembly *assembly; /* of a mesh or compound */
 
   /* What shape_measure derives. A half-space has no volume, and infinite thickness and reach. */
   double volume;
   Vec3 centre;                   /* of mass */
   Mat3 inertia, inverse_inertia; /* about the centre, for unit mass */
-  double thickness;              /* the least width */
+  double thickness;              /* the least width; of a mesh or compound, a typical one, which is never 0 */
   double reach;                  /* from the centre to the furthest point */
 } Shape;
 
-/* The keys of a `shape` section. */
-extern const Key shape_keys[];
+typedef struct Assembly {
+  LIST(Shape) parts; /* a compound's hulls, in the compound's own frame */
+  BoxTree tree;      /* over them */
+  Mesh *mesh;        /* drawn, weighed and shown to fluids; a compound without one uses its parts for that too */
+  int32_t *across;   /* SHAPE_MESH: the triangle beyond each triangle's three edges, or -1 */
+  double thinnest_wall;
+} Assembly;
 
-/* Builds the shape that a deck's `shape` section describes. Not collective; raises ERROR_INPUT. */
-PetscErrorCode shape_read(const DeckNode *section, int dimensions, const Binding *bindings, int binding_count,
-                          Shape **shape);
+static inline bool shape_is_convex(const Shape *shape)
+{
+  return shape->kind <= SHAPE_PLANE;
+}
+
 /* Completes a shape whose kind, dimensions and sizes are set. */
 void shape_measure(Shape *shape);
+/* Copies hulls that have volume and do not overlap. One hull without `detail` gives a SHAPE_HULL, and all else a
+ * SHAPE_COMPOUND. `detail` is NULL or a closed surface, which is taken and left empty. */
+Shape *shape_from_hulls(const Hull *hulls, size_t count, Surface *detail);
+/* A SHAPE_MESH, which takes the mesh. Triangles that share an edge must share its points. */
+Shape *shape_from_mesh(Mesh *mesh);
 void shape_free(Shape *shape);
 
-/* Negative inside. Exact inside and near faces; beyond a hull's edges it may be an underestimate. */
+/* Negative inside. Exact near faces; beyond a hull's edges, and inside a compound without a mesh, it may be too near 0.
+ */
 double shape_distance(const Shape *shape, Vec3 point);
-/* Whether any point of the segment is inside. */
+/* Whether any point of the segment is inside, or it crosses a sheet. */
 bool shape_meets_segment(const Shape *shape, Vec3 from, Vec3 to);
-/* The least width; infinite for a half-space. */
+/* The width of its thinnest wall; infinite for a half-space, and 0 for a sheet. */
 double shape_thickness(const Shape *shape);
-/* In world axes. A half-space's bounds are infinite where it is. */
+/* In world axes. A half-space's bounds are infinite where it is. Those of a turned mesh may be a little wide. */
 Bounds shape_bounds(const Shape *shape, Pose pose);
-/* The point that lies furthest along `direction`. Not for a half-space. */
+/* The point that lies furthest along `direction`. For convex shapes other than a half-space. */
 Vec3 shape_support(const Shape *shape, Vec3 direction);
 
 /* Degrees, right-handed, about the fixed x, then y, then z axis. */

@@ -82,17 +82,17 @@ static bool varies_by_copy(const DeckNode *node)
   return deck_uses(node, "i") || deck_uses(node, "j") || deck_uses(node, "k");
 }
 
-static PetscErrorCode read_shape(const Rigid *rigid, const Group *group, int64_t id, Shape **shape)
+static PetscErrorCode read_shape(const Group *group, int64_t id, Shape **shape)
 {
   Binding bindings[4];
   bind_copy(group, id, 0, bindings);
-  return shape_read(deck_find(group->node, "shape"), rigid->world->dimensions, bindings, LENGTH(bindings), shape);
+  return mould_cast(group->mould, bindings, LENGTH(bindings), shape);
 }
 
 PetscErrorCode shape_borrow(const Rigid *rigid, int32_t group, int64_t id, Shape **shape)
 {
   *shape = rigid->groups.items[group].shape;
-  return *shape ? 0 : read_shape(rigid, &rigid->groups.items[group], id, shape);
+  return *shape ? 0 : read_shape(&rigid->groups.items[group], id, shape);
 }
 
 void shape_return(const Rigid *rigid, int32_t group, Shape *shape)
@@ -159,8 +159,10 @@ static PetscErrorCode read_group(Rigid *rigid, Group *group)
   for (int axis = 0; axis < 3; axis++) group->repeat[axis] = (int64_t)copies.at[axis];
   group->count = group->repeat[0] * group->repeat[1] * group->repeat[2];
   group->is_plane = deck_find(node, "shape.plane");
-  if (!varies_by_copy(deck_find(node, "shape"))) PetscCall(read_shape(rigid, group, group->first_id, &group->shape));
   PetscCall(read_motion(rigid->world, group));
+  const ShapeUse use = group->motion == MOTION_DYNAMIC ? USE_SOLID : USE_OBSTACLE;
+  PetscCall(mould_read(rigid->world, deck_find(node, "shape"), use, &group->mould));
+  if (!varies_by_copy(deck_find(node, "shape"))) PetscCall(read_shape(group, group->first_id, &group->shape));
   if (group->count > 1 && !varies_by_copy(deck_find(node, "position")) &&
       !varies_by_copy(deck_find(node, "rotation")) && group->shape)
     deck_warn(rigid->world, repeat, "all copies start in one place; use i, j and k in position");

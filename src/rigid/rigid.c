@@ -187,6 +187,7 @@ PetscErrorCode rigid_destroy(Rigid *rigid)
   images_release(rigid);
   for (size_t i = 0; i < rigid->bodies.count; i++) body_release(rigid, &rigid->bodies.items[i]);
   for (size_t i = 0; i < rigid->groups.count; i++) shape_free(rigid->groups.items[i].shape);
+  for (size_t i = 0; i < rigid->groups.count; i++) mould_free(rigid->groups.items[i].mould);
   solver_free(rigid->solver);
   free(rigid->spare_contacts.items);
   free(rigid->contacts.items);

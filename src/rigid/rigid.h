@@ -2,7 +2,7 @@
 #pragma once
 
 #include "deck/deck.h"
-#include "geometry/shape.h"
+#include "geometry/mould.h"
 
 typedef struct Rigid Rigid;
 

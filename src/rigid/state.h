@@ -21,6 +21,7 @@ typedef struct {
   int64_t first_id, count, repeat[3];
   Motion motion;
   bool is_plane;
+  Mould *mould;
   Shape *shape; /* NULL if the copies differ, and each has its own */
 } Group;
 

@@ -2,7 +2,7 @@
 #include "harness.h"
 
 #include "core/random.h"
-#include "geometry/surface.h"
+#include "geometry/mould.h"
 
 static const Key keys[] = {{.name = "shape", .type = KEY_SECTION, .keys = shape_keys}, {0}};
 
@@ -18,7 +18,7 @@ static PetscErrorCode read_text(const char *text, int dimensions, Shape **shape)
   assert_ok(world_init(&world, PETSC_COMM_WORLD));
   world.dimensions = dimensions;
   PetscErrorCode code = harness_deck(&world, keys, yaml, &deck);
-  if (!code) code = shape_read(deck_find(deck_root(deck), "shape"), dimensions, NULL, 0, shape);
+  if (!code) code = shape_read(&world, deck_find(deck_root(deck), "shape"), USE_SOLID, shape);
   deck_free(deck);
   free(yaml);
   assert_ok(world_clear(&world));

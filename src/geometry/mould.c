@@ -1,6 +1,4 @@
-/* Makes shapes: reads their sizes from a deck, and derives their exact volume, centre of mass and inertia. */
-#include "geometry/gap.h"
-#include "geometry/shape.h"
+#include "geometry/mould.h"
 
 static const Key point_key = {.type = KEY_NUMBER,
                               .length = LENGTH_PER_AXIS,
@@ -25,70 +23,12 @@ const Key shape_keys[] = {
     {0}};
 // clang-format on
 
-/* A cylinder and two half balls, whose centroids lie 3r/8 beyond the cylinder's ends. */
-static void measure_capsule(Shape *shape)
-{
-  const double r = shape->radius, h = shape->half_height;
-  const double tube = 2 * PI * r * r * h, ball = 4 * PI / 3 * r * r * r;
-  shape->volume = tube + ball;
-  const double along = (tube * r * r / 2 + ball * 0.4 * r * r) / shape->volume;
-  const double across = (tube * (r * r / 4 + h * h / 3) + ball * (0.4 * r * r + h * h + 0.75 * h * r)) / shape->volume;
-  shape->inertia = mat_diagonal(across, across, h > 0 ? along : across);
-  shape->thickness = 2 * r;
-  shape->reach = r + h;
-}
-
-static void measure_cylinder(Shape *shape)
-{
-  const double r = shape->radius, h = shape->half_height, across = r * r / 4 + h * h / 3;
-  shape->volume = 2 * PI * r * r * h;
-  shape->inertia = mat_diagonal(across, across, r * r / 2);
-  shape->thickness = 2 * (shape->dimensions == 3 ? lesser(r, h) : r);
-  shape->reach = shape->dimensions == 3 ? sqrt(r * r + h * h) : r;
-}
-
-static void measure_box(Shape *shape)
-{
-  const double x = shape->half.x, y = shape->half.y, z = shape->half.z;
-  shape->volume = 8 * x * y * z;
-  shape->inertia = mat_diagonal((y * y + z * z) / 3, (x * x + z * z) / 3, (x * x + y * y) / 3);
-  shape->thickness = 2 * lesser(lesser(x, y), shape->dimensions == 3 ? z : INFINITY);
-  shape->reach = vec_length(vec(x, y, shape->dimensions == 3 ? z : 0));
-}
-
-static void measure_hull(Shape *shape)
-{
-  const Hull *hull = &shape->hull;
-  hull_moments(hull, &shape->volume, &shape->centre, &shape->inertia);
-  if (shape->dimensions == 2) shape->centre.z = 0;
-  shape->reach = 0;
-  for (size_t i = 0; i < hull->vertices.count; i++) {
-    const Vec3 arm = vec_sub(hull->vertices.items[i], shape->centre);
-    shape->reach = greater(shape->reach, vec_length(vec(arm.x, arm.y, shape->dimensions == 3 ? arm.z : 0)));
-  }
-  /* A polyhedron may be narrowest between two edges. Its least width is the way that it must go to leave itself. */
-  shape->thickness = INFINITY;
-  if (shape->dimensions == 3) shape->thickness = -gap_between(shape, shape, (Pose){.rotation = QUAT_IDENTITY}).distance;
-  for (size_t i = 0; i < hull->faces.count; i++) {
-    const HullFace *face = &hull->faces.items[i];
-    if (shape->dimensions == 2 && fabs(face->normal.z) > 0.5) continue;
-    const Vec3 opposite = hull_support(hull, vec_negate(face->normal));
-    shape->thickness = lesser(shape->thickness, face->offset - vec_dot(face->normal, opposite));
-  }
-}
-
-void shape_measure(Shape *shape)
-{
-  switch (shape->kind) {
-  case SHAPE_SPHERE:
-  case SHAPE_CAPSULE: measure_capsule(shape); break;
-  case SHAPE_CYLINDER: measure_cylinder(shape); break;
-  case SHAPE_BOX: measure_box(shape); break;
-  case SHAPE_HULL: measure_hull(shape); break;
-  case SHAPE_PLANE: shape->thickness = shape->reach = INFINITY; return;
-  }
-  shape->inverse_inertia = mat_invert_symmetric(&shape->inertia);
-}
+struct Mould {
+  const DeckNode *section;
+  ShapeKind kind;
+  int dimensions;
+  ShapeUse use;
+};
 
 static PetscErrorCode read_kind(const DeckNode *section, int dimensions, ShapeKind *kind)
 {
@@ -139,14 +79,19 @@ static PetscErrorCode read_sizes(const DeckNode *node, const Binding *bindings, 
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode shape_read(const DeckNode *section, int dimensions, const Binding *bindings, int binding_count,
-                          Shape **shape)
+PetscErrorCode mould_read(World *world, const DeckNode *section, ShapeUse use, Mould **out)
 {
-  Shape read = {.dimensions = dimensions};
+  Mould *mould = *out = NEW(Mould, 1);
+  *mould = (Mould){.section = section, .dimensions = world->dimensions, .use = use};
+  return read_kind(section, world->dimensions, &mould->kind);
+}
+
+PetscErrorCode mould_cast(const Mould *mould, const Binding *bindings, int binding_count, Shape **shape)
+{
+  Shape read = {.kind = mould->kind, .dimensions = mould->dimensions};
+  const DeckNode *node = deck_find(mould->section, shape_keys[read.kind].name);
   PetscFunctionBeginUser;
   *shape = NULL;
-  PetscCall(read_kind(section, dimensions, &read.kind));
-  const DeckNode *node = deck_find(section, shape_keys[read.kind].name);
   DeckCheck(binding_count || !(deck_uses(node, "i") || deck_uses(node, "j") || deck_uses(node, "k")), node,
             "i, j and k count the copies of a body, and mean nothing here; use numbers or constants");
   PetscCall((read.kind == SHAPE_HULL ? read_hull : read_sizes)(node, bindings, binding_count, &read));
@@ -156,8 +101,17 @@ PetscErrorCode shape_read(const DeckNode *section, int dimensions, const Binding
   PetscFunctionReturn(0);
 }
 
-void shape_free(Shape *shape)
+void mould_free(Mould *mould)
 {
-  if (shape) hull_clear(&shape->hull);
-  free(shape);
+  free(mould);
+}
+
+PetscErrorCode shape_read(World *world, const DeckNode *section, ShapeUse use, Shape **shape)
+{
+  Mould *mould;
+  *shape = NULL;
+  PetscErrorCode code = mould_read(world, section, use, &mould);
+  if (!code) code = mould_cast(mould, NULL, 0, shape);
+  mould_free(mould);
+  return code;
 }
