@@ -25,9 +25,9 @@ void obstacles_destroy(Obstacles *obstacles)
   free(obstacles);
 }
 
-static int ranks_touching(const void *grid, Bounds bounds, int *ranks)
+static int ranks_touching(const void *grid, const BodyImage *body, int *ranks)
 {
-  return grid_ranks_near(grid, bounds, DRAW_MARGIN, ranks);
+  return grid_ranks_near(grid, shape_bounds(body->shape, body->pose), DRAW_MARGIN, ranks);
 }
 
 static bool same_vector(Vec3 a, Vec3 b)

@@ -239,6 +239,7 @@ PetscErrorCode body_make(const Rigid *rigid, int64_t id, Body *body)
   body->motion = group->motion;
   body->rotation = rotation_from_degrees(degrees);
   body->start = body->centre = pose_to_world((Pose){position, body->rotation}, body->shape->centre);
+  body->earlier = body_pose(body);
   body->mass = density * body->shape->volume;
   if (body->motion == MOTION_DYNAMIC) {
     body->velocity = velocity;

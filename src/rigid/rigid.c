@@ -202,6 +202,7 @@ PetscErrorCode rigid_step(void *solver, const Step *step)
 {
   Rigid *rigid = solver;
   PetscFunctionBeginUser;
+  for (size_t i = 0; i < rigid->owned; i++) rigid->bodies.items[i].earlier = body_pose(&rigid->bodies.items[i]);
   for (double left = step->dt; left > 0 && (rigid->any_awake || rigid->prescribed_count);) {
     const double cycles = greater(1, ceil(left / rigid->cycle_limit - 1e-6)), duration = left / cycles;
     RunCheck(cycles < 1e12, "a step of %g s needs %.1g cycles of the rigid solver; shorten it", step->dt, cycles);

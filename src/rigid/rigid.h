@@ -36,10 +36,11 @@ typedef struct {
   const Shape *shape;
   Pose pose; /* of the shape's own frame */
   Vec3 centre, velocity, spin;
+  Pose earlier; /* the pose before the latest step; a restart need not restore it */
 } BodyImage;
 
-/* Writes the ranks that need a body with these bounds, each once, and returns how many. */
-typedef int (*RanksTouching)(const void *context, Bounds bounds, int *ranks);
+/* Writes the ranks that need a body, each once, and returns how many. */
+typedef int (*RanksTouching)(const void *context, const BodyImage *body, int *ranks);
 
 /* Collective. Gives each rank the deck's bodies (not the walls) that it needs, in id order. They are valid until the
  * next call or step. A body at rest gives the same bits every time. */

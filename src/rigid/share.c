@@ -45,8 +45,9 @@ PetscErrorCode rigid_share_bodies(Rigid *rigid, RanksTouching ranks_touching, co
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++) {
     const Body *body = &rigid->bodies.items[i];
-    const BodyImage image = {body->id, NULL, body_pose(body), body->centre, body->velocity, body->spin};
-    const int rank_count = ranks_touching(context, shape_bounds(body->shape, image.pose), ranks);
+    const BodyImage image = {body->id,       body->shape, body_pose(body), body->centre,
+                             body->velocity, body->spin,  body->earlier};
+    const int rank_count = ranks_touching(context, &image, ranks);
     for (int r = 0; r < rank_count; r++) *(BodyImage *)outbox_add(&outbox, ranks[r]) = image;
   }
   free(ranks);

@@ -42,6 +42,7 @@ typedef struct {
   /* Derived from the above. */
   Shape *shape;
   Vec3 course, swirl; /* the velocity and spin expected of the next cycle */
+  Pose earlier;       /* of its shape, before the latest step */
   double wander;      /* bounds the speed at which its outline moves other than with `course` */
   Bounds swept;       /* all that it may touch in the next cycle */
   Bounds roomy;       /* the bounds for which its pairs were listed */

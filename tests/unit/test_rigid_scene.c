@@ -226,8 +226,9 @@ static void closed_faces_are_walls_and_open_ones_let_bodies_out(void **state)
   scene_close(&scene);
 }
 
-static int ranks_by_x(const void *world, Bounds bounds, int *ranks)
+static int ranks_by_x(const void *world, const BodyImage *body, int *ranks)
 {
+  const Bounds bounds = shape_bounds(body->shape, body->pose);
   int count = 0;
   for (int rank = 0; rank < ((const World *)world)->ranks; rank++)
     if (bounds.lower.x < rank + 1 && bounds.upper.x > rank) ranks[count++] = rank;
