@@ -17,6 +17,9 @@ static inline bool side_is_upper(int side)
   return side % 2;
 }
 
+/* Tags on a block's communicator. A halo's is its side. */
+enum { TAG_GATHER = 6, TAG_JUNCTION };
+
 typedef struct {
   MPI_Comm comm; /* the ranks that have cells; MPI_COMM_NULL on the others, whose n is 0 */
   int rank, dimensions;

@@ -4,22 +4,23 @@
  * which keeps the cycle symmetric.
  *
  * Levels and colours follow global indices, so the rank count changes only rounding. A coarse cell belongs to the rank
- * of its first child. Once a level is small, every rank holds it whole and no longer exchanges halos. */
+ * of its first child. As the levels shrink they are gathered onto fewer ranks, and the others wait. */
 #include "pressure/multigrid.h"
 
 #include <string.h>
 
 #include "core/vec.h"
+#include "pressure/gather.h"
 
-enum { SWEEPS = 2, SMALL_LEVEL = 4096 };
+enum { SWEEPS = 2 };
 
 static const float over_relaxation = 1.25f;
 
 typedef struct {
-  Level *level;
-  int width[3];  /* of a cell, in finest cells; the last along an axis may be narrower */
+  Level *level; /* NULL on a rank that leaves it to its leader; no tier follows then */
+  Teams teams;
   int halved[3]; /* 1 where it has half the cells of the level above, else 0 */
-  bool gathers;  /* the first level that each rank holds whole */
+  Gather gather; /* has no windows unless the level has fewer ranks than the one above */
 } Tier;
 
 struct Multigrid {
@@ -32,74 +33,61 @@ static bool choose_axes(const Tier *fine, Tier *coarse)
   const Level *level = fine->level;
   double spacing[3], finest = INFINITY;
   for (int axis = 0; axis < 3; axis++) {
-    spacing[axis] = level->block.cells[axis] > 1 ? fine->width[axis] / sqrt((double)level->scale[axis]) : INFINITY;
+    spacing[axis] =
+        level->block.cells[axis] > 1 ? fine->teams.width[axis] / sqrt((double)level->scale[axis]) : INFINITY;
     finest = lesser(finest, spacing[axis]);
   }
-  for (int axis = 0; axis < 3; axis++) {
-    coarse->halved[axis] = spacing[axis] < 1.42 * finest;
-    coarse->width[axis] = fine->width[axis] << coarse->halved[axis];
-  }
+  for (int axis = 0; axis < 3; axis++) coarse->halved[axis] = spacing[axis] < 1.42 * finest;
   return finest < INFINITY;
 }
 
-static PetscErrorCode coarsen_block(const Block *fine, Tier *coarse, Block *block)
+Multigrid *multigrid_create(Level *finest, Layout layout)
 {
-  int ranks, too_thin = 0;
-  double count = 1;
-  PetscFunctionBeginUser;
-  *block = *fine;
-  for (int axis = 0; axis < 3; axis++) {
-    const int halved = coarse->halved[axis];
-    block->cells[axis] = (fine->cells[axis] + halved) >> halved;
-    block->start[axis] = (fine->start[axis] + halved) >> halved;
-    block->n[axis] = ((fine->start[axis] + fine->n[axis] + halved) >> halved) - block->start[axis];
-    too_thin |= block->n[axis] < 1;
-    count *= block->cells[axis];
+  Multigrid *multigrid = NEW(Multigrid, 1);
+  const Block *own = &finest->block;
+  Tier fine = LIST_PUSH(multigrid->tiers, (Tier){.level = finest, .teams = teams_of_finest(own->cells, layout)});
+  for (Tier tier = {0}; fine.level && choose_axes(&fine, &tier); tier = (Tier){0}) {
+    tier.teams = teams_coarsen(fine.teams, tier.halved);
+    if (teams_count(&tier.teams) < teams_count(&fine.teams)) tier.gather = gather_create(&fine.teams, &tier.teams, own);
+    if (teams_leader(&tier.teams, own->rank) == own->rank) {
+      tier.level = NEW(Level, 1);
+      level_init(tier.level, teams_block(&tier.teams, own, own->rank), finest->scale);
+    }
+    fine = LIST_PUSH(multigrid->tiers, tier);
   }
-  PetscCallMPI(MPI_Comm_size(fine->comm, &ranks));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &too_thin, 1, MPI_INT, MPI_LOR, fine->comm));
-  coarse->gathers = ranks > 1 && (too_thin || count <= SMALL_LEVEL);
-  if (!coarse->gathers) PetscFunctionReturn(0);
-  block->comm = MPI_COMM_SELF;
-  block->rank = 0;
-  for (int axis = 0; axis < 3; axis++) {
-    block->start[axis] = 0;
-    block->n[axis] = block->cells[axis];
-    block->neighbour[2 * axis] = block->neighbour[2 * axis + 1] = block->periodic[axis] ? 0 : MPI_PROC_NULL;
-  }
-  PetscFunctionReturn(0);
-}
-
-PetscErrorCode multigrid_create(Level *finest, Multigrid **out)
-{
-  Multigrid *multigrid = *out = NEW(Multigrid, 1);
-  PetscFunctionBeginUser;
-  for (Tier tier = {.level = finest, .width = {1, 1, 1}};;) {
-    const Tier fine = LIST_PUSH(multigrid->tiers, tier);
-    Block block;
-    if (!choose_axes(&fine, &tier)) PetscFunctionReturn(0);
-    PetscCall(coarsen_block(&fine.level->block, &tier, &block));
-    tier.level = NEW(Level, 1);
-    level_init(tier.level, block, finest->scale);
-  }
+  return multigrid;
 }
 
 void multigrid_destroy(Multigrid *multigrid)
 {
   if (!multigrid) return;
   for (size_t depth = 1; depth < multigrid->tiers.count; depth++) {
-    level_clear(multigrid->tiers.items[depth].level);
-    free(multigrid->tiers.items[depth].level);
+    Tier *tier = &multigrid->tiers.items[depth];
+    if (tier->level) level_clear(tier->level);
+    free(tier->level);
+    gather_destroy(&tier->gather);
   }
   free(multigrid->tiers.items);
   free(multigrid);
 }
 
-/* The local index of the coarse cell that holds a fine one. */
+/* The block in which this rank finds its fine cells' parents. */
+static const Block *parents_block(const Tier *coarse)
+{
+  return coarse->gather.windows.count ? &coarse->gather.windows.items[0].block : &coarse->level->block;
+}
+
+/* The array on that block that stands for one of the level's fields. */
+static float *parents_values(const Tier *coarse, float *field)
+{
+  return coarse->gather.windows.count ? coarse->gather.windows.items[0].values : field;
+}
+
+/* The index there of the coarse cell that holds a fine one. */
 static int parent(const Tier *coarse, int axis, int fine_index)
 {
   const int global = coarse[-1].level->block.start[axis] + fine_index;
-  return (global >> coarse->halved[axis]) - coarse->level->block.start[axis];
+  return (global >> coarse->halved[axis]) - parents_block(coarse)->start[axis];
 }
 
 /* Sums a fine row into its coarse row, whose index for the first value is `to`. */
@@ -134,51 +122,54 @@ static void add_to_children(const Tier *coarse, const float *restrict from, int 
   if (n % 2) fine[n - 1] += from[n / 2];
 }
 
-/* Completes sums over children, some of which lie on other ranks. */
-static PetscErrorCode collect(const Tier *coarse, float *field)
+/* Returns zeros on the parents' block, in which to sum over children. `field` is NULL where the level is. */
+static float *begin_sums(const Tier *coarse, float *field)
 {
-  const Block *block = &coarse->level->block;
+  return memset(parents_values(coarse, field), 0, parents_block(coarse)->size * sizeof(float));
+}
+
+/* Completes those sums in `field`, since some children lie on other ranks. */
+static PetscErrorCode finish_sums(Tier *coarse, float *field)
+{
+  const Block *block = coarse->level ? &coarse->level->block : NULL;
   PetscFunctionBeginUser;
-  if (coarse->gathers)
-    PetscCallMPI(
-        MPI_Allreduce(MPI_IN_PLACE, field, (int)block->size, MPI_FLOAT, MPI_SUM, coarse[-1].level->block.comm));
-  else if (memcmp(block->n, block->cells, sizeof block->n) != 0)
-    PetscCall(halo_add(block, field, MPI_FLOAT, 1, 1));
+  if (coarse->gather.windows.count) PetscCall(gather_sums(&coarse->gather, block, field));
+  if (block && teams_count(&coarse->teams) > 1) PetscCall(halo_add(block, field, MPI_FLOAT, 1, 1));
   PetscFunctionReturn(0);
 }
 
 /* The distance across a face, by global index, between two centres or from a centre to the boundary. */
-static double span(const Tier *tier, int axis, int face, int finest_cells)
+static double span(const Tier *tier, int axis, int face)
 {
-  const Block *block = &tier->level->block;
-  const int cells = block->cells[axis], width = tier->width[axis];
-  const double last = finest_cells - (double)(cells - 1) * width, first = cells > 1 ? width : last;
+  const Block *block = tier->level ? &tier->level->block : parents_block(tier);
+  const int cells = block->cells[axis], width = tier->teams.width[axis];
+  const double last = tier->teams.cells[axis] - (double)(cells - 1) * width, first = cells > 1 ? width : last;
   if (face > 0 && face < cells) return (width + (face == cells - 1 ? last : width)) / 2;
   return block->periodic[axis] ? (first + last) / 2 : (face ? last : first) / 2;
 }
 
 /* What a fine face adds to a coarse one, and which; false if it lies inside a coarse cell. */
-static bool face_share(const Tier *coarse, int axis, int fine_index, int finest_cells, int *index, float *share)
+static bool face_share(const Tier *coarse, int axis, int fine_index, int *index, float *share)
 {
-  const Block *fine = &coarse[-1].level->block, *block = &coarse->level->block;
+  const Block *fine = &coarse[-1].level->block, *block = parents_block(coarse);
   const int face = fine->start[axis] + fine_index, halved = coarse->halved[axis];
   const int coarse_face = (face + halved) >> halved;
   *index = coarse_face - block->start[axis];
-  *share = (float)(span(coarse - 1, axis, face, finest_cells) / span(coarse, axis, coarse_face, finest_cells));
+  *share = (float)(span(coarse - 1, axis, face) / span(coarse, axis, coarse_face));
   const bool joins_a_cell_to_itself = block->periodic[axis] && block->cells[axis] == 1;
   return !joins_a_cell_to_itself && (!(face & halved) || face == fine->cells[axis]);
 }
 
-static PetscErrorCode coarsen_faces(const Tier *coarse, int axis, int finest_cells)
+static PetscErrorCode coarsen_faces(Tier *coarse, int axis)
 {
   const Level *fine = coarse[-1].level;
-  const Block *block = &coarse->level->block;
+  const Block *block = parents_block(coarse);
   const Range range = block_range(&fine->block, (Location)axis);
-  float *faces = memset(coarse->level->face[axis], 0, block->size * sizeof(float)), share;
+  float *field = coarse->level ? coarse->level->face[axis] : NULL, *faces = begin_sums(coarse, field), share;
   PetscFunctionBeginUser;
   for (int index = 0; index < range.hi[axis]; index++) {
     int to[3];
-    if (!face_share(coarse, axis, index, finest_cells, &to[axis], &share)) continue;
+    if (!face_share(coarse, axis, index, &to[axis], &share)) continue;
     const Range layer = range_layer(range, axis, index);
     FOR_EACH_ROW (layer, j, k) {
       const int from[3] = {layer.lo[0], j, k};
@@ -192,8 +183,8 @@ static PetscErrorCode coarsen_faces(const Tier *coarse, int axis, int finest_cel
         add_to_parents(coarse, row, range.hi[0], share, sums);
     }
   }
-  PetscCall(collect(coarse, faces));
-  PetscFunctionReturn(halo_exchange(block, faces, sizeof(float), 1));
+  PetscCall(finish_sums(coarse, field));
+  PetscFunctionReturn(coarse->level ? halo_exchange(&coarse->level->block, field, sizeof(float), 1) : 0);
 }
 
 PetscErrorCode multigrid_update(Multigrid *multigrid)
@@ -201,39 +192,41 @@ PetscErrorCode multigrid_update(Multigrid *multigrid)
   const Block *finest = &multigrid->tiers.items[0].level->block;
   PetscFunctionBeginUser;
   for (size_t depth = 1; depth < multigrid->tiers.count; depth++) {
-    const Tier *tier = &multigrid->tiers.items[depth];
-    for (int axis = 0; axis < finest->dimensions; axis++) PetscCall(coarsen_faces(tier, axis, finest->cells[axis]));
-    level_prepare(tier->level);
+    Tier *tier = &multigrid->tiers.items[depth];
+    for (int axis = 0; axis < finest->dimensions; axis++) PetscCall(coarsen_faces(tier, axis));
+    if (tier->level) level_prepare(tier->level);
   }
   PetscFunctionReturn(0);
 }
 
 static ptrdiff_t parent_row(const Tier *coarse, int j, int k)
 {
-  return block_index(&coarse->level->block, parent(coarse, 0, 0), parent(coarse, 1, j), parent(coarse, 2, k));
+  return block_index(parents_block(coarse), parent(coarse, 0, 0), parent(coarse, 1, j), parent(coarse, 2, k));
 }
 
-static PetscErrorCode cycle(const Tier *tier, const Tier *coarsest)
+static PetscErrorCode cycle(Tier *tier, const Tier *last)
 {
   Level *level = tier->level;
   const Block *block = &level->block;
   const Range own = block_range(block, ON_CELLS);
   PetscFunctionBeginUser;
-  if (tier == coarsest) PetscFunctionReturn(level_relax_from_zero(level, 0, 1)); /* a single cell */
+  if (tier == last) PetscFunctionReturn(level_relax_from_zero(level, 0, 1)); /* a single cell */
   PetscCall(level_relax_from_zero(level, 0, over_relaxation));
   for (int half = 1; half < 2 * SWEEPS; half++) PetscCall(level_relax(level, half % 2, over_relaxation));
 
-  const Tier *coarse = tier + 1;
-  float *coarse_b = memset(coarse->level->b, 0, coarse->level->block.size * sizeof(float));
+  Tier *coarse = tier + 1;
+  Level *held = coarse->level;
+  float *b = held ? held->b : NULL, *x = held ? held->x : NULL, *sums = begin_sums(coarse, b);
   FOR_EACH_ROW (own, j, k) {
     level_residual_row(level, j, k);
-    add_to_parents(coarse, level->row, block->n[0], 1, coarse_b + parent_row(coarse, j, k));
+    add_to_parents(coarse, level->row, block->n[0], 1, sums + parent_row(coarse, j, k));
   }
-  PetscCall(collect(coarse, coarse_b));
-  PetscCall(cycle(coarse, coarsest));
+  PetscCall(finish_sums(coarse, b));
+  if (held) PetscCall(cycle(coarse, last));
+  if (coarse->gather.windows.count) PetscCall(gather_return(&coarse->gather, held ? &held->block : NULL, x));
+  const float *correction = parents_values(coarse, x);
   FOR_EACH_ROW (own, j, k)
-    add_to_children(coarse, coarse->level->x + parent_row(coarse, j, k), block->n[0],
-                    level->x + block_index(block, 0, j, k));
+    add_to_children(coarse, correction + parent_row(coarse, j, k), block->n[0], level->x + block_index(block, 0, j, k));
   PetscCall(halo_exchange(block, level->x, sizeof(float), 1));
 
   for (int half = 2 * SWEEPS - 1; half >= 0; half--) PetscCall(level_relax(level, half % 2, over_relaxation));

@@ -1,12 +1,13 @@
 /* A geometric multigrid V-cycle, as a preconditioner for conjugate gradients. */
 #pragma once
 
+#include "grid/layout.h"
 #include "pressure/level.h"
 
 typedef struct Multigrid Multigrid;
 
-/* Collective on the finest level's ranks. That level stays the caller's. */
-PetscErrorCode multigrid_create(Level *finest, Multigrid **multigrid);
+/* The finest level is cut by `layout`, and stays the caller's. */
+Multigrid *multigrid_create(Level *finest, Layout layout);
 void multigrid_destroy(Multigrid *multigrid);
 
 /* Collective. Rebuilds the coarse operators from the finest one's faces. */

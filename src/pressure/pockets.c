@@ -1,4 +1,4 @@
-/* Connected components: union-find over runs of cells on each rank, then the least label spreads between ranks. */
+/* Connected components: union-find over runs of cells on each rank, then a junction joins the ranks' pieces. */
 #include "pressure/pockets.h"
 
 #include <math.h>
@@ -14,13 +14,14 @@ typedef struct {
   int at[3]; /* the run's first cell */
   size_t parent;
   int64_t label; /* at a root: the least global cell index known in the region, or POCKET_VENTED */
-  bool shared;
+  int piece;     /* at a root: its number in the junction, or -1 if the region lies on this rank alone */
 } Member;
 
 /* An open face on the block's surface, with a neighbour behind it. */
 typedef struct {
   size_t root;
-  ptrdiff_t inside, outside;
+  ptrdiff_t inside;
+  int side;
 } Portal;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
   Pockets *pockets;
   LIST(Member) members; /* one for each run */
   LIST(Portal) portals;
+  int pieces;
 } Search;
 
 static int64_t global_index(const Block *block, const int at[3])
@@ -56,7 +58,7 @@ static void find_runs(Search *search, int j, int k)
   for (int start = 0, end; start < n; start = end) {
     for (end = breaks ? start + 1 : n; end < n && across[end] > 0;) end++;
     if (inverse[start] == 0) continue;
-    Member member = {.at = {start, j, k}, .parent = search->members.count};
+    Member member = {.at = {start, j, k}, .parent = search->members.count, .piece = -1};
     member.label = global_index(block, member.at);
     LIST_PUSH(search->members, member);
     LIST_PUSH(search->pockets->runs, (Run){(size_t)start + (size_t)n * (j + (size_t)block->n[1] * k), end - start, 0});
@@ -112,30 +114,49 @@ static void find_portals(Search *search, size_t run, int side)
     if (block_ends_at(block, side)) {
       search->members.items[root].label = POCKET_VENTED;
     } else {
-      search->members.items[root].shared = true;
-      LIST_PUSH(search->portals, (Portal){root, cell, side_is_upper(side) ? cell + stride : cell - stride});
+      if (search->members.items[root].piece < 0) search->members.items[root].piece = search->pieces++;
+      LIST_PUSH(search->portals, (Portal){root, cell, side});
     }
   }
 }
 
-static PetscErrorCode spread_labels(Search *search)
+/* A piece is named by its first cell. Each portal learns the name behind it, and is then a seam. */
+static PetscErrorCode join_pieces(Search *search)
 {
   const Block *block = &search->level->block;
   const Portal *portals = search->portals.items;
-  Member *members = search->members.items;
-  int64_t *labels = NEW(int64_t, block->size);
+  const Member *members = search->members.items;
+  int64_t *names = NEW(int64_t, block->size);
+  Seams seams = {0};
+  Seam latest[6] = {0};
   PetscFunctionBeginUser;
-  for (int changed = 1; changed;) {
-    for (size_t n = 0; n < search->portals.count; n++) labels[portals[n].inside] = members[portals[n].root].label;
-    PetscCall(halo_exchange(block, labels, sizeof(int64_t), 1));
-    changed = 0;
-    for (size_t n = 0; n < search->portals.count; n++) {
-      if (labels[portals[n].outside] >= members[portals[n].root].label) continue;
-      members[portals[n].root].label = labels[portals[n].outside];
-      changed = 1;
-    }
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &changed, 1, MPI_INT, MPI_LOR, block->comm));
+  for (size_t n = 0; n < search->portals.count; n++)
+    names[portals[n].inside] = global_index(block, members[portals[n].root].at);
+  PetscCall(halo_exchange(block, names, sizeof(int64_t), 1));
+  for (size_t n = 0; n < search->portals.count; n++) {
+    const Portal portal = portals[n];
+    const ptrdiff_t outward = (side_is_upper(portal.side) ? 1 : -1) * block->stride[side_axis(portal.side)];
+    const int64_t near = names[portal.inside], far = names[portal.inside + outward];
+    const Seam seam = {
+        {PetscMin(near, far), PetscMax(near, far)}, members[portal.root].piece, block->neighbour[portal.side]};
+    if (near != far && memcmp(seam.names, latest[portal.side].names, sizeof seam.names) != 0)
+      latest[portal.side] = LIST_PUSH(seams, seam);
   }
+  free(names);
+  PetscFunctionReturn(junction_build(block->comm, search->pieces, seams, &search->pockets->junction));
+}
+
+/* Gives each piece the least label in its region. A double holds any cell's index exactly. */
+static PetscErrorCode spread_labels(Search *search)
+{
+  Member *members = search->members.items;
+  double *labels = NEW(double, search->pieces);
+  PetscFunctionBeginUser;
+  for (size_t run = 0; run < search->members.count; run++)
+    if (members[run].piece >= 0) labels[members[run].piece] = (double)members[run].label;
+  PetscCall(junction_combine(&search->pockets->junction, JUNCTION_LEAST, 1, labels));
+  for (size_t run = 0; run < search->members.count; run++)
+    if (members[run].piece >= 0) members[run].label = (int64_t)labels[members[run].piece];
   free(labels);
   PetscFunctionReturn(0);
 }
@@ -147,47 +168,19 @@ static bool is_anchor(const Search *search, size_t run)
   return member->parent == run && member->label == global_index(&search->level->block, member->at);
 }
 
-static int by_value(const void *a, const void *b)
-{
-  return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
-
-/* Gives every rank the sorted labels of the pockets that span ranks. */
-static PetscErrorCode list_shared(const Search *search, int64_t **labels)
-{
-  const Block *block = &search->level->block;
-  int mine = 0, end, *total = &search->pockets->shared;
-  PetscFunctionBeginUser;
-  for (size_t run = 0; run < search->members.count; run++)
-    mine += is_anchor(search, run) && search->members.items[run].shared;
-  PetscCallMPI(MPI_Scan(&mine, &end, 1, MPI_INT, MPI_SUM, block->comm));
-  PetscCallMPI(MPI_Allreduce(&mine, total, 1, MPI_INT, MPI_SUM, block->comm));
-  *labels = NEW(int64_t, *total);
-  for (size_t run = 0; run < search->members.count; run++)
-    if (is_anchor(search, run) && search->members.items[run].shared)
-      (*labels)[--end] = search->members.items[run].label;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, *labels, *total, MPI_INT64_T, MPI_SUM, block->comm));
-  qsort(*labels, (size_t)*total, sizeof(int64_t), by_value);
-  PetscFunctionReturn(0);
-}
-
-static void number_pockets(Search *search, const int64_t *shared)
+static void number_pockets(Search *search)
 {
   Pockets *pockets = search->pockets;
   Run *runs = pockets->runs.items;
-  pockets->count = pockets->shared;
+  pockets->count = search->pieces;
   for (size_t run = 0; run < search->members.count; run++) {
     const Member *member = &search->members.items[run];
     if (member->parent != run)
       runs[run].pocket = runs[root_of(search, run)].pocket;
     else if (member->label == POCKET_VENTED)
       runs[run].pocket = POCKET_VENTED;
-    else if (member->shared)
-      runs[run].pocket =
-          (int)((const int64_t *)bsearch(&member->label, shared, (size_t)pockets->shared, sizeof(int64_t), by_value) -
-                shared);
     else
-      runs[run].pocket = pockets->count++;
+      runs[run].pocket = member->piece >= 0 ? member->piece : pockets->count++;
     if (is_anchor(search, run)) LIST_PUSH(pockets->anchors, (Anchor){{member->at[0], member->at[1], member->at[2]}});
   }
 }
@@ -195,17 +188,15 @@ static void number_pockets(Search *search, const int64_t *shared)
 PetscErrorCode pockets_find(const Level *level, Pockets *pockets)
 {
   Search search = {.level = level, .pockets = pockets};
-  int64_t *shared;
   PetscFunctionBeginUser;
   pockets->block = &level->block;
   pockets->runs.count = pockets->anchors.count = 0;
   find_local_regions(&search);
   for (size_t run = 0; run < search.members.count; run++)
     for (int side = 0; side < 2 * level->block.dimensions; side++) find_portals(&search, run, side);
+  PetscCall(join_pieces(&search));
   PetscCall(spread_labels(&search));
-  PetscCall(list_shared(&search, &shared));
-  number_pockets(&search, shared);
-  free(shared);
+  number_pockets(&search);
   free(search.members.items);
   free(search.portals.items);
   PetscFunctionReturn(0);
@@ -215,6 +206,7 @@ void pockets_clear(Pockets *pockets)
 {
   free(pockets->runs.items);
   free(pockets->anchors.items);
+  junction_clear(&pockets->junction);
 }
 
 typedef struct {
@@ -248,7 +240,7 @@ PetscErrorCode pockets_remove_means(const Pockets *pockets, Weights weights, dou
   PetscFunctionBeginUser;
   for (size_t n = 0; n < pockets->runs.count; n++)
     if (first[n].pocket != POCKET_VENTED) add_run(first[n], values, weights, &totals[first[n].pocket]);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, totals, 2 * pockets->shared, MPI_DOUBLE, MPI_SUM, pockets->block->comm));
+  PetscCall(junction_combine(&pockets->junction, JUNCTION_SUM, sizeof(Total) / sizeof(double), (double *)totals));
   size_t done = 0;
   *largest = 0;
   for (size_t n = 0; n < pockets->runs.count; n++) {

@@ -2,6 +2,7 @@
  * known only up to a constant, and its right-hand side must sum to zero. */
 #pragma once
 
+#include "pressure/junction.h"
 #include "pressure/level.h"
 
 enum { POCKET_VENTED = -1 };
@@ -20,7 +21,8 @@ typedef struct {
 typedef struct {
   const Block *block;
   LIST(Run) runs;
-  int count, shared;    /* the first `shared` pockets span ranks, and have the same numbers on all */
+  int count;            /* on this rank, where a pocket that leaves it and returns counts twice */
+  Junction junction;    /* its pieces are the first pockets */
   LIST(Anchor) anchors; /* over all ranks, one cell of each pocket */
 } Pockets;
 

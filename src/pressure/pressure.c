@@ -87,7 +87,7 @@ static PetscErrorCode create_solver(Pressure *pressure, const DeckNode *section)
   PetscCall(KSPSetOperators(ksp, pressure->shell, pressure->shell));
   PetscCall(PetscOptionsGetString(NULL, "pressure_", "-pc_type", type, sizeof type, &chosen));
   if (!chosen || !strcmp(type, PCSHELL)) {
-    PetscCall(multigrid_create(&pressure->poisson.level, &pressure->multigrid));
+    pressure->multigrid = multigrid_create(&pressure->poisson.level, grid->layout);
     PetscCall(PCShellSetName(pc, "pumice geometric multigrid"));
     PetscCall(PCShellSetContext(pc, pressure));
     PetscCall(PCShellSetApply(pc, precondition));
