@@ -23,22 +23,33 @@ static int by_rank(const void *a, const void *b)
   return ((const Parcel *)a)->rank - ((const Parcel *)b)->rank;
 }
 
-/* Groups the records by destination with a counting sort, which keeps their order. */
-static char *pack(const Outbox *outbox, int ranks, Parcels *parcels)
+/* The parcel for a rank, in a list sorted by rank. It is made if there is none. */
+static Parcel *parcel_for(Parcels *parcels, int rank)
 {
-  size_t *next = NEW(size_t, ranks), first = 0;
-  for (size_t i = 0; i < outbox->ranks.count; i++) next[outbox->ranks.items[i]]++;
-  for (int rank = 0; rank < ranks; rank++) {
-    const size_t count = next[rank];
-    if (count) LIST_PUSH(*parcels, (Parcel){rank, first, count});
-    next[rank] = first;
-    first += count;
+  const Parcel empty = {.rank = rank};
+  Parcel *parcel = parcels->count ? bsearch(&empty, parcels->items, parcels->count, sizeof(Parcel), by_rank) : NULL;
+  if (parcel) return parcel;
+  LIST_PUSH(*parcels, empty);
+  for (parcel = &parcels->items[parcels->count - 1]; parcel > parcels->items && parcel[-1].rank > rank; parcel--)
+    SWAP(Parcel, parcel[0], parcel[-1]);
+  return parcel;
+}
+
+/* Groups the records by destination with a counting sort, which keeps their order. */
+static char *pack(const Outbox *outbox, Parcels *parcels)
+{
+  for (size_t i = 0; i < outbox->ranks.count; i++) parcel_for(parcels, outbox->ranks.items[i])->count++;
+  for (size_t i = 0, first = 0; i < parcels->count; i++) {
+    parcels->items[i].first = first;
+    first += parcels->items[i].count;
+    parcels->items[i].count = 0;
   }
   const size_t size = outbox->record_size;
   char *packed = memory_resize(NULL, outbox->ranks.count, size);
-  for (size_t i = 0; i < outbox->ranks.count; i++)
-    memcpy(packed + size * next[outbox->ranks.items[i]]++, outbox->bytes.items + size * i, size);
-  free(next);
+  for (size_t i = 0; i < outbox->ranks.count; i++) {
+    Parcel *parcel = parcel_for(parcels, outbox->ranks.items[i]);
+    memcpy(packed + size * (parcel->first + parcel->count++), outbox->bytes.items + size * i, size);
+  }
   return packed;
 }
 
@@ -72,8 +83,7 @@ static PetscErrorCode announce(MPI_Comm comm, int tag, const Parcels *outgoing, 
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode send_and_receive(MPI_Comm user_comm, int ranks, const Outbox *outbox, char **received,
-                                       size_t *count)
+static PetscErrorCode send_and_receive(MPI_Comm user_comm, const Outbox *outbox, char **received, size_t *count)
 {
   const size_t size = outbox->record_size;
   Parcels outgoing = {0}, incoming = {0};
@@ -83,7 +93,7 @@ static PetscErrorCode send_and_receive(MPI_Comm user_comm, int ranks, const Outb
   PetscFunctionBeginUser;
   /* A fresh tag, so that a rank which is already in the next delivery is not heard in this one. */
   PetscCall(PetscCommDuplicate(user_comm, &comm, &tag));
-  char *packed = pack(outbox, ranks, &outgoing);
+  char *packed = pack(outbox, &outgoing);
   PetscCall(announce(comm, tag, &outgoing, &incoming));
 
   *count = 0;
@@ -126,7 +136,7 @@ PetscErrorCode outbox_deliver(MPI_Comm comm, Outbox *outbox, void *received, siz
     SWAP(char *, records, outbox->bytes.items);
     *count = outbox->ranks.count;
   } else {
-    PetscCall(send_and_receive(comm, ranks, outbox, &records, count));
+    PetscCall(send_and_receive(comm, outbox, &records, count));
   }
   memcpy(received, &records, sizeof records);
   free(outbox->ranks.items);

@@ -16,11 +16,15 @@
 #define COMPILER __VERSION__
 #endif
 
+typedef struct {
+  double memory, bodies, traffic[TRAFFIC_KINDS];
+} RankCosts;
+
 /* What rank 0 has gathered. */
 typedef struct {
   double total_seconds, stepping_seconds;
   LIST(Timer) stages;
-  double *memory, *bodies; /* by rank */
+  RankCosts *ranks;
 } Costs;
 
 /* In MiB. /proc comes first because getrusage also counts the process that started this one, up to the exec. */
@@ -41,10 +45,11 @@ static PetscErrorCode gather_costs(const World *world, const Outcome *outcome, C
 {
   PetscFunctionBeginUser;
   MPI_Comm comm = world->comm;
-  const double memory = peak_memory(), bodies = (double)outcome->bodies;
-  *costs = (Costs){.memory = NEW(double, (size_t)world->ranks), .bodies = NEW(double, (size_t)world->ranks)};
-  PetscCallMPI(MPI_Gather(&memory, 1, MPI_DOUBLE, costs->memory, 1, MPI_DOUBLE, 0, comm));
-  PetscCallMPI(MPI_Gather(&bodies, 1, MPI_DOUBLE, costs->bodies, 1, MPI_DOUBLE, 0, comm));
+  RankCosts own = {.memory = peak_memory(), .bodies = (double)outcome->bodies};
+  for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
+    own.traffic[kind] = outcome->traffic.count[kind] / greater(outcome->traffic.steps, 1);
+  *costs = (Costs){.ranks = NEW(RankCosts, world->rank == 0 ? (size_t)world->ranks : 0)};
+  PetscCallMPI(MPI_Gather(&own, sizeof own, MPI_BYTE, costs->ranks, sizeof own, MPI_BYTE, 0, comm));
   PetscCallMPI(MPI_Reduce(&outcome->total_seconds, &costs->total_seconds, 1, MPI_DOUBLE, MPI_MAX, 0, comm));
   PetscCallMPI(MPI_Reduce(&outcome->stepping_seconds, &costs->stepping_seconds, 1, MPI_DOUBLE, MPI_MAX, 0, comm));
   for (size_t i = 0; i < world->timers.rows.count; i++) {
@@ -100,6 +105,15 @@ static void add_outcome(Text *json, const World *world, const Outcome *outcome)
   text_add(json, "%s],\n", world->warnings.count ? "\n  " : "");
 }
 
+/* A list by rank of the member at `offset` in RankCosts. */
+static void add_by_rank(Text *json, const char *name, const Costs *costs, int ranks, size_t offset, int decimals)
+{
+  add_string(json, "", name);
+  for (int rank = 0; rank < ranks; rank++)
+    text_add(json, "%s%.*f", rank ? ", " : ": [", decimals, *(const double *)((char *)&costs->ranks[rank] + offset));
+  text_add(json, "]");
+}
+
 static void add_costs(Text *json, const Costs *costs, int ranks)
 {
   text_add(json, "  \"seconds\": {\n    \"total\": %.6g,\n    \"stepping\": %.6g,\n    \"stages\": {",
@@ -108,15 +122,18 @@ static void add_costs(Text *json, const Costs *costs, int ranks)
     add_string(json, i ? ",\n      " : "\n      ", costs->stages.items[i].name);
     text_add(json, ": %.6g", costs->stages.items[i].seconds);
   }
-  text_add(json, "\n    }\n  },\n  \"memory_mb\": [");
-  for (int rank = 0; rank < ranks; rank++) text_add(json, "%s%.1f", rank ? ", " : "", costs->memory[rank]);
-  double bodies = 0;
-  text_add(json, "],\n  \"bodies_per_rank\": [");
-  for (int rank = 0; rank < ranks; rank++) {
-    text_add(json, "%s%.0f", rank ? ", " : "", costs->bodies[rank]);
-    bodies += costs->bodies[rank];
+  text_add(json, "\n    }\n  },\n  \"traffic\": {");
+  for (int kind = 0; kind < TRAFFIC_KINDS; kind++) {
+    text_add(json, "%s\n    ", kind ? "," : "");
+    add_by_rank(json, traffic_names[kind], costs, ranks, offsetof(RankCosts, traffic) + kind * sizeof(double), 1);
   }
-  text_add(json, "],\n  \"bodies\": %.0f,\n", bodies);
+  text_add(json, "\n  },\n  ");
+  add_by_rank(json, "memory_mb", costs, ranks, offsetof(RankCosts, memory), 1);
+  text_add(json, ",\n  ");
+  add_by_rank(json, "bodies_per_rank", costs, ranks, offsetof(RankCosts, bodies), 0);
+  double bodies = 0;
+  for (int rank = 0; rank < ranks; rank++) bodies += costs->ranks[rank].bodies;
+  text_add(json, ",\n  \"bodies\": %.0f,\n", bodies);
 }
 
 static void add_build(Text *json)
@@ -185,7 +202,6 @@ PetscErrorCode summary_write(World *world, const char *folder, const Outcome *ou
   if (!code && world->rank == 0 && !world->quiet && strcmp(outcome->status, "failed") != 0)
     print_table(&costs, outcome->steps);
   free(costs.stages.items);
-  free(costs.memory);
-  free(costs.bodies);
+  free(costs.ranks);
   PetscFunctionReturn(error_agree(world->comm, code));
 }

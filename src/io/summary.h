@@ -1,6 +1,7 @@
 /* How a run ended: summary.json, and the table of time by stage on the terminal. */
 #pragma once
 
+#include "core/traffic.h"
 #include "core/world.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
   double time;
   double total_seconds, stepping_seconds; /* this rank's; stepping leaves out set-up and files */
   int64_t bodies;                         /* the dynamic bodies that this rank owns */
+  Traffic traffic;                        /* this rank's, while stepping */
 } Outcome;
 
 /* Collective. Writes folder/summary.json, and prints the table unless the run failed. */

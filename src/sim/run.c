@@ -67,10 +67,12 @@ static PetscErrorCode step_to_the_end(Sim *sim, Progress *progress, Outcome *out
   PetscFunctionBeginUser;
   for (bool initial = true; !outcome->reason; initial = false) {
     const double began = MPI_Wtime();
+    const Traffic before = traffic_so_far();
     if (!initial) PetscCall(take_step(sim));
     const Step step = clock_reported_step(&sim->clock);
     PetscCall(stage_run(&sim->world.timers, (Stage){"diagnostics", diagnostics_record, sim->diagnostics}, &step));
     if (!initial) outcome->stepping_seconds += MPI_Wtime() - began;
+    if (!initial) traffic_add_step(&outcome->traffic, before);
     outcome->steps = step.number;
     outcome->time = step.end;
     PetscCall(write_what_is_due(sim, &step));
