@@ -53,6 +53,11 @@ verify: pumice$(EXEEXT)
 	@PYTHONPATH='$(abs_srcdir)/postproc' PYTHONDONTWRITEBYTECODE=1 '$(TEST_PYTHON)' -m pumice.verification \
 	  --program pumice$(EXEEXT) --source '$(srcdir)' --out verification --ranks '$(RANKS)' --mpiexec '$(MPIEXEC)'
 
+# Renews the files that come from the key tables, in the source tree.
+reference: pumice$(EXEEXT)
+	./pumice keys --markdown > $(srcdir)/doc/keys.md
+	./pumice keys --schema > $(srcdir)/inputs/deck.schema.json
+
 # What clang-tidy needs to read the sources.
 print-lint-flags:
 	@echo -std=c11 -I$(abs_builddir) -I$(abs_srcdir)/src -D_XOPEN_SOURCE=700 -fopenmp-simd $(PETSC_CFLAGS) $(HDF5_CFLAGS) \
@@ -76,4 +81,4 @@ dist-hook:
 clean-local:
 	rm -rf $(CLEAN_FOLDERS)
 
-.PHONY: check-runs print-lint-flags verify
+.PHONY: check-runs print-lint-flags reference verify

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "core/text.h"
 
-static const char option_names[] = "--out --force --ranks --markdown --restart --cells --dt --cases --groups";
+static const char option_names[] = "--out --force --ranks --markdown --schema --restart --cells --dt --cases --groups";
 static const bool takes_value[OPTION_COUNT] = {[OPTION_OUT] = true, [OPTION_RANKS] = true, [OPTION_CELLS] = true,
                                                [OPTION_DT] = true,  [OPTION_CASES] = true, [OPTION_GROUPS] = true};
 

@@ -6,8 +6,19 @@ static const char page_head[] = "# Key reference\n\n"
                                 "Every key of a [deck](decks.md). `NAME` stands for a name of your own. `pumice keys "
                                 "--markdown` prints this page.\n\n";
 
+static char *print_schema(const Arguments *arguments)
+{
+  if (arguments->words.count || arguments->option[OPTION_MARKDOWN])
+    return text_format("--schema describes the whole deck; write pumice keys --schema alone");
+  char *schema = keys_as_schema(sim_keys);
+  fputs(schema, stdout);
+  free(schema);
+  return NULL;
+}
+
 char *command_keys(const Arguments *arguments)
 {
+  if (arguments->option[OPTION_SCHEMA]) return print_schema(arguments);
   const char *prefix = arguments->words.count ? arguments->words.items[0] : "";
   const bool markdown = arguments->option[OPTION_MARKDOWN];
   if (arguments->words.count > 1) return text_format("keys takes one prefix, such as gas.flip");

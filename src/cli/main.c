@@ -21,8 +21,8 @@ static const char help[] =
     "      For both, --restart runs only what is unfinished.\n"
     "  pumice report DIR\n"
     "      Writes DIR/report.html for a run or a study, and its plots as SVG and PDF into DIR/plots/.\n"
-    "  pumice keys [PREFIX] [--markdown]\n"
-    "      Lists the keys with their defaults, units and meanings.\n"
+    "  pumice keys [PREFIX] [--markdown | --schema]\n"
+    "      Lists the keys with their defaults, units and meanings. --schema prints a JSON Schema for editors.\n"
     "  pumice --help | --version\n"
     "\n"
     "KEY is a dotted path and VALUE is YAML: gas.method=flip 'domain.cells=[64,64,64]' output=null\n"
@@ -40,7 +40,7 @@ static const Command commands[] = {
     {"converge", "--cells --dt --out --restart --force", command_converge, NULL},
     {"sweep", "--cases --groups --out --restart --force", command_sweep, NULL},
     {"report", "", NULL, command_report},
-    {"keys", "--markdown", NULL, command_keys},
+    {"keys", "--markdown --schema", NULL, command_keys},
 };
 
 /* Before MPI starts, only the launcher's variables tell the ranks apart. */

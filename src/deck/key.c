@@ -1,9 +1,14 @@
 /* Key tables as text, for `pumice keys` and the manual's reference page. */
-#include "deck/key.h"
-
 #include <string.h>
 
-#include "core/memory.h"
+#include "deck/node.h"
+
+const Key *keys_find(const Key *keys, const char *name)
+{
+  for (; keys->name; keys++)
+    if (!strcmp(keys->name, name)) return keys;
+  return NULL;
+}
 
 static void add_kind(Text *text, const Key *key)
 {
@@ -41,6 +46,14 @@ static void add_condition(Text *text, const char *only_if)
   free(choices);
 }
 
+void key_describe_value(const Key *key, Text *text)
+{
+  add_kind(text, key);
+  if (key->only_if) add_condition(text, key->only_if);
+  if (key->restart == RESTART_FIXED) text_add(text, "; a restart cannot change it");
+  if (key->restart == RESTART_SAME_NAMES) text_add(text, "; a restart cannot change the names or their order");
+}
+
 static void add_table_cell(Text *text, const char *words)
 {
   text_add(text, " ");
@@ -51,8 +64,7 @@ static void add_table_cell(Text *text, const char *words)
 static void describe_key(const Key *key, const char *path, KeysFormat format, Text *text)
 {
   Text kind = {0};
-  add_kind(&kind, key);
-  if (key->only_if) add_condition(&kind, key->only_if);
+  key_describe_value(key, &kind);
   const char *fallback = key->required ? "required" : key->fallback && !key->keys ? key->fallback : "";
   const char *unit = key->unit ? key->unit : "";
   if (format == KEYS_AS_MARKDOWN) {
@@ -79,6 +91,13 @@ static bool matches(const char *path, const char *prefix)
   return true;
 }
 
+static Key inherit_restart(const Key *child, const Key *parent)
+{
+  Key key = *child;
+  if (parent->restart == RESTART_FIXED) key.restart = RESTART_FIXED;
+  return key;
+}
+
 static int describe_tree(const Key *key, const char *parent, const char *prefix, KeysFormat format, Text *text)
 {
   char *path = text_format("%s%s%s", parent, *parent ? "." : "", key->name ? key->name : "NAME");
@@ -87,12 +106,12 @@ static int describe_tree(const Key *key, const char *parent, const char *prefix,
   if (shown) describe_key(key, path, format, text);
   for (const Key *child = key->keys; child && child->name; child++) {
     /* Neighbours that share a table, like the domain's faces, list it once unless it is asked for. */
-    Key brief = *child;
+    Key brief = inherit_restart(child, key);
     if (child[1].name && child[1].keys == child->keys && strlen(prefix) <= strlen(path) + 1) brief.keys = NULL;
     count += describe_tree(&brief, path, prefix, format, text);
   }
   if (key->type == KEY_NAMED || (key->more_from && key->keys)) {
-    Key entry = *key->each;
+    Key entry = inherit_restart(key->each, key);
     entry.name = NULL;
     count += describe_tree(&entry, path, prefix, format, text);
   }

@@ -56,3 +56,5 @@ typedef enum { KEYS_AS_TEXT, KEYS_AS_MARKDOWN } KeysFormat;
 
 /* Describes every key whose dotted path starts with `prefix`, and returns how many there were. */
 int keys_describe(const Key *keys, const char *prefix, KeysFormat format, Text *text);
+/* The JSON Schema of decks, for editors. The caller frees it. */
+char *keys_as_schema(const Key *keys);

@@ -49,6 +49,17 @@ DeckNode *node_child(const DeckNode *map, const char *name);
 /* Reads one YAML document into `node`, whose source tells where the text came from. */
 PetscErrorCode node_read_yaml(DeckNode *node, const char *yaml, size_t length);
 
+typedef struct {
+  double least, most;
+  bool above_least, below_most;
+} Interval;
+
+Interval key_interval(const Key *key);
+/* NULL if the table has no such key. */
+const Key *keys_find(const Key *keys, const char *name);
+/* Says in words what the value may be, when it has an effect, and whether a restart may change it. */
+void key_describe_value(const Key *key, Text *text);
+
 /* Refuses a value that is not finite, or not what the node's key allows. `bindings` are named in the message. */
 PetscErrorCode node_check_range(const DeckNode *node, double value, const Binding *bindings, int binding_count);
 /* "did you mean ...?", or else the choices after `otherwise`. The caller frees it. */

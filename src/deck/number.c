@@ -3,13 +3,9 @@
 
 #include "deck/node.h"
 
-typedef struct {
-  double least, most;
-  bool above_least, below_most;
-} Interval;
-
-static Interval parse_interval(const char *range)
+Interval key_interval(const Key *key)
 {
+  const char *range = key->range;
   if (!range) return (Interval){-INFINITY, INFINITY, true, true};
   char *end;
   const double least = strtod(range + 1, &end), most = strtod(end + 1, &end);
@@ -27,7 +23,7 @@ static char *ask_for(Interval allowed, bool whole)
 
 PetscErrorCode node_check_range(const DeckNode *node, double value, const Binding *bindings, int binding_count)
 {
-  const Interval allowed = parse_interval(node->key->range);
+  const Interval allowed = key_interval(node->key);
   const bool whole = node->key->type == KEY_INTEGER;
   const bool is_whole = fabs(value - round(value)) < 1e-9 && fabs(value) <= 0x1p53;
   const double checked = whole && is_whole ? round(value) : value;
@@ -58,7 +54,7 @@ PetscErrorCode node_check_range(const DeckNode *node, double value, const Bindin
 PetscErrorCode deck_evaluate_many(const DeckNode *number, const Binding *bindings, int binding_count, size_t count,
                                   double *values)
 {
-  const Interval allowed = parse_interval(number->key->range);
+  const Interval allowed = key_interval(number->key);
   const double least = allowed.above_least ? nextafter(allowed.least, INFINITY) : allowed.least;
   const double most = allowed.below_most ? nextafter(allowed.most, -INFINITY) : allowed.most;
   size_t good = 0, bad = 0;

@@ -111,13 +111,6 @@ static void resolve_value(DeckNode *node)
   free(reason);
 }
 
-static const Key *find_key(const Key *keys, const char *name)
-{
-  for (; keys->name; keys++)
-    if (!strcmp(keys->name, name)) return keys;
-  return NULL;
-}
-
 /* The map whose names a section takes as keys, besides its table's. It may not be resolved yet. */
 static const DeckNode *more_names(const Deck *deck, const Key *section)
 {
@@ -147,7 +140,7 @@ static PetscErrorCode check_removal(const DeckNode *node, const Key *key, World 
   PetscFunctionBeginUser;
   for (int i = 0; i < deck_count(node); i++) {
     const DeckNode *item = deck_item(node, i);
-    const Key *item_key = key->keys ? find_key(key->keys, item->name) : NULL;
+    const Key *item_key = key->keys ? keys_find(key->keys, item->name) : NULL;
     if (item_key)
       PetscCall(check_removal(item, item_key, world));
     else if (key->keys && !key->more_from)
@@ -217,7 +210,7 @@ static PetscErrorCode resolve_section(DeckNode *section, const Key *key, World *
   for (size_t i = 0; i < section->items.count; i++) {
     DeckNode *item = section->items.items[i];
     const DeckNode *declared = more ? node_child(more, item->name) : NULL;
-    if (!find_key(key->keys, item->name) && (!declared || declared->kind == NODE_NULL))
+    if (!keys_find(key->keys, item->name) && (!declared || declared->kind == NODE_NULL))
       PetscFunctionReturn(refuse_unknown_key(item, key));
     LIST_PUSH(written->items, item);
   }
@@ -225,7 +218,7 @@ static PetscErrorCode resolve_section(DeckNode *section, const Key *key, World *
   for (const Key *entry = key->keys; entry->name; entry++)
     PetscCall(resolve_entry(section, entry, node_child(written, entry->name), world));
   for (size_t i = 0; i < written->items.count; i++)
-    if (key->each && !find_key(key->keys, written->items.items[i]->name))
+    if (key->each && !keys_find(key->keys, written->items.items[i]->name))
       PetscCall(resolve_entry(section, key->each, written->items.items[i], world));
   PetscFunctionReturn(0);
 }

@@ -166,7 +166,7 @@ def test_help_version_and_keys(pumice):
 
 
 def test_the_reference_page_is_current(pumice):
-    """`build/pumice keys --markdown > doc/keys.md` renews it."""
+    """`make -C build reference` renews it."""
     assert (pumice.source / "doc" / "keys.md").read_text() == pumice.call("keys", "--markdown")
 
 
