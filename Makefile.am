@@ -23,6 +23,9 @@ include src/pressure/module.am
 include src/particles/module.am
 include src/gas/module.am
 include src/rigid/module.am
+include src/rigid/forces/module.am
+include src/rigid/joints/module.am
+include src/rigid/stress/module.am
 include src/effects/module.am
 include src/couple/module.am
 include src/io/module.am

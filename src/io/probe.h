@@ -7,7 +7,7 @@
 #include "io/gradient.h"
 #include "io/tally.h"
 
-typedef enum { PROBE_AT_POINT, PROBE_ALONG_LINE, PROBE_OVER_GRID, PROBE_OVER_BODIES } ProbeKind;
+typedef enum { PROBE_AT_POINT, PROBE_ALONG_LINE, PROBE_OVER_GRID, PROBE_OVER_BODIES, PROBE_OVER_JOINTS } ProbeKind;
 
 typedef struct {
   const DeckNode *entry;
@@ -17,7 +17,7 @@ typedef struct {
   Reduction reduction;
   Vec3 from, to;    /* a line's ends; a point is a line of one point */
   size_t points;    /* 1 unless it is a line */
-  int32_t group;    /* PROBE_OVER_BODIES: the place of its entry in the deck's `bodies` */
+  int32_t group;    /* the place of its entry in the deck's `bodies` or `joints` */
   Average *average; /* may be NULL */
   double *results;  /* the latest, one for each point */
   GrowingFile file; /* PROBE_ALONG_LINE, on rank 0 */
@@ -25,11 +25,11 @@ typedef struct {
 
 /* The views that probes read. One that is not needed, or does not exist, stays without arrays. */
 typedef struct {
-  View grid, transforms;
+  View grid, transforms, joints;
 } ProbeViews;
 
 /* Reads one entry of `probes`, and checks it against the views. */
-PetscErrorCode probe_read(const DeckNode *entry, const DeckNode *bodies, const ProbeViews *views, Probe *probe);
+PetscErrorCode probe_read(const DeckNode *entry, const ProbeViews *views, Probe *probe);
 
 typedef LIST(Binding) Bindings;
 
@@ -51,4 +51,5 @@ Vec3 probe_point(const Probe *probe, size_t index);
 size_t probe_at_points(const Probe *probe, const Fields *fields, double time, double *values);
 /* Takes all the probes of its kind in one sweep, and skips the others. */
 void probe_over_grid(const Probe *probes, int count, const Fields *fields, double time, Tally *tallies);
+/* Or over joints, given their view. */
 void probe_over_bodies(const Probe *probe, const View *transforms, double time, Tally *tally);

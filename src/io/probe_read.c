@@ -1,6 +1,7 @@
 /* The keys of a probe, and their checks. */
 #include <string.h>
 
+#include "deck/names.h"
 #include "io/diagnostics.h"
 #include "io/probe.h"
 
@@ -63,6 +64,7 @@ const Key probe_keys[] = {
      .variables = "*",
      .help = "narrows the reduction to the cells or copies for which this is true"},
     {.name = "body", .type = KEY_TEXT, .help = "the entry of `bodies` to measure, in place of the fields"},
+    {.name = "joint", .type = KEY_TEXT, .help = "likewise, the entry of `joints` to measure"},
     {.name = "average",
      .type = KEY_SECTION,
      .keys = average_keys,
@@ -101,37 +103,18 @@ static PetscErrorCode check_variables(const DeckNode *entry, const View *view)
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode refuse_unknown_body(const DeckNode *body, const DeckNode *bodies)
+/* `noun` is the key that names the entry of `section`. */
+static PetscErrorCode read_entry_probe(const DeckNode *entry, const char *noun, const char *section, const View *view,
+                                       Probe *probe)
 {
+  const DeckNode *at = deck_find(entry, "at"), *line = deck_find(entry, "line");
   PetscFunctionBeginUser;
-  Text names = {0};
-  for (int i = 0; i < deck_count(bodies); i++) text_add(&names, "%s%s", i ? " " : "", deck_name(deck_item(bodies, i)));
-  const char *name = deck_text(body, "");
-  char *nearest = words_nearest(names.chars, name), *all = words_as_prose(names.chars, "or");
-  const PetscErrorCode code = nearest ? deck_refuse(body, "there is no body '%s'; did you mean '%s'?", name, nearest)
-                                      : deck_refuse(body, "there is no body '%s'; use %s", name, all);
-  free(all);
-  free(nearest);
-  free(names.chars);
-  PetscFunctionReturn(code);
-}
-
-static PetscErrorCode read_body_probe(const DeckNode *entry, const DeckNode *bodies, const View *transforms,
-                                      Probe *probe)
-{
-  PetscFunctionBeginUser;
-  const DeckNode *body = deck_find(entry, "body"), *at = deck_find(entry, "at");
-  DeckCheck(deck_count(bodies), body, "the deck has no `bodies`; add them, or remove this probe");
-  DeckCheck(!at, at, "a probe of a body has no point; remove `at`, or remove `body` to probe the fields there");
-  DeckCheck(!deck_find(entry, "line"), deck_find(entry, "line"),
-            "a line probes the fields; remove either `line` or `body`");
+  PetscCall(deck_look_up(deck_find(entry, noun), section, noun, &probe->group));
+  DeckCheck(!at, at, "a probe of a %s has no point; remove `at`, or remove `%s` to probe the fields there", noun, noun);
+  DeckCheck(!line, line, "a line probes the fields; remove either `line` or `%s`", noun);
   DeckCheck(probe->reduction != REDUCE_INTEGRAL, deck_find(entry, "reduce"),
-            "integral is for fields; over bodies use sum, mean, min or max");
-  probe->kind = PROBE_OVER_BODIES;
-  for (probe->group = 0; probe->group < deck_count(bodies); probe->group++)
-    if (!strcmp(deck_name(deck_item(bodies, probe->group)), deck_text(body, "")))
-      PetscFunctionReturn(check_variables(entry, transforms));
-  PetscFunctionReturn(refuse_unknown_body(body, bodies));
+            "integral is for fields; over %s use sum, mean, min or max", section);
+  PetscFunctionReturn(check_variables(entry, view));
 }
 
 static PetscErrorCode read_point(const DeckNode *node, const ViewGrid *grid, Vec3 *point)
@@ -183,7 +166,7 @@ static PetscErrorCode read_field_probe(const DeckNode *entry, const View *grid, 
   PetscFunctionReturn(check_variables(entry, grid));
 }
 
-PetscErrorCode probe_read(const DeckNode *entry, const DeckNode *bodies, const ProbeViews *views, Probe *probe)
+PetscErrorCode probe_read(const DeckNode *entry, const ProbeViews *views, Probe *probe)
 {
   PetscFunctionBeginUser;
   *probe = (Probe){
@@ -194,6 +177,10 @@ PetscErrorCode probe_read(const DeckNode *entry, const DeckNode *bodies, const P
       .reduction = deck_find(entry, "reduce") ? (Reduction)deck_choice(entry, "reduce") : REDUCE_MEAN,
       .points = 1,
   };
-  if (deck_find(entry, "body")) PetscFunctionReturn(read_body_probe(entry, bodies, &views->transforms, probe));
+  const DeckNode *body = deck_find(entry, "body"), *joint = deck_find(entry, "joint");
+  DeckCheck(!body || !joint, joint, "a probe measures a body or a joint; remove one of them");
+  probe->kind = joint ? PROBE_OVER_JOINTS : PROBE_OVER_BODIES;
+  if (body) PetscFunctionReturn(read_entry_probe(entry, "body", "bodies", &views->transforms, probe));
+  if (joint) PetscFunctionReturn(read_entry_probe(entry, "joint", "joints", &views->joints, probe));
   PetscFunctionReturn(read_field_probe(entry, &views->grid, probe));
 }

@@ -15,12 +15,13 @@ struct Probes {
   LIST(Probe) list;
 };
 
-static PetscErrorCode views_open(const World *world, bool grid, bool transforms, ProbeViews *views)
+static PetscErrorCode views_open(const World *world, bool grid, bool transforms, bool joints, ProbeViews *views)
 {
   PetscFunctionBeginUser;
   *views = (ProbeViews){0};
   if (grid) PetscCall(view_open(&world->publishers, "grid", VIEW_FOR_PROBES, &views->grid));
   if (transforms) PetscCall(view_open(&world->publishers, "transforms", VIEW_FOR_PROBES, &views->transforms));
+  if (joints) PetscCall(view_open(&world->publishers, "joints", VIEW_FOR_PROBES, &views->joints));
   PetscFunctionReturn(0);
 }
 
@@ -28,6 +29,7 @@ static void views_close(ProbeViews *views)
 {
   view_close(&views->grid);
   view_close(&views->transforms);
+  view_close(&views->joints);
 }
 
 static Fields fields_of(const Probes *probes, const View *grid)
@@ -69,12 +71,11 @@ static PetscErrorCode check_name(const Probes *probes, const Probe *probe, const
   PetscFunctionReturn(error_agree(world->comm, world->rank == 0 ? lines_check_free(probes->folder, probe) : 0));
 }
 
-static PetscErrorCode add_probe(Probes *probes, const DeckNode *entry, const DeckNode *bodies, const ProbeViews *views,
-                                const Columns *taken)
+static PetscErrorCode add_probe(Probes *probes, const DeckNode *entry, const ProbeViews *views, const Columns *taken)
 {
   Probe probe;
   PetscFunctionBeginUser;
-  PetscCall(probe_read(entry, bodies, views, &probe));
+  PetscCall(probe_read(entry, views, &probe));
   PetscCall(check_name(probes, &probe, taken));
   probe.results = NEW(double, probe.points);
   if (deck_find(entry, "average")) probe.average = average_create(deck_number(entry, "average.from"), probe.points);
@@ -92,9 +93,8 @@ PetscErrorCode probes_create(World *world, const DeckNode *root, const char *fol
   if (!deck_count(entries)) PetscFunctionReturn(0);
   if (deck_find(root, "domain")) PetscCall(read_periodic_axes(probes, deck_find(root, "domain")));
   ProbeViews views;
-  PetscErrorCode code = views_open(world, true, true, &views);
-  for (int i = 0; !code && i < deck_count(entries); i++)
-    code = add_probe(probes, deck_item(entries, i), deck_find(root, "bodies"), &views, taken);
+  PetscErrorCode code = views_open(world, true, true, true, &views);
+  for (int i = 0; !code && i < deck_count(entries); i++) code = add_probe(probes, deck_item(entries, i), &views, taken);
   views_close(&views);
   PetscFunctionReturn(code);
 }
@@ -124,7 +124,7 @@ static bool needs_fields_each_step(const Probes *probes)
 {
   for (size_t i = 0; i < probes->list.count; i++) {
     const Probe *probe = &probes->list.items[i];
-    if (probe->kind == PROBE_ALONG_LINE ? probe->average != NULL : probe->kind != PROBE_OVER_BODIES) return true;
+    if (probe->kind == PROBE_ALONG_LINE ? probe->average != NULL : probe->kind < PROBE_OVER_BODIES) return true;
   }
   return false;
 }
@@ -140,6 +140,7 @@ static void tally_this_rank(const Probes *probes, const ProbeViews *views, doubl
     if (probe->kind == PROBE_AT_POINT && probe_at_points(probe, &fields, time, &value))
       tally_add(&tallies[i], value, 1);
     if (probe->kind == PROBE_OVER_BODIES) probe_over_bodies(probe, &views->transforms, time, &tallies[i]);
+    if (probe->kind == PROBE_OVER_JOINTS) probe_over_bodies(probe, &views->joints, time, &tallies[i]);
   }
   if (has_kind(probes, PROBE_OVER_GRID)) probe_over_grid(probes->list.items, count, &fields, time, tallies);
 }
@@ -166,8 +167,8 @@ PetscErrorCode probes_measure(Probes *probes, const Step *step, Columns *columns
   if (!count) PetscFunctionReturn(0);
   ProbeViews views;
   Tally *tallies = NEW(Tally, count);
-  PetscErrorCode code =
-      views_open(probes->world, needs_fields_each_step(probes), has_kind(probes, PROBE_OVER_BODIES), &views);
+  PetscErrorCode code = views_open(probes->world, needs_fields_each_step(probes), has_kind(probes, PROBE_OVER_BODIES),
+                                   has_kind(probes, PROBE_OVER_JOINTS), &views);
   if (!code) tally_this_rank(probes, &views, step->end, tallies);
   if (!code) code = tally_combine(probes->world->comm, (int)count, tallies);
   if (!code) code = sample_lines(probes, &views.grid, step->end, true);
@@ -210,7 +211,7 @@ PetscErrorCode probes_write_lines(Probes *probes, const Step *step, bool last)
                 "the run ended before this, at t = %g, so the probe is nan; start the average earlier", step->end);
   if (!has_kind(probes, PROBE_ALONG_LINE)) PetscFunctionReturn(0);
   ProbeViews views;
-  PetscErrorCode code = views_open(world, true, false, &views);
+  PetscErrorCode code = views_open(world, true, false, false, &views);
   if (!code) code = sample_lines(probes, &views.grid, step->end, false);
   views_close(&views);
   if (!code) code = error_agree(world->comm, world->rank == 0 ? append_lines(probes, step->end, last) : 0);

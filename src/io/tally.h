@@ -3,7 +3,7 @@
 
 #include <petscsys.h>
 
-#include "io/exact_sum.h"
+#include "core/exact_sum.h"
 
 /* In the order of the choices of the key `reduce`. */
 typedef enum { REDUCE_INTEGRAL, REDUCE_SUM, REDUCE_MEAN, REDUCE_MIN, REDUCE_MAX } Reduction;

@@ -1,7 +1,7 @@
 /* Probes of made-up fields and bodies, against values worked out by hand. */
+#include "core/exact_sum.h"
 #include "io/average.h"
 #include "io/diagnostics.h"
-#include "io/exact_sum.h"
 #include "io/probes.h"
 #include "io_fixture.h"
 

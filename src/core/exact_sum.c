@@ -1,7 +1,7 @@
 /* A fixed-point number wide enough for any double, in base 2^32, whose lowest digit counts 2^-1074. Digits are held in
  * 64 bits, so carries can wait. This is the small superaccumulator of Neal, "Fast exact summation using small and large
  * superaccumulators", arXiv:1505.05571. */
-#include "io/exact_sum.h"
+#include "core/exact_sum.h"
 
 #include <math.h>
 #include <string.h>
@@ -58,4 +58,17 @@ double exact_sum_value(const ExactSum *sum)
   double value = 0;
   for (int i = 0; i < EXACT_SUM_DIGITS; i++) value += ldexp((double)size.digits[i], 32 * i + LOWEST_EXPONENT);
   return sign * value;
+}
+
+PetscErrorCode exact_sum_combine(MPI_Comm comm, ExactSum *sum)
+{
+  PetscFunctionBeginUser;
+  carry(sum);
+  int64_t words[EXACT_SUM_DIGITS + 2] = {!(sum->not_finite >= 0), !(sum->not_finite <= 0)}; /* a NaN counts as both */
+  memcpy(words + 2, sum->digits, sizeof sum->digits);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, words, EXACT_SUM_DIGITS + 2, MPI_INT64_T, MPI_SUM, comm));
+  memcpy(sum->digits, words + 2, sizeof sum->digits);
+  sum->not_finite = (words[0] ? -INFINITY : 0) + (words[1] ? INFINITY : 0);
+  carry(sum);
+  PetscFunctionReturn(0);
 }

@@ -1,0 +1,35 @@
+/* Solves a set of joints through the sub-steps of one cycle. Not collective. */
+#pragma once
+
+#include "rigid/joints/joints.h"
+
+/* What moves as one: a body, or glued pieces. */
+typedef struct {
+  Pose pose; /* its centre of mass and rotation, as they are at the call */
+  Vec3 velocity, spin;
+  double inverse_mass;  /* 0 unless it is dynamic */
+  Mat3 inverse_inertia; /* in its own axes */
+} JointBody;
+
+typedef struct {
+  Joint *joint;
+  int32_t bodies[2]; /* indices of JointBody; a joint within one of them is skipped */
+  Pose pieces[2];    /* the centre of mass and rotation of the joint's own two bodies, as the cycle begins */
+} JointLink;
+
+typedef struct Linkage Linkage;
+
+/* The links come in order of joint id. The result for bodies that joints connect does not depend on the others. */
+Linkage *linkage_new(const Joints *joints, const JointLink *links, size_t link_count, const JointBody *bodies,
+                     size_t body_count);
+void linkage_free(Linkage *linkage);
+
+/* These three change only `velocity` and `spin`. */
+
+/* Applies the last sub-step's loads again. If the caller has done so itself, by adding the same change of velocity once
+ * more, it says `repeated`, and they are only turned to the new poses. */
+void linkage_warm_start(Linkage *linkage, JointBody *bodies, double substep, bool repeated);
+/* Before the bodies move, from `time`: gives the velocities that keep the joints closed. */
+void linkage_solve(Linkage *linkage, JointBody *bodies, double time);
+/* After they have moved: takes out the velocities that the joints forbid, and breaks those that are overloaded. */
+void linkage_relax(Linkage *linkage, JointBody *bodies);
