@@ -295,7 +295,7 @@ static void bad_probes_are_refused_by_name(void **state)
       {"value: p, reduce: sum", "probes.it.reduce: sum is for bodies"},
       {"value: fuel, reduce: max", "fuel"},
       {"value: p, reduce: max, where: smoek > 0", "probes.it.where"},
-      {"value: x, body: brik", "did you mean 'brick'"},
+      {"value: x, body: brik", "did you mean brick"},
       {"value: x, body: tower", "use ground or brick"},
       {"value: x, body: brick, reduce: integral", "probes.it.reduce: integral is for fields"},
       {"value: x, body: brick, at: [0, 1, 2]", "probes.it.at: a probe of a body has no point"},
