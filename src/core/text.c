@@ -36,14 +36,28 @@ char *text_format(const char *format, ...)
   return text.chars;
 }
 
+/* The code and length of a UTF-8 character that YAML forbids or takes for a line's end, else 0. */
+static unsigned code_to_escape(const unsigned char *c, int *length)
+{
+  if (c[0] < 0x20 || c[0] == 0x7f) return c[0];
+  const bool control = c[0] == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0;
+  const bool separator = c[0] == 0xe2 && c[1] == 0x80 && (c[2] == 0xa8 || c[2] == 0xa9);
+  const bool non_character = c[0] == 0xef && c[1] == 0xbf && (c[2] == 0xbe || c[2] == 0xbf);
+  *length = control ? 2 : separator || non_character ? 3 : 1;
+  return control ? c[1] : separator ? 0x2000u + c[2] - 0x80 : non_character ? 0xff40u + c[2] : 0;
+}
+
 void text_add_quoted(Text *text, const char *string)
 {
+  int length;
   text_add(text, "\"");
-  for (const unsigned char *c = (const unsigned char *)string; *c; c++) {
+  for (const unsigned char *c = (const unsigned char *)string; *c; c += length) {
+    length = 1;
+    const unsigned code = code_to_escape(c, &length);
     if (*c == '"' || *c == '\\')
       text_add(text, "\\%c", *c);
-    else if (*c < 0x20 || *c == 0x7f)
-      text_add(text, "\\u%04x", *c);
+    else if (code)
+      text_add(text, "\\u%04x", code);
     else
       text_add(text, "%c", *c);
   }

@@ -1,59 +1,7 @@
-/* A deck's life: loading, overriding and freeing. */
-#include <errno.h>
-#include <stdio.h>
+/* Overriding, copying and freeing a deck. */
 #include <string.h>
 
 #include "deck/node.h"
-
-enum { LARGEST_DECK = 16 << 20 };
-
-PetscErrorCode deck_parse(const char *path, const char *yaml, size_t length, Deck **out)
-{
-  Deck *deck = *out = NEW(Deck, 1);
-  PetscFunctionBeginUser;
-  deck->path = text_format("%s", path);
-  deck->root = node_new(deck, NULL, NULL, NODE_NULL);
-  PetscCall(node_read_yaml(deck->root, yaml, length));
-  DeckCheck(deck->root->kind != NODE_NULL, deck->root, "the deck is empty; start it with a line like time: {end: 1}");
-  DeckCheck(deck->root->kind == NODE_MAP, deck->root, "this is not a deck; write sections like time: {end: 1}");
-  PetscFunctionReturn(0);
-}
-
-static PetscErrorCode read_file(const char *path, char *bytes, int *length)
-{
-  PetscFunctionBeginUser;
-  FILE *file = fopen(path, "rb");
-  InputCheck(file, "%s: cannot open the deck (%s); check its path", path, strerror(errno));
-  *length = (int)fread(bytes, 1, LARGEST_DECK + 1, file);
-  const int fault = ferror(file) ? errno : 0;
-  fclose(file);
-  InputCheck(!fault, "%s: cannot read the deck (%s); name a YAML file", path, strerror(fault));
-  InputCheck(*length <= LARGEST_DECK, "%s: a deck may hold %d MB; make copies of a body with `repeat`", path,
-             LARGEST_DECK >> 20);
-  PetscFunctionReturn(0);
-}
-
-static PetscErrorCode share_file(MPI_Comm comm, const char *path, char *bytes, int *length)
-{
-  int rank;
-  PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  PetscCall(error_agree(comm, rank == 0 ? read_file(path, bytes, length) : 0));
-  PetscCallMPI(MPI_Bcast(length, 1, MPI_INT, 0, comm));
-  PetscCallMPI(MPI_Bcast(bytes, *length, MPI_CHAR, 0, comm));
-  PetscFunctionReturn(0);
-}
-
-PetscErrorCode deck_load(MPI_Comm comm, const char *path, Deck **deck)
-{
-  char *bytes = NEW(char, LARGEST_DECK + 1);
-  int length = 0;
-  *deck = NULL;
-  PetscErrorCode code = share_file(comm, path, bytes, &length);
-  if (!code) code = deck_parse(path, bytes, (size_t)length, deck);
-  free(bytes);
-  return code;
-}
 
 /* Makes the node point to an entry of another deck in messages, or to the command line if that is NULL. */
 static void attribute(DeckNode *node, const DeckNode *entry)
@@ -105,7 +53,9 @@ static PetscErrorCode assign(Deck *deck, char *path, const char *value, const De
   const bool is_path = *path && *path != '.' && path[strlen(path) - 1] != '.' && !strstr(path, "..");
   DeckCheck(is_path || !entry, entry, "this is not a key; write a dotted path, as in time.end: 2");
   InputCheck(is_path, "command line: \"%s\" is not a key; write a dotted path, as in time.end=2", path);
+  int depth = 0;
   for (char *dot; (dot = strchr(path, '.')); path = dot + 1) {
+    DeckCheck(++depth < DECK_DEEPEST, map, "the key is nested over %d deep; shorten it", DECK_DEEPEST);
     *dot = '\0';
     DeckNode *child = node_child(map, path);
     map = child && child->kind != NODE_NULL ? child : replace_child(map, path, entry);
@@ -129,13 +79,21 @@ static PetscErrorCode assign(Deck *deck, char *path, const char *value, const De
 
 PetscErrorCode deck_override(Deck *deck, const char *assignment)
 {
+  DeckNode *words = node_new(deck, NULL, NULL, NODE_NULL);
+  Text quoted = {0};
+  PetscFunctionBeginUser;
+  /* Read once as a YAML string, so that keys too are held to what a deck's text may be. */
+  attribute(words, NULL);
+  text_add_quoted(&quoted, assignment);
+  PetscErrorCode code = node_read_yaml(words, quoted.chars, quoted.length);
+  free(quoted.chars);
+  PetscCall(code);
   const char *equals = strchr(assignment, '=');
-  InputCheck(equals, "command line: \"%s\" is not an override; write KEY=VALUE, and quote one that has spaces",
-             assignment);
+  DeckCheck(equals, words, "\"%.200s\" is not an override; write KEY=VALUE, and quote one that has spaces", assignment);
   char *path = text_format("%.*s", (int)(equals - assignment), assignment);
-  const PetscErrorCode code = assign(deck, path, equals + 1, NULL);
+  code = assign(deck, path, equals + 1, NULL);
   free(path);
-  return code;
+  PetscFunctionReturn(code);
 }
 
 PetscErrorCode deck_override_with(Deck *deck, const DeckNode *entry)

@@ -7,7 +7,7 @@
 #include "core/vec.h"
 #include "deck/program.h"
 
-enum { NESTING_LIMIT = 200, LONGEST_PROGRAM = 100000, ANY_COUNT = -1 };
+enum { NESTING_LIMIT = 200, LONGEST_PROGRAM = 100000, MOST_INPUTS = 1000, ANY_COUNT = -1 };
 enum { LEVEL_OR = 1, LEVEL_AND, LEVEL_COMPARE, LEVEL_SUM, LEVEL_PRODUCT, LEVEL_POWER };
 
 static const struct {
@@ -112,7 +112,17 @@ static void fail_unexpected(Parser *parser, const char *wanted)
   if (!*at)
     fail(parser, text_format("it ends where %s should come; complete it", wanted));
   else if (*at == ',')
-    fail(parser, text_format("it has a comma outside a function; write decimals with a point, as in 0.5"));
+    fail(parser,
+         text_format(
+             "it has a comma outside a function; write decimals with a point, and thousands without separators"));
+  else if (at > parser->source && isdigit((unsigned char)at[-1]) && strchr("_'", *at) && isdigit((unsigned char)at[1]))
+    fail(parser, text_format("it has %c between digits; write numbers without separators, as in 1000 or 1e3", *at));
+  else if (*at == ';')
+    fail(parser, text_format("it has a semicolon; part entries with commas, and write decimals with a point"));
+  else if (isdigit((unsigned char)*at))
+    fail(parser,
+         text_format("\"%s\" stands where %s should; write numbers without spaces, and part entries with commas", at,
+                     wanted));
   else if (*at == '=')
     fail(parser, text_format("it has a lone =; compare with =="));
   else if (*at == '*' && at > parser->source && at[-1] == '*')
@@ -180,13 +190,22 @@ static void parse_call(Parser *parser, const char *name)
     fail_unknown_function(parser, name);
     return;
   }
-  int count = 0;
+  int count = 0, between_digits = 0, spaced = 0; /* commas */
   do {
+    const char *at = parser->at;
+    if (count) between_digits += isdigit((unsigned char)at[-2]) && isdigit((unsigned char)at[0]);
+    if (count) spaced += *at == ' ';
     parse_choice(parser);
     if (++count > 1 && function->arguments == ANY_COUNT) emit_operation(parser, function->operation);
   } while (accept(parser, ","));
   expect(parser, ")");
-  if (function->arguments == count) {
+  /* max(x, 0,5) would quietly be 5 or more. */
+  if (between_digits && (function->arguments == ANY_COUNT ? spaced : count > function->arguments)) {
+    fail(parser,
+         text_format(
+             "a comma between digits gives %s %d arguments; write decimals with a point, and a space after each comma",
+             name, count));
+  } else if (function->arguments == count) {
     emit(parser, (Instruction){.operation = function->operation, .call = function->call});
   } else if (function->arguments != ANY_COUNT) {
     fail(parser, text_format("%s has %d arguments; give it %d", name, count, function->arguments));
@@ -228,6 +247,8 @@ static void parse_name(Parser *parser)
   } else if (constant) {
     intern(&parser->expression->constants, name);
     emit_number(parser, constant->value);
+  } else if (parser->expression->inputs.count > MOST_INPUTS) {
+    fail(parser, text_format("it has too many unknown names; check them"));
   } else if (!splice(parser, name)) {
     emit(parser, (Instruction){.operation = OP_INPUT, .input = intern(&parser->expression->inputs, name)});
   }

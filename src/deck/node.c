@@ -22,7 +22,7 @@ DeckNode *node_new(Deck *deck, DeckNode *parent, const char *name, NodeKind kind
 void node_copy(DeckNode *node, const DeckNode *original)
 {
   node->kind = original->kind;
-  node->quoted = original->quoted;
+  node->after_decimal_comma = original->after_decimal_comma;
   if (original->text) node->text = text_format("%s", original->text);
   for (int i = 0; i < deck_count(original); i++) {
     const DeckNode *item = deck_item(original, i);
@@ -34,6 +34,20 @@ void node_copy(DeckNode *node, const DeckNode *original)
     LIST_PUSH(node->items, copy);
     node_copy(copy, item);
   }
+}
+
+DeckNode *node_add_scalar(DeckNode *parent, const char *name, const char *text)
+{
+  DeckNode *node = node_new(parent->deck, parent, name, NODE_SCALAR);
+  node->text = text_format("%s", text);
+  LIST_PUSH(parent->items, node);
+  return node;
+}
+
+const char *node_kind_name(const DeckNode *node)
+{
+  static const char *const names[] = {"nothing", "a single value", "a list", "a map"};
+  return names[node->kind];
 }
 
 static DeckNode *child_named(const DeckNode *map, const char *name, size_t length)
@@ -201,6 +215,8 @@ PetscErrorCode deck_refuse(const DeckNode *node, const char *format, ...)
   va_start(arguments, format);
   describe(node, message, sizeof message, format, arguments);
   va_end(arguments);
+  if (!node->key || node->kind == NODE_SCALAR) lookalike_append(node->name, message, sizeof message);
+  lookalike_append(node->text, message, sizeof message);
   SETERRQ(PETSC_COMM_SELF, ERROR_INPUT, "%s", message);
 }
 

@@ -1,7 +1,8 @@
-/* What a number in a deck may be: its range, and the names that its expression may use. */
+/* What a number in a deck may be: its range, the names that its expression may use, and how many a key takes. */
 #include <string.h>
 
 #include "deck/node.h"
+#include "deck/program.h"
 
 Interval key_interval(const Key *key)
 {
@@ -84,6 +85,13 @@ static PetscErrorCode refuse_unknown_name(const DeckNode *node, const char *name
   return node_refuse_with(node, remedy, "\"%.200s\" uses %.100s, which is not known here", node->text, name);
 }
 
+static bool is_constant(const Deck *deck, const char *name)
+{
+  for (size_t i = 0; i < deck->constants.count; i++)
+    if (!strcmp(deck->constants.items[i].name, name)) return true;
+  return false;
+}
+
 PetscErrorCode deck_check_variables(const DeckNode *node, const char *variables)
 {
   PetscFunctionBeginUser;
@@ -93,10 +101,94 @@ PetscErrorCode deck_check_variables(const DeckNode *node, const char *variables)
     const char *name = expression_input_name(node->expression, i);
     if (words_find(variables, name) < 0) PetscFunctionReturn(refuse_unknown_name(node, name, variables));
   }
-  for (size_t i = 0; i < node->deck->constants.count; i++) {
-    const char *name = node->deck->constants.items[i].name;
-    DeckCheck(words_find(variables, name) < 0 || !expression_uses_constant(node->expression, name), node,
+  for (size_t i = 0; i < node->expression->constants.count; i++) {
+    const char *name = node->expression->constants.items[i];
+    DeckCheck(words_find(variables, name) < 0 || !is_constant(node->deck, name), node,
               "%s is both one of your constants and a built-in variable here; rename the constant", name);
   }
   PetscFunctionReturn(0);
+}
+
+static PetscErrorCode resolve_one_number(DeckNode *node, const Key *key)
+{
+  char *reason;
+  PetscFunctionBeginUser;
+  node->key = key;
+  DeckCheck(node->kind == NODE_SCALAR, node, "this is %s; give one number", node_kind_name(node));
+  node->expression = expression_compile(node->text, deck_scope(node->deck), &reason);
+  if (!node->expression) {
+    const PetscErrorCode code = deck_refuse(node, "cannot read \"%.200s\": %.1000s", node->text, reason);
+    free(reason);
+    PetscFunctionReturn(code);
+  }
+  node->deck->operations += node->expression->code.count;
+  DeckCheck(node->deck->operations <= DECK_MOST_OPERATIONS, node,
+            "the deck's expressions, with `define` written out, have over %d operations; shorten them",
+            DECK_MOST_OPERATIONS);
+  const char *variables = key->variables ? key->variables : "";
+  if (strcmp(variables, "*") != 0) PetscCall(deck_check_variables(node, variables));
+  if (!expression_input_count(node->expression)) PetscCall(node_check_range(node, deck_number(node, ""), NULL, 0));
+  PetscFunctionReturn(0);
+}
+
+/* A list with a wrong count may have been cut at decimal commas. So may [1,5, 2], whatever its count. */
+static PetscErrorCode check_commas(const DeckNode *list, int length, World *world)
+{
+  const DeckNode *cut = NULL;
+  bool spaced = false, has_point = false;
+  for (int i = 0; i < deck_count(list); i++) {
+    const DeckNode *item = deck_item(list, i);
+    if (item->kind != NODE_SCALAR) return 0;
+    if (item->after_decimal_comma && !cut && item->text[strspn(item->text, "0")]) cut = item;
+    spaced |= (i && !item->after_decimal_comma) || strchr(item->text, ';');
+    has_point |= strchr(item->text, '.') != NULL;
+  }
+  if (!cut || has_point || list->key->type == KEY_INTEGER) return 0;
+  DeckCheck(deck_count(list) <= (spaced ? length : 2 * length - 1), list,
+            "this has %d entries, since a comma starts one at %.200s; give %d, and write decimals with a point",
+            deck_count(list), cut->text, length);
+  if (spaced && deck_count(list) == length)
+    deck_warn(world, list,
+              "a comma starts a new entry at %.200s; write decimals with a point, or a space after each comma",
+              cut->text);
+  return 0;
+}
+
+PetscErrorCode node_resolve_numbers(DeckNode *node, const Key *key, World *world)
+{
+  const int dimensions = world->dimensions;
+  PetscFunctionBeginUser;
+  if (key->length == LENGTH_ONE) PetscFunctionReturn(resolve_one_number(node, key));
+  const int length = key->length == LENGTH_PER_AXIS ? dimensions : key->length == LENGTH_AXIAL ? 3 : key->length;
+  const bool planar_turn = key->length == LENGTH_AXIAL && dimensions == 2;
+  if (planar_turn && node->kind == NODE_SCALAR) {
+    node->kind = NODE_LIST;
+    for (int i = 0; i < 3; i++) node_add_scalar(node, NULL, i < 2 ? "0" : node->text);
+  }
+  if (node->source == FROM_DEFAULT && deck_count(node) == length + 1)
+    memmove(node->items.items, node->items.items + 1, --node->items.count * sizeof(DeckNode *));
+  DeckCheck(node->kind == NODE_LIST, node, "this is %s; give %d numbers in brackets", node_kind_name(node), length);
+  PetscCall(check_commas(node, length, world));
+  DeckCheck(deck_count(node) == length, node, "this has %d entries; give %s%s", deck_count(node),
+            planar_turn   ? "one number"
+            : length == 2 ? "2"
+            : length == 3 ? "3"
+                          : "as many as `pumice keys` shows",
+            key->length > 0   ? ""
+            : dimensions == 2 ? ", since the deck is 2D"
+                              : ", since the deck is 3D");
+  for (int i = 0; i < length; i++) PetscCall(resolve_one_number(node->items.items[i], key));
+  for (int i = 0; planar_turn && i < 2; i++)
+    DeckCheck(deck_number(deck_item(node, i), "") == 0, node, "a 2D deck turns about z alone; give one number");
+  PetscFunctionReturn(0);
+}
+
+void node_resolve_value(DeckNode *node)
+{
+  char *reason;
+  Expression *expression = expression_compile(node->text, deck_scope(node->deck), &reason);
+  if (expression && isfinite(expression_value(expression, NULL, 0)) && !expression_input_count(expression))
+    SWAP(Expression *, node->expression, expression);
+  expression_free(expression);
+  free(reason);
 }

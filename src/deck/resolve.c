@@ -13,69 +13,10 @@ static const char reserved_names[] = "x y z t u v w p smoke temperature fuel sol
 
 static PetscErrorCode resolve(DeckNode *node, const Key *key, World *world);
 
-static const char *kind_name(const DeckNode *node)
-{
-  static const char *const names[] = {"nothing", "a single value", "a list", "a map"};
-  return names[node->kind];
-}
-
 static void set_text(DeckNode *node, char *text)
 {
   free(node->text);
   node->text = text;
-}
-
-static DeckNode *add_scalar(DeckNode *parent, const char *name, const char *text)
-{
-  DeckNode *node = node_new(parent->deck, parent, name, NODE_SCALAR);
-  node->text = text_format("%s", text);
-  LIST_PUSH(parent->items, node);
-  return node;
-}
-
-static PetscErrorCode resolve_one_number(DeckNode *node, const Key *key)
-{
-  char *reason;
-  PetscFunctionBeginUser;
-  node->key = key;
-  DeckCheck(node->kind == NODE_SCALAR, node, "this is %s; give one number", kind_name(node));
-  node->expression = expression_compile(node->text, deck_scope(node->deck), &reason);
-  if (!node->expression) {
-    const PetscErrorCode code = deck_refuse(node, "cannot read \"%.200s\": %.1000s", node->text, reason);
-    free(reason);
-    PetscFunctionReturn(code);
-  }
-  const char *variables = key->variables ? key->variables : "";
-  if (strcmp(variables, "*") != 0) PetscCall(deck_check_variables(node, variables));
-  if (!expression_input_count(node->expression)) PetscCall(node_check_range(node, deck_number(node, ""), NULL, 0));
-  PetscFunctionReturn(0);
-}
-
-static PetscErrorCode resolve_numbers(DeckNode *node, const Key *key, int dimensions)
-{
-  PetscFunctionBeginUser;
-  if (key->length == LENGTH_ONE) PetscFunctionReturn(resolve_one_number(node, key));
-  const int length = key->length == LENGTH_PER_AXIS ? dimensions : key->length == LENGTH_AXIAL ? 3 : key->length;
-  const bool planar_turn = key->length == LENGTH_AXIAL && dimensions == 2;
-  if (planar_turn && node->kind == NODE_SCALAR) {
-    node->kind = NODE_LIST;
-    for (int i = 0; i < 3; i++) add_scalar(node, NULL, i < 2 ? "0" : node->text);
-  }
-  if (node->source == FROM_DEFAULT && deck_count(node) == length + 1)
-    memmove(node->items.items, node->items.items + 1, --node->items.count * sizeof(DeckNode *));
-  DeckCheck(node->kind == NODE_LIST, node, "this is %s; give %d numbers in brackets", kind_name(node), length);
-  DeckCheck(deck_count(node) == length, node, "this has %d entries; give %s%s", deck_count(node),
-            planar_turn   ? "one number"
-            : length == 2 ? "2"
-            : length == 3 ? "3"
-                          : "as many as `pumice keys` shows",
-            key->length > 0   ? ""
-            : dimensions == 2 ? ", since the deck is 2D"
-                              : ", since the deck is 3D");
-  for (int i = 0; i < length; i++) PetscCall(resolve_one_number(node->items.items[i], key));
-  for (int i = 0; planar_turn && i < 2; i++)
-    DeckCheck(deck_number(deck_item(node, i), "") == 0, node, "a 2D deck turns about z alone; give one number");
-  PetscFunctionReturn(0);
 }
 
 static PetscErrorCode resolve_flag(DeckNode *node)
@@ -101,16 +42,6 @@ static PetscErrorCode resolve_path(DeckNode *node)
   return 0;
 }
 
-static void resolve_value(DeckNode *node)
-{
-  char *reason;
-  Expression *expression = expression_compile(node->text, deck_scope(node->deck), &reason);
-  if (expression && isfinite(expression_value(expression, NULL, 0)) && !expression_input_count(expression))
-    SWAP(Expression *, node->expression, expression);
-  expression_free(expression);
-  free(reason);
-}
-
 /* The map whose names a section takes as keys, besides its table's. It may not be resolved yet. */
 static const DeckNode *more_names(const Deck *deck, const Key *section)
 {
@@ -126,10 +57,10 @@ static PetscErrorCode refuse_unknown_key(const DeckNode *node, const Key *sectio
   text_add(&known, "%s", "");
   for (const Key *key = keys; key->name; key++) text_add(&known, "%s%s", key == keys ? "" : " ", key->name);
   for (int i = 0; i < deck_count(more); i++) text_add(&known, " %s", deck_item(more, i)->name);
-  char *remedy = strchr(node->name, ':')               ? text_format("put a space after the colon")
-                 : strchr(node->name, '.')             ? text_format("dotted paths are for overrides; nest the keys")
-                 : isdigit((unsigned char)*node->name) ? text_format("write decimals with a point, not a comma")
-                                                       : suggest_word(known.chars, node->name, "use");
+  char *remedy = strchr(node->name, ':')   ? text_format("put a space after the colon")
+                 : strchr(node->name, '.') ? text_format("dotted paths are for overrides; nest the keys")
+
+                                           : suggest_word(known.chars, node->name, "use");
   free(known.chars);
   return node_refuse_with(node, remedy, "unknown key");
 }
@@ -200,9 +131,9 @@ static PetscErrorCode resolve_section(DeckNode *section, const Key *key, World *
   PetscFunctionBeginUser;
   if (section->kind == NODE_SCALAR && key->shorthand) {
     section->kind = NODE_MAP;
-    add_scalar(section, key->shorthand, section->text);
+    node_add_scalar(section, key->shorthand, section->text);
   }
-  DeckCheck(section->kind == NODE_MAP, section, "this is %s; give a map, such as {%s: ...}", kind_name(section),
+  DeckCheck(section->kind == NODE_MAP, section, "this is %s; give a map, such as {%s: ...}", node_kind_name(section),
             key->keys[0].name);
   DeckNode *written = node_new(section->deck, section, NULL, NODE_MAP);
   if (!section->parent) section->deck->written = written;
@@ -245,10 +176,13 @@ static PetscErrorCode resolve_named(DeckNode *map, const Key *key, World *world)
   const bool definitions = map == node_child(map->deck->root, "define");
   size_t kept = 0;
   PetscFunctionBeginUser;
-  DeckCheck(map->kind == NODE_MAP, map, "this is %s; give a map from your names to their entries", kind_name(map));
+  DeckCheck(map->kind == NODE_MAP, map, "this is %s; give a map from your names to their entries", node_kind_name(map));
+  DeckCheck(!(constants || definitions) || map->deck->constants.count + map->items.count <= DECK_MOST_CONSTANTS, map,
+            "a deck may have %d constants and definitions; write the numbers in place", DECK_MOST_CONSTANTS);
   for (size_t i = 0; i < map->items.count; i++) {
     DeckNode *item = map->items.items[i];
     DeckCheck(*item->name, item, "a name is empty; give one");
+    DeckCheck(strlen(item->name) <= DECK_LONGEST_NAME, item, "a name may have %d bytes; shorten it", DECK_LONGEST_NAME);
     DeckCheck(item->kind != NODE_NULL || *item->text, item, "there is no value; give one after \": \"");
     if (item->placeholder) deck_warn(world, item, "the deck has no such entry to remove");
     if (item->placeholder || item->kind == NODE_NULL) continue;
@@ -266,19 +200,18 @@ static PetscErrorCode resolve(DeckNode *node, const Key *key, World *world)
 {
   PetscFunctionBeginUser;
   node->key = key;
-  if (key->type == KEY_NUMBER || key->type == KEY_INTEGER)
-    PetscFunctionReturn(resolve_numbers(node, key, world->dimensions));
+  if (key->type == KEY_NUMBER || key->type == KEY_INTEGER) PetscFunctionReturn(node_resolve_numbers(node, key, world));
   if (key->type == KEY_SECTION) PetscFunctionReturn(resolve_section(node, key, world));
   if (key->type == KEY_NAMED) PetscFunctionReturn(resolve_named(node, key, world));
   if (key->type == KEY_LIST) {
-    DeckCheck(node->kind == NODE_LIST, node, "this is %s; give a list in brackets", kind_name(node));
+    DeckCheck(node->kind == NODE_LIST, node, "this is %s; give a list in brackets", node_kind_name(node));
     for (size_t i = 0; i < node->items.count; i++) PetscCall(resolve(node->items.items[i], key->each, world));
     PetscFunctionReturn(0);
   }
-  DeckCheck(node->kind == NODE_SCALAR, node, "this is %s; give a single value", kind_name(node));
+  DeckCheck(node->kind == NODE_SCALAR, node, "this is %s; give a single value", node_kind_name(node));
   if (key->type == KEY_FLAG) PetscCall(resolve_flag(node));
   if (key->type == KEY_PATH) PetscCall(error_agree(world->comm, resolve_path(node)));
-  if (key->type == KEY_VALUE) resolve_value(node);
+  if (key->type == KEY_VALUE) node_resolve_value(node);
   if (key->type == KEY_CHOICE && words_find(key->choices, node->text) < 0)
     PetscCall(node_refuse_with(node, suggest_word(key->choices, node->text, "use"), "%.200s is not one of the choices",
                                node->text));

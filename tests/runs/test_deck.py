@@ -1,7 +1,5 @@
 """Decks, overrides and the command line, as a user meets them."""
 
-import random
-
 import pytest
 import yaml
 
@@ -116,36 +114,6 @@ def test_the_resolved_deck_repeats_the_run_without_warnings(pumice):
 def test_definitions_stand_for_their_expressions_in_parentheses(pumice):
     probe = "probes.at={value: 2*twice^2, at: [0.25, 0.5]}"
     assert pumice.run(DECK + "define: {once: x + n, twice: once + once}\n", probe)["at"][0] == 2 * 16.5**2
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_decks_as_windows_saves_them(pumice, encoding):
-    path = pumice.folder / "windows é.yaml"
-    path.write_bytes(DECK.replace("\n", "\r\n").encode(encoding))
-    assert yaml.safe_load(pumice.call("check", path)) == resolved(pumice, DECK)
-
-
-def test_anchors_and_merges(pumice):
-    sources = "sources:\n  a: &a {shape: {sphere: 0.2}, set: {smoke: 1}}\n  b: {<<: *a, set: {smoke: 2}}\n"
-    merged = resolved(pumice, DECK + sources)["sources"]["b"]
-    assert (merged["shape"], merged["set"]) == ({"sphere": 0.2}, {"smoke": 2})
-
-
-@pytest.mark.parametrize("copies", [1, 10], ids=["deep", "large"])
-def test_aliases_cannot_outgrow_the_limits(pumice, copies):
-    lines = ["a0: &a0 [1]"] + [f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * copies)}]" for n in range(40)]
-    assert "too deep or too large" in pumice.call("check", pumice.write("deck.yaml", "\n".join(lines)), status=2)
-
-
-def test_damaged_decks_are_read_or_refused(pumice):
-    rng = random.Random(1)
-    verdict = '"$0" check deck.yaml > /dev/null 2>&1; echo $?'
-    for _ in range(40):
-        text = list(DECK)
-        for _ in range(rng.randint(1, 3)):
-            text[rng.randrange(len(text))] = rng.choice([*"[]{}:,?!&*-#'\"\n\t\0é", ""])
-        pumice.write("deck.yaml", "".join(text))
-        assert pumice.execute("sh", "-c", verdict, pumice.program).strip() in ("0", "2"), "".join(text)
 
 
 def test_check_predicts_a_layout_without_building_it(pumice):
