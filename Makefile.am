@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -I$(srcdir)/src -D_XOPEN_SOURCE=700 \
   $(PETSC_CFLAGS) $(HDF5_CFLAGS) $(YAML_CFLAGS) $(QHULL_CFLAGS) $(ASSIMP_CFLAGS) $(CMOCKA_CFLAGS) $(MUPARSER_CFLAGS)
-AM_CFLAGS = -std=c11 -ffp-contract=fast $(WARNING_CFLAGS) $(VECTOR_CFLAGS)
+AM_CFLAGS = -std=c11 -ffp-contract=fast $(WARNING_CFLAGS) $(VECTOR_CFLAGS) $(SANITIZER_CFLAGS)
 # For code whose bits must not depend on how the compiler groups a body's arithmetic.
 EXACT_CFLAGS = $(AM_CFLAGS) -ffp-contract=off
 BASE_LIBS = libdeck.a libcore.a $(PETSC_LIBS) $(YAML_LIBS) -lm
@@ -11,7 +11,7 @@ bin_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
 EXTRA_DIST = LICENSE quickstart doc inputs tests/runs .ci .clang-format .clang-tidy pyproject.toml
-EXTRA_DIST += tests/unit/harness.h tests/unit/run
+EXTRA_DIST += environment.yml tests/leaks.supp tests/unit/harness.h tests/unit/run
 CLEAN_FOLDERS =
 
 include src/core/module.am
@@ -34,18 +34,24 @@ include src/sim/module.am
 include src/study/module.am
 include src/cli/module.am
 include postproc/module.am
+include tests/fuzz/module.am
 
 # Without cmocka, this empties check_PROGRAMS.
 @WITHOUT_UNIT_TESTS@
 
+# A finding's exit status must differ from pumice's own, and PETSc's signal handler must not hide a crash.
+SANITIZER_OPTIONS = ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1:allow_user_segv_handler=0 \
+  UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+  LSAN_OPTIONS='exitcode=99:print_suppressions=0:suppressions=$(abs_srcdir)/tests/leaks.supp'
+
 # The unit tests on 1, 2 and 3 ranks, then whole decks. `make check-runs PYTEST_FLAGS="-k flip"` picks among those.
 check-local: $(check_PROGRAMS) $(bin_PROGRAMS)
-	@MPIEXEC='$(MPIEXEC)' $(SHELL) $(srcdir)/tests/unit/run $(check_PROGRAMS)
+	@$(SANITIZER_OPTIONS) MPIEXEC='$(MPIEXEC)' $(SHELL) $(srcdir)/tests/unit/run $(check_PROGRAMS)
 	@$(MAKE) $(AM_MAKEFLAGS) check-runs
 
 check-runs: all
 	@test -n '$(TEST_PYTHON)' || { echo 'The whole-deck tests need a Python with pytest, h5py, numpy and yaml.'; exit 1; }
-	@PUMICE='$(abs_builddir)/pumice$(EXEEXT)' MPIEXEC='$(MPIEXEC)' PYTHONDONTWRITEBYTECODE=1 \
+	@$(SANITIZER_OPTIONS) PUMICE='$(abs_builddir)/pumice$(EXEEXT)' MPIEXEC='$(MPIEXEC)' PYTHONDONTWRITEBYTECODE=1 \
 	  '$(TEST_PYTHON)' -m pytest $(PYTEST_FLAGS) $(srcdir)/tests/runs
 
 # Reruns inputs/verification, and redraws doc/verification.md in the source tree.
@@ -84,4 +90,4 @@ dist-hook:
 clean-local:
 	rm -rf $(CLEAN_FOLDERS)
 
-.PHONY: check-runs print-lint-flags reference verify
+.PHONY: check-runs fuzz print-lint-flags reference verify

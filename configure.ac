@@ -9,6 +9,7 @@ AM_SILENT_RULES([yes])
 
 AC_ARG_ENABLE([portable], AS_HELP_STRING([--enable-portable], [do not tune for this machine's vector instructions]))
 AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors]))
+AC_ARG_ENABLE([sanitizers], AS_HELP_STRING([--enable-sanitizers], [check for memory errors, leaks and undefined behaviour]))
 AC_ARG_WITH([paraview], AS_HELP_STRING([--without-paraview], [leave out Catalyst (by default it is built if found)]))
 AC_ARG_VAR([PETSC_DIR], [PETSc's prefix or source tree, if pkg-config does not know it])
 AC_ARG_VAR([PETSC_ARCH], [the build inside PETSC_DIR])
@@ -18,7 +19,7 @@ AC_ARG_VAR([TEST_PYTHON], [the Python that runs the tests])
 AC_ARG_VAR([MPIEXEC], [the command that starts ranks in the tests])
 
 # The compiler
-: "${CFLAGS=-O3 -g}"
+AS_IF([test "$enable_sanitizers" = yes], [: "${CFLAGS=-O1 -g}"], [: "${CFLAGS=-O3 -g}"])
 AC_PROG_CC([mpicc mpiicx mpiicc cc])
 : "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])
@@ -35,6 +36,12 @@ AS_IF([test "$enable_portable" != yes], [
 ])
 VECTOR_CFLAGS=$machine_flags
 PUMICE_ADD_FLAGS([VECTOR_CFLAGS], [-fopenmp-simd -fno-math-errno -fno-trapping-math])
+AS_IF([test "$enable_sanitizers" = yes], [
+  SANITIZER_CFLAGS="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer"
+  SANITIZER_LIBS=$SANITIZER_CFLAGS
+  PUMICE_TRY([SANITIZER], [stdlib.h], [], [], [AC_MSG_ERROR([$CC lacks ASan or UBSan (Debian: libasan8 libubsan1).])])
+])
+AC_SUBST([SANITIZER_CFLAGS])
 AC_SUBST([WARNING_CFLAGS])
 AC_SUBST([VECTOR_CFLAGS])
 AC_DEFINE_UNQUOTED([PUMICE_VECTOR_FLAGS], ["${machine_flags:-portable}"], [The flag that tunes the build, or "portable".])
@@ -67,6 +74,8 @@ PUMICE_LIBRARY([YAML], [yaml-0.1], [yaml], [yaml.h], [yaml_parser_initialize],
 PUMICE_LIBRARY([QHULL], [qhull_r], [qhull_r], [libqhull_r/libqhull_r.h], [qh_new_qhull],
   [AC_MSG_ERROR([reentrant Qhull was not found. Set QHULL_CFLAGS and QHULL_LIBS (Debian: libqhull-dev).])])
 
+PUMICE_TRY([ICONV], [iconv.h], [return !iconv_open("", "");], [], [LIBS="-liconv $LIBS"])
+
 # What is optional
 AS_IF([test "$with_paraview" = no], [have_paraview=no pumice_found_PARAVIEW="no, as asked"], [PUMICE_PARAVIEW])
 AS_IF([test "$with_paraview$have_paraview" = yesno], [AC_MSG_ERROR([ParaView Catalyst: $pumice_found_PARAVIEW])])
@@ -93,6 +102,7 @@ AC_MSG_NOTICE([pumice $PACKAGE_VERSION will be built with
 
   compiler                     $CC $CFLAGS
   vector instructions          ${machine_flags:-portable}
+  sanitizers                   ${enable_sanitizers:-no}
   PETSc                        $pumice_found_PETSC
   parallel HDF5                $pumice_found_HDF5
   libyaml                      $pumice_found_YAML

@@ -12,6 +12,11 @@
 
 #include "deck/deck.h"
 
+#ifdef assert_int_in_range /* cmocka 2 deprecates the older name */
+#undef assert_in_range
+#define assert_in_range assert_int_in_range
+#endif
+
 #define assert_ok(call)                                                                                                \
   do {                                                                                                                 \
     if (call) fail_msg("%s: %s", #call, error_message());                                                              \
