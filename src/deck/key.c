@@ -26,6 +26,7 @@ static void add_kind(Text *text, const Key *key)
   if (key->length > 0) text_add(text, "%d ", key->length);
   text_add(text, "%s%s", kinds[key->type], key->length > 0 ? "s" : key->length == LENGTH_PER_AXIS ? " per axis" : "");
   if (key->length == LENGTH_AXIAL) text_add(text, " per axis (one in 2D)");
+  if (key->length == LENGTH_ONE_OR_THREE) text_add(text, ", or one per axis");
   if (key->range) text_add(text, " in %s", key->range);
   if (key->variables && strcmp(key->variables, "*") != 0) text_add(text, ", may use %s", key->variables);
   if (key->shorthand) text_add(text, ", or its %s alone", key->shorthand);

@@ -22,8 +22,9 @@ typedef enum {
 /* How many numbers a KEY_NUMBER or KEY_INTEGER holds. A positive length is a fixed count. */
 enum {
   LENGTH_ONE = 0,
-  LENGTH_PER_AXIS = -1, /* a default written for 3D loses its first entry in 2D, so up stays up */
-  LENGTH_AXIAL = -2     /* a rotation or spin: three numbers, or in 2D one about z; always read as three */
+  LENGTH_PER_AXIS = -1,    /* a default written for 3D loses its first entry in 2D, so up stays up */
+  LENGTH_AXIAL = -2,       /* a rotation or spin: three numbers, or in 2D one about z; always read as three */
+  LENGTH_ONE_OR_THREE = -3 /* read as it was written: deck_count tells which */
 };
 
 /* What a restart may change in a key's value. Any other change is refused by name. */

@@ -158,8 +158,9 @@ PetscErrorCode node_resolve_numbers(DeckNode *node, const Key *key, World *world
 {
   const int dimensions = world->dimensions;
   PetscFunctionBeginUser;
-  if (key->length == LENGTH_ONE) PetscFunctionReturn(resolve_one_number(node, key));
-  const int length = key->length == LENGTH_PER_AXIS ? dimensions : key->length == LENGTH_AXIAL ? 3 : key->length;
+  if (key->length == LENGTH_ONE || (key->length == LENGTH_ONE_OR_THREE && node->kind != NODE_LIST))
+    PetscFunctionReturn(resolve_one_number(node, key));
+  const int length = key->length == LENGTH_PER_AXIS ? dimensions : key->length < 0 ? 3 : key->length;
   const bool planar_turn = key->length == LENGTH_AXIAL && dimensions == 2;
   if (planar_turn && node->kind == NODE_SCALAR) {
     node->kind = NODE_LIST;

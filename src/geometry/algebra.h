@@ -29,6 +29,17 @@ static inline bool vec_is_zero(Vec3 a)
   return a.x == 0 && a.y == 0 && a.z == 0;
 }
 
+static inline bool vec_equal(Vec3 a, Vec3 b)
+{
+  return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+/* Axis by axis. */
+static inline Vec3 vec_times(Vec3 a, Vec3 b)
+{
+  return vec(a.x * b.x, a.y * b.y, a.z * b.z);
+}
+
 static inline Vec3 vec_unit_or(Vec3 a, Vec3 fallback)
 {
   const double length = vec_length(a);
@@ -144,6 +155,11 @@ static inline bool bounds_contain(const Bounds *outer, const Bounds *inner)
 {
   return outer->lower.x <= inner->lower.x && outer->lower.y <= inner->lower.y && outer->lower.z <= inner->lower.z &&
          outer->upper.x >= inner->upper.x && outer->upper.y >= inner->upper.y && outer->upper.z >= inner->upper.z;
+}
+
+static inline double bounds_diagonal(Bounds a)
+{
+  return vec_length(vec_sub(a.upper, a.lower));
 }
 
 static inline int bounds_longest_axis(Bounds a)

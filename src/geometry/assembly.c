@@ -20,7 +20,7 @@ void assembly_index(Assembly *assembly)
   int32_t *ring = edges_link(surface);
   assembly->across = NEW(int32_t, surface->corners.count);
   for (int32_t side = 0; side < (int32_t)surface->corners.count; side++)
-    assembly->across[side] = ring[side] != side && ring[ring[side]] == side ? ring[side] / 3 : -1;
+    assembly->across[side] = side_has_twin(ring, side) ? ring[side] / 3 : -1;
   free(ring);
 }
 
@@ -110,6 +110,7 @@ void assembly_measure(Shape *shape)
   } else if (mesh) {
     shape->reach += mesh->sheet_thickness / 2;
     shape->thickness = shape->volume > 0 ? 4 * shape->volume / surface_area(&mesh->surface) : shape->reach;
+    if (mesh->sheet_thickness > 0) shape->thickness = lesser(shape->thickness, mesh->sheet_thickness);
     assembly->thinnest_wall = mesh_thinnest_wall(mesh);
   }
 }

@@ -6,10 +6,6 @@
 #include "geometry/gap.h"
 #include "geometry/patch.h"
 
-/* A face is taken as the direction of contact unless another is better by this share of the thinner shape. Resting
- * bodies then keep one normal, and do not flicker between near ties. */
-#define FACE_PREFERENCE 1e-3
-
 typedef struct {
   const Shape *a, *b;
   Pose pose;

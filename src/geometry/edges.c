@@ -35,3 +35,15 @@ int32_t *edges_link(const Surface *surface)
   free(ends);
   return ring;
 }
+
+bool *edges_find_odd(const Surface *surface)
+{
+  int32_t *ring = edges_link(surface);
+  bool *odd = NEW(bool, surface->corners.count);
+  for (int32_t side = 0; side < (int32_t)surface->corners.count; side++) {
+    odd[side] = true;
+    for (int32_t other = ring[side]; other != side; other = ring[other]) odd[side] = !odd[side];
+  }
+  free(ring);
+  return odd;
+}

@@ -10,3 +10,12 @@ static inline int32_t side_next(int32_t side)
 
 /* Links the sides on each edge into a ring, so a side on the rim of a hole links to itself. The caller frees it. */
 int32_t *edges_link(const Surface *surface);
+
+/* Whether just one other side shares its edge. */
+static inline bool side_has_twin(const int32_t *ring, int32_t side)
+{
+  return ring[side] != side && ring[ring[side]] == side;
+}
+
+/* For each side, whether an odd number share its edge. The caller frees it. */
+bool *edges_find_odd(const Surface *surface);

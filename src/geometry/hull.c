@@ -65,7 +65,7 @@ static void copy_faces(qhT *qh, const Vec3 *points, int count, Hull *hull)
 }
 
 /* Qhull sees the points moved and scaled to unit size, so its tolerances are relative. A prism keeps its depth. */
-static bool run_qhull(const Vec3 *points, int count, int dimensions, Hull *hull)
+static bool run_qhull(const Vec3 *points, int count, int dimensions, double slack, Hull *hull)
 {
   double size = 0;
   for (int i = 0; i < count; i++)
@@ -75,7 +75,8 @@ static bool run_qhull(const Vec3 *points, int count, int dimensions, Hull *hull)
     for (int axis = 0; axis < 3; axis++)
       scaled[3 * i + axis] = (points[i].at[axis] - points[0].at[axis]) / (axis < dimensions ? size : 1);
 
-  char options[] = MERGE_OPTIONS, *complaints = NULL;
+  char options[64] = MERGE_OPTIONS, *complaints = NULL;
+  if (slack > 1e-5 * size) (void)snprintf(options, sizeof options, MERGE_OPTIONS " W%.2e", slack / size);
   size_t length = 0;
   FILE *quiet = open_memstream(&complaints, &length);
   qhT *qh = NEW(qhT, 1);
@@ -96,12 +97,18 @@ bool hull_build(const Vec3 *points, int count, int dimensions, Hull *hull)
 {
   *hull = (Hull){0};
   if (count <= dimensions || !spans(points, count, dimensions)) return false;
-  if (dimensions == 3) return run_qhull(points, count, 3, hull);
+  if (dimensions == 3) return run_qhull(points, count, 3, 0, hull);
   Vec3 *prism = NEW(Vec3, 2 * (size_t)count);
   for (int i = 0; i < 2 * count; i++) prism[i] = vec(points[i / 2].x, points[i / 2].y, i % 2 - 0.5);
-  const bool built = run_qhull(prism, 2 * count, 2, hull);
+  const bool built = run_qhull(prism, 2 * count, 2, 0, hull);
   free(prism);
   return built;
+}
+
+bool hull_build_within(const Vec3 *points, int count, double slack, Hull *hull)
+{
+  *hull = (Hull){0};
+  return count > 3 && spans(points, count, 3) && run_qhull(points, count, 3, slack, hull);
 }
 
 static void *copy_of(const void *items, size_t count, size_t size)
@@ -115,6 +122,22 @@ Hull hull_copy(const Hull *hull)
   return (Hull){{copy_of(hull->vertices.items, vertices, sizeof(Vec3)), vertices, vertices},
                 {copy_of(hull->faces.items, faces, sizeof(HullFace)), faces, faces},
                 {copy_of(hull->corners.items, corners, sizeof(int)), corners, corners}};
+}
+
+Hull hull_scaled(const Hull *hull, Vec3 scale)
+{
+  Hull scaled = hull_copy(hull);
+  const Vec3 inverse = vec(1 / scale.x, 1 / scale.y, 1 / scale.z);
+  for (size_t i = 0; i < scaled.vertices.count; i++)
+    scaled.vertices.items[i] = vec_times(scale, hull->vertices.items[i]);
+  for (size_t f = 0; f < scaled.faces.count; f++) {
+    HullFace *face = &scaled.faces.items[f];
+    const Vec3 across = vec_times(inverse, face->normal);
+    face->normal = vec_scale(1 / vec_length(across), across);
+    face->offset /= vec_length(across);
+    wind_outward(&scaled, *face);
+  }
+  return scaled;
 }
 
 void hull_clear(Hull *hull)
@@ -147,4 +170,11 @@ void hull_add_moments(const Hull *hull, Moments *moments)
     for (int i = 2; i < hull->faces.items[f].count; i++)
       moments_add_triangle(moments, v[corners[0]], v[corners[i - 1]], v[corners[i]]);
   }
+}
+
+double hull_volume(const Hull *hull)
+{
+  Moments moments = {.apex = hull->vertices.items[0]};
+  hull_add_moments(hull, &moments);
+  return moments.volume;
 }

@@ -19,10 +19,15 @@ typedef struct {
 
 /* False if the points span no volume (in 2D, no area). In 2D the hull is a prism from z = -1/2 to 1/2. */
 bool hull_build(const Vec3 *points, int count, int dimensions, Hull *hull);
+/* In 3D, with fewer vertices: it may leave out points that are up to `slack` beyond its faces. */
+bool hull_build_within(const Vec3 *points, int count, double slack, Hull *hull);
+/* A copy, stretched along the axes; a negative scale mirrors it. */
+Hull hull_scaled(const Hull *hull, Vec3 scale);
 /* Takes no more memory than it needs. */
 Hull hull_copy(const Hull *hull);
 void hull_clear(Hull *hull);
 
 /* The vertex that lies furthest along `direction`. */
 Vec3 hull_support(const Hull *hull, Vec3 direction);
+double hull_volume(const Hull *hull);
 void hull_add_moments(const Hull *hull, Moments *moments);

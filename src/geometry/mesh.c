@@ -158,13 +158,12 @@ double mesh_distance(const Mesh *mesh, Vec3 point)
 /* Looks straight in from the middles of the triangles, or of evenly chosen ones in a large mesh. */
 double mesh_thinnest_wall(const Mesh *mesh)
 {
-  const Bounds bounds = surface_bounds(&mesh->surface);
-  const double size = vec_length(vec_sub(bounds.upper, bounds.lower));
+  const double size = bounds_diagonal(surface_bounds(&mesh->surface));
   double thinnest = mesh->solid_count < surface_count(&mesh->surface) ? mesh->sheet_thickness : size;
   for (size_t t = 0; t < mesh->solid_count && thinnest > 0; t += 1 + mesh->solid_count / WALL_SAMPLES) {
     const Triangle triangle = surface_triangle(&mesh->surface, t);
     const Vec3 inward = vec_unit_or(vec_negate(triangle_span(triangle)), vec(0, 0, 0));
-    const Vec3 middle = vec_scale(1.0 / 3, vec_add(triangle.at[0], vec_add(triangle.at[1], triangle.at[2])));
+    const Vec3 middle = triangle_middle(triangle);
     const double start = 1e-9 * size;
     const double share =
         mesh_first_hit(mesh, vec_add_scaled(middle, start, inward), vec_add_scaled(middle, thinnest, inward));

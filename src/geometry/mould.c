@@ -1,5 +1,7 @@
 #include "geometry/mould.h"
 
+#include "geometry/model.h"
+
 static const Key point_key = {.type = KEY_NUMBER,
                               .length = LENGTH_PER_AXIS,
                               .unit = "m",
@@ -20,6 +22,17 @@ const Key shape_keys[] = {
      .help = "The convex hull of these points; in 2D, a polygon."},
     {.name = "plane", .type = KEY_NUMBER, .length = LENGTH_PER_AXIS, .variables = "i j k",
      .help = "All that lies behind a plane with this outward normal; in 2D, behind a line."},
+    {.name = "mesh", .type = KEY_PATH, .help = "An OBJ, STL or PLY file; it may be concave, and needs 3D."},
+    {.name = "scale", .type = KEY_NUMBER, .length = LENGTH_ONE_OR_THREE, .fallback = "1", .range = "[-1e12, 1e12]",
+     .variables = "i j k", .only_if = "mesh", .help = "Metres in a unit of the mesh's file; a negative one mirrors it."},
+    {.name = "holes", .type = KEY_CHOICE, .choices = "auto fill keep", .fallback = "auto", .only_if = "mesh",
+     .help = "Whether an open mesh is closed, or kept as a sheet; auto goes by the holes' size, and warns."},
+    {.name = "thickness", .type = KEY_NUMBER, .unit = "m", .range = "[1e-12, 1e12]", .only_if = "mesh",
+     .help = "Makes an open mesh a wall this thick, half on either side; not for a dynamic body."},
+    {.name = "tolerance", .type = KEY_NUMBER, .fallback = "0.05", .range = "[0, 10]", .only_if = "mesh",
+     .help = "The share of its volume that a dynamic mesh's convex parts may add to it in collisions."},
+    {.name = "parts", .type = KEY_INTEGER, .fallback = "64", .range = "[1, 4096]", .only_if = "mesh",
+     .help = "The most convex parts that a dynamic mesh is cut into."},
     {0}};
 // clang-format on
 
@@ -27,20 +40,20 @@ struct Mould {
   const DeckNode *section;
   ShapeKind kind;
   int dimensions;
-  ShapeUse use;
+  Model model; /* a mesh's */
 };
 
 static PetscErrorCode read_kind(const DeckNode *section, int dimensions, ShapeKind *kind)
 {
   int found = 0;
-  for (int i = 0; shape_keys[i].name; i++) {
+  for (int i = 0; i <= SHAPE_MESH; i++) {
     if (!deck_find(section, shape_keys[i].name)) continue;
     *kind = (ShapeKind)i;
     found++;
   }
-  DeckCheck(found == 1, section, "%s; give exactly one of sphere, box, cylinder, capsule, hull and plane",
+  DeckCheck(found == 1, section, "%s; give exactly one of sphere, box, cylinder, capsule, hull, plane and mesh",
             found ? "several shapes are named" : "no shape is named");
-  DeckCheck(dimensions == 3 || (*kind != SHAPE_CAPSULE && *kind != SHAPE_CYLINDER), section,
+  DeckCheck(dimensions == 3 || (*kind != SHAPE_CAPSULE && *kind != SHAPE_CYLINDER && *kind != SHAPE_MESH), section,
             "a %s needs 3D; in 2D use sphere (a disc), box or hull", shape_keys[*kind].name);
   return 0;
 }
@@ -82,18 +95,36 @@ static PetscErrorCode read_sizes(const DeckNode *node, const Binding *bindings, 
 PetscErrorCode mould_read(World *world, const DeckNode *section, ShapeUse use, Mould **out)
 {
   Mould *mould = *out = NEW(Mould, 1);
-  *mould = (Mould){.section = section, .dimensions = world->dimensions, .use = use};
-  return read_kind(section, world->dimensions, &mould->kind);
+  *mould = (Mould){.section = section, .dimensions = world->dimensions};
+  PetscFunctionBeginUser;
+  PetscCall(read_kind(section, world->dimensions, &mould->kind));
+  if (mould->kind == SHAPE_MESH) PetscCall(model_read(world, section, use, &mould->model));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode cast_model(const Model *model, const DeckNode *node, const Binding *bindings, int binding_count,
+                                 Shape **shape)
+{
+  Vec3 scale;
+  PetscFunctionBeginUser;
+  PetscCall(deck_evaluate(node, "", bindings, binding_count, scale.at));
+  if (!deck_count(node)) scale.y = scale.z = scale.x;
+  for (int axis = 0; axis < 3; axis++)
+    DeckCheck(fabs(scale.at[axis]) >= 1e-12, node, "a scale of %g leaves nothing of the mesh; give 1 for its own size",
+              scale.at[axis]);
+  *shape = model_scaled(model, scale);
+  PetscFunctionReturn(0);
 }
 
 PetscErrorCode mould_cast(const Mould *mould, const Binding *bindings, int binding_count, Shape **shape)
 {
   Shape read = {.kind = mould->kind, .dimensions = mould->dimensions};
-  const DeckNode *node = deck_find(mould->section, shape_keys[read.kind].name);
+  const DeckNode *node = deck_find(mould->section, read.kind == SHAPE_MESH ? "scale" : shape_keys[read.kind].name);
   PetscFunctionBeginUser;
   *shape = NULL;
   DeckCheck(binding_count || !(deck_uses(node, "i") || deck_uses(node, "j") || deck_uses(node, "k")), node,
             "i, j and k count the copies of a body, and mean nothing here; use numbers or constants");
+  if (read.kind == SHAPE_MESH) PetscFunctionReturn(cast_model(&mould->model, node, bindings, binding_count, shape));
   PetscCall((read.kind == SHAPE_HULL ? read_hull : read_sizes)(node, bindings, binding_count, &read));
   shape_measure(&read);
   *shape = NEW(Shape, 1);
@@ -103,6 +134,7 @@ PetscErrorCode mould_cast(const Mould *mould, const Binding *bindings, int bindi
 
 void mould_free(Mould *mould)
 {
+  if (mould) model_clear(&mould->model);
   free(mould);
 }
 

@@ -128,6 +128,12 @@ static void clip_to_face(const Feature *face, const Feature *other, Vec3 normal,
     patch->separations[i] = vec_dot(vec_sub(patch->points[i], face->points[0]), face->normal) / alignment;
 }
 
+void patch_over_face(const Feature *face, const Feature *other, Patch *patch)
+{
+  patch->count = 0;
+  clip_to_face(face, other, face->normal, patch);
+}
+
 /* Two segments share more than a point only if they lie side by side. */
 static void clip_to_segment(const Feature *segment, const Feature *other, Vec3 normal, Patch *patch)
 {

@@ -3,6 +3,10 @@
 
 #include "geometry/collide.h"
 
+/* A face is taken as the direction of contact unless another is better by this share of the thinner shape. Resting
+ * bodies then keep one normal, and do not flicker between near ties. */
+#define FACE_PREFERENCE 1e-3
+
 enum { FEATURE_POINTS = 32, PATCH_POINTS = 2 * FEATURE_POINTS + 2 };
 
 /* The part of a shape's core that faces a direction: a point, a segment, or a polygon that is counter-clockwise about
@@ -26,5 +30,7 @@ void feature_move(Feature *feature, Vec3 position, const Mat3 *rotation);
 
 /* The corners of the region where the features overlap, seen along `normal`, which points from a to b. */
 void patch_between(const Feature *a, const Feature *b, Vec3 normal, Patch *patch);
+/* The corners of the part of `other` that lies straight above or below a polygon, and their heights. */
+void patch_over_face(const Feature *face, const Feature *other, Patch *patch);
 /* Keeps the few points within the margin that bear the load best. The manifold's normal must be set. */
 void patch_reduce(Patch *patch, double margin, double tolerance, Manifold *manifold);

@@ -13,6 +13,24 @@ void surface_close_polygon(Surface *surface, size_t first, bool inner)
   for (size_t i = first + 2; i < surface->points.count; i++) surface_add_triangle(surface, first, i - 1, i, inner);
 }
 
+void surface_copy_triangle(Surface *surface, const Surface *from, size_t triangle, int32_t *places)
+{
+  for (size_t i = 3 * triangle; i < 3 * triangle + 3; i++) {
+    const int32_t point = from->corners.items[i];
+    if (!places[point]) {
+      LIST_PUSH(surface->points, from->points.items[point]);
+      places[point] = (int32_t)surface->points.count;
+    }
+    LIST_PUSH(surface->corners, places[point] - 1);
+  }
+  LIST_PUSH(surface->inner, from->inner.items[triangle]);
+}
+
+void surface_turn_triangle(Surface *surface, size_t triangle)
+{
+  SWAP(int32_t, surface->corners.items[3 * triangle + 1], surface->corners.items[3 * triangle + 2]);
+}
+
 void surface_append(Surface *surface, const Surface *more)
 {
   const int32_t first = (int32_t)surface->points.count;
@@ -34,6 +52,11 @@ double surface_area(const Surface *surface)
   double area = 0;
   for (size_t t = 0; t < surface_count(surface); t++) area += vec_length(triangle_span(surface_triangle(surface, t)));
   return area / 2;
+}
+
+double surface_volume(const Surface *closed)
+{
+  return surface_moments(closed, surface_count(closed)).volume;
 }
 
 Bounds surface_bounds(const Surface *surface)

@@ -11,7 +11,7 @@
 // clang-format off
 const Key body_keys[] = {
     {.name = "shape", .type = KEY_SECTION, .keys = shape_keys, .required = true,
-     .help = "One of sphere, capsule, cylinder, box, hull and plane.",
+     .help = "One of sphere, capsule, cylinder, box, hull, plane and mesh.",
      .restart = RESTART_FIXED},
     {.name = "repeat", .type = KEY_INTEGER, .length = LENGTH_PER_AXIS, .fallback = "[1, 1, 1]", .range = "[1, 1e9]",
      .help = "Copies; the other values may use i, j and k, counted from 0.",

@@ -1,0 +1,218 @@
+/* The part whose hull adds most volume is cut in two, by the best of a few planes, again and again (the greedy form of
+ * Wei, Liu, Ling and Su, ACM Trans. Graph. 41 (2022) 42). A dent is a face that has some of its part in front of it.
+ * A cut along a dent's plane removes it for good, so such cuts alone end in exactly convex parts. */
+#include "geometry/decompose.h"
+
+#include "geometry/wireframe.h"
+
+enum { DENTS_TRIED = 6, FEW_POINTS = 128 };
+
+#define ON_PLANE 1e-5 /* of the solid's size: what a file's six digits blur */
+#define BALANCE 0.25  /* the weight of the worse half, which makes a ring worth cutting */
+#define ROUGHNESS 3   /* of the hulls that rank the planes, against the final ones */
+
+typedef struct {
+  Wireframe solid;
+  Hull hull;
+  double excess; /* the hull's volume less the solid's */
+  bool is_final;
+} Part;
+
+typedef struct {
+  Plane plane;
+  double weight; /* area times depth */
+} Dent;
+
+typedef struct {
+  LIST(Part) parts;
+  LIST(Dent) dents;
+  LIST(Plane) planes;
+  double on_plane; /* a distance */
+  double slack;    /* how far a point may stay outside its hull */
+  bool exact;
+} Cutter;
+
+static void part_clear(Part *part)
+{
+  wireframe_clear(&part->solid);
+  hull_clear(&part->hull);
+}
+
+static bool part_wrap(Part *part, double slack)
+{
+  const size_t count = part->solid.points.count;
+  hull_clear(&part->hull);
+  if (!hull_build_within(part->solid.points.items, (int)count, count > FEW_POINTS ? slack : 0, &part->hull))
+    return false;
+  part->excess = greater(hull_volume(&part->hull) - wireframe_volume(&part->solid), 0);
+  return true;
+}
+
+static int heavier_first(const void *first, const void *second)
+{
+  const Dent *a = first, *b = second;
+  if (a->weight != b->weight) return a->weight > b->weight ? -1 : 1;
+  for (int axis = 0; axis < 3; axis++)
+    if (a->plane.normal.at[axis] != b->plane.normal.at[axis])
+      return a->plane.normal.at[axis] > b->plane.normal.at[axis] ? -1 : 1;
+  return (a->plane.offset > b->plane.offset) - (a->plane.offset < b->plane.offset);
+}
+
+static bool is_listed(const Cutter *cutter, const Part *part, Plane plane)
+{
+  for (size_t i = 0; i < cutter->planes.count; i++) {
+    const Plane *listed = &cutter->planes.items[i];
+    const Vec3 tilt = vec_sub(plane.normal, listed->normal);
+    const double apart = vec_dot(tilt, part->solid.points.items[0]) - (plane.offset - listed->offset);
+    if (vec_length(tilt) < 1e-3 && fabs(apart) < 100 * cutter->on_plane) return true;
+  }
+  return false;
+}
+
+/* Lists the distinct planes of the weightiest dents. */
+static void list_dent_planes(Cutter *cutter, const Part *part, size_t most)
+{
+  cutter->dents.count = cutter->planes.count = 0;
+  for (size_t f = 0; f < part->solid.faces.count; f++) {
+    const WireFace *face = &part->solid.faces.items[f];
+    const double depth =
+        vec_dot(face->plane.normal, hull_support(&part->hull, face->plane.normal)) - face->plane.offset;
+    if (depth > 2 * cutter->on_plane)
+      LIST_PUSH(cutter->dents, (Dent){face->plane, depth * wireframe_face_area(&part->solid, face)});
+  }
+  if (cutter->dents.count) qsort(cutter->dents.items, cutter->dents.count, sizeof(Dent), heavier_first);
+  for (size_t i = 0; i < cutter->dents.count && cutter->planes.count < most; i++)
+    if (!is_listed(cutter, part, cutter->dents.items[i].plane)) LIST_PUSH(cutter->planes, cutter->dents.items[i].plane);
+}
+
+/* The point that lies furthest inside the hull. */
+static Vec3 deepest_point(const Part *part)
+{
+  Vec3 deepest = part->solid.points.items[0];
+  double most = 0;
+  for (size_t i = 0; i < part->solid.points.count; i++) {
+    const Vec3 point = part->solid.points.items[i];
+    double depth = INFINITY;
+    for (size_t f = 0; f < part->hull.faces.count && depth > most; f++)
+      depth = lesser(depth, part->hull.faces.items[f].offset - vec_dot(part->hull.faces.items[f].normal, point));
+    if (depth > most) deepest = point;
+    most = greater(most, depth);
+  }
+  return deepest;
+}
+
+/* Across each axis: through the deepest point, and at the quarters. */
+static void add_axis_planes(Cutter *cutter, const Part *part)
+{
+  const Mat3 axes = mat_diagonal(1, 1, 1);
+  const Vec3 deepest = deepest_point(part);
+  for (int axis = 0; axis < 3; axis++) {
+    const Vec3 normal = axes.column[axis];
+    const double lower = hull_support(&part->hull, vec_negate(normal)).at[axis];
+    const double upper = hull_support(&part->hull, normal).at[axis];
+    LIST_PUSH(cutter->planes, (Plane){normal, deepest.at[axis]});
+    for (int quarter = 1; quarter < 4; quarter++)
+      LIST_PUSH(cutter->planes, (Plane){normal, lower + (upper - lower) * quarter / 4});
+  }
+}
+
+static bool halve(const Cutter *cutter, const Part *part, Plane plane, double slack, Part halves[2])
+{
+  wireframe_clip(&part->solid, plane, cutter->on_plane, &halves[0].solid);
+  wireframe_clip(&part->solid, (Plane){vec_negate(plane.normal), -plane.offset}, cutter->on_plane, &halves[1].solid);
+  return part_wrap(&halves[0], slack) && part_wrap(&halves[1], slack);
+}
+
+static void cut_part(Cutter *cutter, size_t index)
+{
+  Part *part = &cutter->parts.items[index], halves[2] = {0};
+  list_dent_planes(cutter, part, DENTS_TRIED);
+  if (cutter->planes.count && !cutter->exact) add_axis_planes(cutter, part);
+  const Plane *best = NULL;
+  double least = INFINITY;
+  for (size_t i = 0; i < cutter->planes.count; i++) {
+    if (!halve(cutter, part, cutter->planes.items[i], ROUGHNESS * cutter->slack, halves)) continue;
+    const double cost = halves[0].excess + halves[1].excess + BALANCE * greater(halves[0].excess, halves[1].excess);
+    if (cost < least) best = &cutter->planes.items[i];
+    least = lesser(least, cost);
+  }
+  if (best && halve(cutter, part, *best, cutter->slack, halves)) {
+    SWAP(Part, *part, halves[0]);
+    LIST_PUSH(cutter->parts, halves[1]);
+  } else {
+    part->is_final = true;
+    part_clear(&halves[1]);
+  }
+  part_clear(&halves[0]);
+}
+
+static double total_excess(const Cutter *cutter)
+{
+  double sum = 0;
+  for (size_t i = 0; i < cutter->parts.count; i++) sum += cutter->parts.items[i].excess;
+  return sum;
+}
+
+static void cut_until(Cutter *cutter, double excess, size_t most_parts)
+{
+  while (cutter->parts.count < most_parts && total_excess(cutter) > excess) {
+    const Part *parts = cutter->parts.items, *worst = NULL;
+    for (size_t i = 0; i < cutter->parts.count; i++)
+      if (!parts[i].is_final && (!worst || parts[i].excess > worst->excess)) worst = &parts[i];
+    if (!worst) return;
+    cut_part(cutter, (size_t)(worst - parts));
+  }
+}
+
+/* Leaves the whole solid as the one part, or none if it has no hull. */
+static void start(Cutter *cutter, const Surface *closed, double slack)
+{
+  while (cutter->parts.count) part_clear(&cutter->parts.items[--cutter->parts.count]);
+  Part whole = {.solid = wireframe_of(closed)};
+  cutter->slack = slack;
+  if (part_wrap(&whole, slack))
+    LIST_PUSH(cutter->parts, whole);
+  else
+    part_clear(&whole);
+}
+
+Decomposition decompose(const Surface *closed, double tolerance, int most_parts)
+{
+  const double volume = surface_volume(closed), depth = volume / surface_area(closed), rounding = 1e-6 * volume;
+  Decomposition result = {0};
+  if (!(volume > 0)) return result;
+  Cutter cutter = {.on_plane = lesser(ON_PLANE * bounds_diagonal(surface_bounds(closed)), 0.01 * depth)};
+  start(&cutter, closed, tolerance * depth / 2);
+  if (cutter.parts.count) list_dent_planes(&cutter, cutter.parts.items, (size_t)most_parts + 1);
+  cutter.exact = cutter.planes.count && cutter.planes.count <= (size_t)most_parts;
+  if (cutter.exact) cut_until(&cutter, rounding, (size_t)most_parts);
+  if (cutter.exact && total_excess(&cutter) > greater(tolerance * volume, rounding))
+    start(&cutter, closed, cutter.slack);
+  cutter.exact = false;
+  cut_until(&cutter, greater(tolerance * volume, rounding), (size_t)most_parts);
+  result.excess = total_excess(&cutter) / volume;
+  for (size_t i = 0; i < cutter.parts.count; i++) {
+    LIST_PUSH(result.hulls, cutter.parts.items[i].hull);
+    wireframe_clear(&cutter.parts.items[i].solid);
+  }
+  free(cutter.parts.items);
+  free(cutter.dents.items);
+  free(cutter.planes.items);
+  return result;
+}
+
+void decomposition_clear(Decomposition *decomposition)
+{
+  for (size_t i = 0; i < decomposition->hulls.count; i++) hull_clear(&decomposition->hulls.items[i]);
+  free(decomposition->hulls.items);
+  *decomposition = (Decomposition){0};
+}
+
+Shape *shape_decompose(Surface *closed, double tolerance, int most_parts)
+{
+  Decomposition parts = decompose(closed, tolerance, most_parts);
+  Shape *shape = parts.hulls.count ? shape_from_hulls(parts.hulls.items, parts.hulls.count, closed) : NULL;
+  decomposition_clear(&parts);
+  surface_clear(closed);
+  return shape;
+}
