@@ -8,6 +8,7 @@
 
 #include <stdint.h>
 
+#include "deck/deck.h"
 #include "geometry/shape.h"
 
 #define FRACTURE_NUMBERS (INT64_C(1) << 62)

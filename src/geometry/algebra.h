@@ -100,6 +100,11 @@ static inline Vec3 mat_apply_transposed(const Mat3 *m, Vec3 v)
   return vec(vec_dot(m->column[0], v), vec_dot(m->column[1], v), vec_dot(m->column[2], v));
 }
 
+static inline void mat_add_outer_product(Mat3 *sum, double weight, Vec3 v)
+{
+  for (int axis = 0; axis < 3; axis++) sum->column[axis] = vec_add_scaled(sum->column[axis], weight * v.at[axis], v);
+}
+
 static inline Mat3 mat_invert_symmetric(const Mat3 *m)
 {
   const Vec3 *c = m->column, first = vec_cross(c[1], c[2]);

@@ -2,11 +2,6 @@
  * where s = a + b + c. */
 #include "geometry/moments.h"
 
-static void add_outer_product(Mat3 *sum, double weight, Vec3 v)
-{
-  for (int axis = 0; axis < 3; axis++) sum->column[axis] = vec_add_scaled(sum->column[axis], weight * v.at[axis], v);
-}
-
 void moments_add_triangle(Moments *moments, Vec3 a, Vec3 b, Vec3 c)
 {
   Vec3 arms[4] = {vec_sub(a, moments->apex), vec_sub(b, moments->apex), vec_sub(c, moments->apex)};
@@ -14,7 +9,7 @@ void moments_add_triangle(Moments *moments, Vec3 a, Vec3 b, Vec3 c)
   arms[3] = vec_add(arms[0], vec_add(arms[1], arms[2]));
   moments->volume += volume;
   moments->first = vec_add_scaled(moments->first, volume / 4, arms[3]);
-  for (int i = 0; i < 4; i++) add_outer_product(&moments->second, volume / 20, arms[i]);
+  for (int i = 0; i < 4; i++) mat_add_outer_product(&moments->second, volume / 20, arms[i]);
 }
 
 Vec3 moments_centre(const Moments *moments)
@@ -26,7 +21,7 @@ Mat3 moments_inertia(const Moments *moments)
 {
   const double volume = moments->volume;
   Mat3 second = moments->second;
-  add_outer_product(&second, -volume, vec_scale(1 / volume, moments->first));
+  mat_add_outer_product(&second, -volume, vec_scale(1 / volume, moments->first));
   const double trace = (second.column[0].x + second.column[1].y + second.column[2].z) / volume;
   Mat3 inertia = mat_diagonal(trace, trace, trace);
   for (int axis = 0; axis < 3; axis++)

@@ -1,0 +1,204 @@
+/* The shared area is a sum of convex polygons, one for each pair of parts and faces that meet. */
+#include "fracture/touch.h"
+
+#include "fracture/facets.h"
+#include "fracture/polygon.h"
+#include "geometry/gap.h"
+#include "geometry/parts.h"
+
+#define FACING (-0.9998)   /* the cosine between two normals that are opposite to about a degree */
+#define SHORTEST_EDGE 1e-9 /* of a part's reach, if it is to have a direction */
+
+enum { DISC_CORNERS = 64 };
+
+/* All in the frame of a. */
+typedef struct {
+  double gap;
+  Pose pose; /* of b */
+  HalfSpaces planes[2];
+  Polygon shared, other;
+  /* the sums */
+  Vec3 origin, first, normal;
+  Mat3 second;
+  double area;
+} Meeting;
+
+/* A triangle of area A has the second moment A/12 (aa' + bb' + cc' + ss'), where s = a + b + c. A strip no wider than
+ * round-off is left out: it is where two faces meet along an edge. */
+static bool add_shared(Meeting *meeting, Vec3 normal, double reach)
+{
+  const Vec3 *corners = meeting->shared.items;
+  double girth = 0;
+  for (size_t i = 1; i < meeting->shared.count; i++) girth += vec_length(vec_sub(corners[i], corners[i - 1]));
+  if (!(vec_length(polygon_span(&meeting->shared)) > SHORTEST_EDGE * reach * girth)) return false;
+  if (meeting->area == 0) meeting->origin = corners[0];
+  for (size_t i = 2; i < meeting->shared.count; i++) {
+    Vec3 arms[4] = {vec_sub(corners[0], meeting->origin), vec_sub(corners[i - 1], meeting->origin),
+                    vec_sub(corners[i], meeting->origin)};
+    const double area = vec_length(triangle_span((Triangle){{arms[0], arms[1], arms[2]}})) / 2;
+    arms[3] = vec_add(arms[0], vec_add(arms[1], arms[2]));
+    meeting->area += area;
+    meeting->normal = vec_add_scaled(meeting->normal, area, normal);
+    meeting->first = vec_add_scaled(meeting->first, area / 3, arms[3]);
+    for (int term = 0; term < 4; term++) mat_add_outer_product(&meeting->second, area / 12, arms[term]);
+  }
+  return true;
+}
+
+static size_t flat_face_count(const Shape *part)
+{
+  return part->kind == SHAPE_HULL       ? part->hull.faces.count
+         : part->kind == SHAPE_BOX      ? 6
+         : part->kind == SHAPE_CYLINDER ? 2
+                                        : 0;
+}
+
+/* Counter-clockwise about u x v. */
+static void make_rectangle(Polygon *polygon, Vec3 middle, Vec3 u, Vec3 v)
+{
+  polygon->count = 0;
+  for (int i = 0; i < 4; i++)
+    LIST_PUSH(*polygon, vec_add_scaled(vec_add_scaled(middle, i == 1 || i == 2 ? 1 : -1, u), i < 2 ? -1 : 1, v));
+}
+
+/* In the order of facets_of. A cylinder's end is a polygon of the same area. */
+static void make_flat_face(Polygon *polygon, const Shape *part, size_t face)
+{
+  const double side = face % 2 ? 1 : -1;
+  polygon->count = 0;
+  if (part->kind == SHAPE_HULL) {
+    const HullFace *own = &part->hull.faces.items[face];
+    for (int i = 0; i < own->count; i++)
+      LIST_PUSH(*polygon, part->hull.vertices.items[part->hull.corners.items[own->first + i]]);
+  } else if (part->kind == SHAPE_BOX) {
+    const Mat3 arms = mat_diagonal(part->half.x, part->half.y, part->half.z);
+    make_rectangle(polygon, vec_scale(side, arms.column[face / 2]), vec_scale(side, arms.column[(face / 2 + 1) % 3]),
+                   arms.column[(face / 2 + 2) % 3]);
+  } else {
+    const double step = 2 * PI / DISC_CORNERS, radius = part->radius * sqrt(step / sin(step));
+    for (int i = 0; i < DISC_CORNERS; i++)
+      LIST_PUSH(*polygon, vec(radius * cos(i * step), side * radius * sin(i * step), side * part->half_height));
+  }
+}
+
+static void move_polygon(Polygon *polygon, Pose pose)
+{
+  for (size_t i = 0; i < polygon->count; i++) polygon->items[i] = pose_to_world(pose, polygon->items[i]);
+}
+
+/* Sets `shared` to as much of a's face as lies within the gap of a plane that faces it. */
+static bool find_near_face(Meeting *meeting, const Shape *a, size_t face, HalfSpace plane)
+{
+  if (vec_dot(meeting->planes[0].items[face].normal, plane.normal) > FACING) return false;
+  make_flat_face(&meeting->shared, a, face);
+  polygon_clip(&meeting->shared, (HalfSpace){plane.normal, plane.offset + meeting->gap});
+  polygon_clip(&meeting->shared, other_side((HalfSpace){plane.normal, plane.offset - meeting->gap}));
+  return meeting->shared.count > 2;
+}
+
+/* Sets `shared` to the plane's section through a. */
+static void find_section(Meeting *meeting, const Shape *a, HalfSpace plane)
+{
+  const Vec3 u = vec_scale(2 * a->reach, vec_perpendicular(plane.normal));
+  make_rectangle(&meeting->shared, vec_add_scaled(a->centre, -height_above(plane, a->centre), plane.normal), u,
+                 vec_cross(plane.normal, u));
+  for (size_t i = 0; i < meeting->planes[0].count; i++) polygon_clip(&meeting->shared, meeting->planes[0].items[i]);
+}
+
+static void meet_convex(Meeting *meeting, const Shape *a, const Shape *b)
+{
+  const double reach = lesser(a->reach, b->reach);
+  bool face_to_face = false;
+  facets_of(b, FINE_SECTORS, &meeting->planes[1]);
+  half_spaces_move(&meeting->planes[1], meeting->pose);
+  const HalfSpace *planes = meeting->planes[1].items;
+  for (size_t g = 0; g < flat_face_count(b); g++)
+    for (size_t f = 0; f < flat_face_count(a); f++) {
+      if (!find_near_face(meeting, a, f, planes[g])) continue;
+      make_flat_face(&meeting->other, b, g);
+      move_polygon(&meeting->other, meeting->pose);
+      polygon_clip_over(&meeting->shared, &meeting->other, planes[g].normal, SHORTEST_EDGE * reach);
+      add_shared(meeting, meeting->planes[0].items[f].normal, reach);
+      face_to_face = true;
+    }
+  if (face_to_face) return;
+  const Gap gap = gap_between(a, b, meeting->pose);
+  if (gap.distance >= -meeting->gap) return;
+  find_section(meeting, a, (HalfSpace){gap.normal, vec_dot(gap.normal, gap.point) + gap.distance / 2});
+  for (size_t i = 0; i < meeting->planes[1].count; i++) polygon_clip(&meeting->shared, planes[i]);
+  add_shared(meeting, gap.normal, reach);
+}
+
+/* The surface of a half-space, or the triangle in `other` if there is one. */
+static void meet_surface(Meeting *meeting, const Shape *a, HalfSpace plane)
+{
+  const bool sunk = height_above(plane, shape_support(a, vec_negate(plane.normal))) < -meeting->gap;
+  if (sunk && height_above(plane, shape_support(a, plane.normal)) <= meeting->gap) return;
+  for (size_t f = 0; f < (sunk ? 1 : flat_face_count(a)); f++) {
+    if (sunk)
+      find_section(meeting, a, plane);
+    else if (!find_near_face(meeting, a, f, plane))
+      continue;
+    if (meeting->other.count) polygon_clip_over(&meeting->shared, &meeting->other, plane.normal, 0);
+    add_shared(meeting, vec_negate(plane.normal), a->reach);
+  }
+}
+
+static void meet_triangle(Meeting *meeting, const Shape *a, const Mesh *mesh, size_t number)
+{
+  Triangle triangle = surface_triangle(&mesh->surface, number);
+  for (int i = 0; i < 3; i++) triangle.at[i] = pose_to_world(meeting->pose, triangle.at[i]);
+  const bool is_sheet = number >= mesh->solid_count;
+  if (is_sheet && vec_dot(triangle_span(triangle), vec_sub(a->centre, triangle.at[0])) < 0)
+    SWAP(Vec3, triangle.at[1], triangle.at[2]);
+  const Vec3 normal = vec_unit_or(triangle_span(triangle), vec(0, 0, 0));
+  meeting->other.count = 0;
+  for (int i = 0; i < 3; i++) LIST_PUSH(meeting->other, triangle.at[i]);
+  if (!vec_is_zero(normal)) meet_surface(meeting, a, (HalfSpace){normal, vec_dot(normal, triangle.at[0])});
+}
+
+static bool is_scenery(const Shape *shape)
+{
+  return shape->kind == SHAPE_PLANE || shape->kind == SHAPE_MESH;
+}
+
+static bool touch_reversed(const Shape *a, const Shape *b, Pose pose, double gap, Touch *touch)
+{
+  if (!touch_between(b, a, pose_relative(pose, (Pose){.rotation = QUAT_IDENTITY}), gap, touch)) return false;
+  *touch =
+      (Touch){touch->area, pose_to_world(pose, touch->centroid), quat_rotate(pose.rotation, vec_negate(touch->normal)),
+              mat_rotate_tensor(&touch->moments, pose.rotation, 1)};
+  return true;
+}
+
+bool touch_between(const Shape *a, const Shape *b, Pose pose, double gap, Touch *touch)
+{
+  Meeting meeting = {.gap = gap, .pose = pose};
+  PartPairs pairs = {0};
+  *touch = (Touch){0};
+  if (is_scenery(a)) return !is_scenery(b) && touch_reversed(a, b, pose, gap, touch);
+  parts_near(a, b, pose, vec(0, 0, 0), gap, &pairs);
+  for (size_t i = 0; i < pairs.count; i++) {
+    const PartPair pair = pairs.items[i];
+    const Shape *part = shape_part(a, pair.a);
+    facets_of(part, FINE_SECTORS, &meeting.planes[0]);
+    if (b->kind == SHAPE_PLANE)
+      meet_surface(&meeting, part, half_space_moved((HalfSpace){b->normal, 0}, pose));
+    else if (b->kind == SHAPE_MESH)
+      meet_triangle(&meeting, part, b->assembly->mesh, pair.b);
+    else
+      meet_convex(&meeting, part, shape_part(b, pair.b));
+  }
+  if (meeting.area > 0) {
+    const Vec3 offset = vec_scale(1 / meeting.area, meeting.first);
+    mat_add_outer_product(&meeting.second, -meeting.area, offset);
+    *touch = (Touch){meeting.area, vec_add(meeting.origin, offset), vec_unit_or(meeting.normal, vec(0, 0, 1)),
+                     meeting.second};
+  }
+  free(pairs.items);
+  free(meeting.planes[0].items);
+  free(meeting.planes[1].items);
+  free(meeting.shared.items);
+  free(meeting.other.items);
+  return meeting.area > 0;
+}
