@@ -47,3 +47,11 @@ PetscErrorCode stress_set_graph(Stress *stress, const StressPiece *pieces, size_
  * the next solve's first guess, so it is state: keep it with the piece, and in checkpoints. Nothing else here is.
  * `peak` is the greatest usage on any rank. */
 PetscErrorCode stress_solve(Stress *stress, const Wrench *applied, Wrench *give, BondLoad *loads, double *peak);
+
+/* How the last solve went; the same on every rank. */
+typedef struct {
+  int steps;   /* the most that a cluster took */
+  bool failed; /* one did not converge, so its loads are not to be trusted */
+} StressTally;
+
+StressTally stress_tally(const Stress *stress);
