@@ -4,6 +4,11 @@
 #include "fracture/plan.h"
 #include "fracture/polygon.h"
 #include "fracture/stitch.h"
+#include "geometry/decompose.h"
+
+/* For what is left of a concave mesh in a piece. */
+#define HULL_EXCESS 0.05
+enum { MOST_HULLS = 16 };
 
 typedef LIST(Hull) Hulls;
 
@@ -36,8 +41,9 @@ static void add_hulls(Knife *knife, Polyhedron *part, Hulls *hulls)
     return;
   }
   Surface surface = surface_from_polyhedron(part, knife->tolerance);
-  Hull hull;
-  if (hull_build(surface.points.items, (int)surface.points.count, 3, &hull)) LIST_PUSH(*hulls, hull);
+  const Decomposition split = decompose(&surface, HULL_EXCESS, MOST_HULLS);
+  for (size_t i = 0; i < split.hulls.count; i++) LIST_PUSH(*hulls, split.hulls.items[i]);
+  free(split.hulls.items);
   surface_clear(&surface);
 }
 
