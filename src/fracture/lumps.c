@@ -96,7 +96,7 @@ static bool share_a_seam(const Knife *knife, const Polyhedron *a, const Polyhedr
       polygon_from_face(&shared, a, f);
       polygon_from_face(&other, b, g);
       polygon_clip_over(&shared, &other, g->plane.normal, coplanar);
-      found = vec_length(polygon_span(&shared)) > 100 * film * film;
+      found = vec_length(polygon_twice_area(&shared)) > 100 * film * film;
     }
   free(shared.items);
   free(other.items);

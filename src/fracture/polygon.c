@@ -62,7 +62,7 @@ void polygon_clip_over(Polygon *polygon, const Polygon *other, Vec3 normal, doub
   if (sides < 3) polygon->count = 0;
 }
 
-Vec3 polygon_span(const Polygon *polygon)
+Vec3 polygon_twice_area(const Polygon *polygon)
 {
   const Vec3 *corners = polygon->items;
   Vec3 span = vec(0, 0, 0);

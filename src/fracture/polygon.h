@@ -18,4 +18,4 @@ void polygon_from_face(Polygon *polygon, const Polyhedron *polyhedron, const Fac
 void polygon_clip(Polygon *polygon, HalfSpace plane);
 void polygon_clip_over(Polygon *polygon, const Polygon *other, Vec3 normal, double tolerance);
 /* Twice its area, along its normal. */
-Vec3 polygon_span(const Polygon *polygon);
+Vec3 polygon_twice_area(const Polygon *polygon);

@@ -30,7 +30,7 @@ static bool add_shared(Meeting *meeting, Vec3 normal, double reach)
   const Vec3 *corners = meeting->shared.items;
   double girth = 0;
   for (size_t i = 1; i < meeting->shared.count; i++) girth += vec_length(vec_sub(corners[i], corners[i - 1]));
-  if (!(vec_length(polygon_span(&meeting->shared)) > SHORTEST_EDGE * reach * girth)) return false;
+  if (!(vec_length(polygon_twice_area(&meeting->shared)) > SHORTEST_EDGE * reach * girth)) return false;
   if (meeting->area == 0) meeting->origin = corners[0];
   for (size_t i = 2; i < meeting->shared.count; i++) {
     Vec3 arms[4] = {vec_sub(corners[0], meeting->origin), vec_sub(corners[i - 1], meeting->origin),
