@@ -69,6 +69,8 @@ char *arguments_parse(int argc, char **argv, const char *accepted, Arguments *ar
     free(dashed);
   }
   LIST_PUSH(arguments->petsc, NULL);
+  if (!complaint && arguments->option[OPTION_RESTART] && arguments->option[OPTION_FORCE])
+    complaint = text_format("--restart keeps earlier results and --force removes them; give one of the two");
   return complaint;
 }
 

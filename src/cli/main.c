@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "config.h"
 #include "core/text.h"
+#include "sim/signals.h"
 
 enum { EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
 
@@ -10,8 +11,9 @@ static const char help[] =
     "pumice: smoke and rigid bodies, in parallel. Start it with mpirun -n RANKS.\n"
     "\n"
     "usage:\n"
-    "  pumice run DECK [KEY=VALUE ...] [--out DIR] [--force] [PETSc options]\n"
-    "      Runs the deck into DIR, by default out/NAME. --force replaces earlier results there.\n"
+    "  pumice run DECK [KEY=VALUE ...] [--out DIR] [--restart | --force] [PETSc options]\n"
+    "      Runs the deck into DIR, by default out/NAME. --force replaces earlier results there, and\n"
+    "      --restart continues from their last checkpoint, on any number of ranks.\n"
     "  pumice check DECK [KEY=VALUE ...] [--ranks N]\n"
     "      Validates the deck. Prints it resolved, with its layout, memory and disk use on N ranks.\n"
     "  pumice converge DECK [KEY=VALUE ...] --cells 16,32,64 | --dt 0.1,0.05,0.025 [--out DIR] [--restart | --force]\n"
@@ -26,7 +28,7 @@ static const char help[] =
     "  pumice --help | --version\n"
     "\n"
     "KEY is a dotted path and VALUE is YAML: gas.method=flip 'domain.cells=[64,64,64]' output=null\n"
-    "Exit status: 0 finished, 1 the run failed, 2 bad input.\n";
+    "Exit status: 0 finished or stopped on request, 1 the run failed, 2 bad input.\n";
 
 typedef struct {
   const char *name, *options;
@@ -35,7 +37,7 @@ typedef struct {
 } Command;
 
 static const Command commands[] = {
-    {"run", "--out --force", command_run, NULL},
+    {"run", "--out --restart --force", command_run, NULL},
     {"check", "--ranks", command_check, NULL},
     {"converge", "--cells --dt --out --restart --force", command_converge, NULL},
     {"sweep", "--cases --groups --out --restart --force", command_sweep, NULL},
@@ -77,7 +79,10 @@ static int run_with_petsc(const Command *command, const Arguments *arguments)
 {
   int argc = (int)arguments->petsc.count - 1, rank;
   char **argv = arguments->petsc.items;
+  const bool restartable = words_find(command->options, "--restart") >= 0;
+  if (restartable) signals_listen();
   if (PetscInitialize(&argc, &argv, NULL, NULL) || error_install_handler()) return EXIT_RUN_FAILED;
+  if (restartable) signals_listen();
   const PetscErrorCode code = command->on_deck(arguments);
   MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
   if (code && rank == 0) fprintf(stderr, "%s%s\n", code == ERROR_INPUT ? "" : "the run failed: ", error_message());

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/text.h"
+
 static PetscErrorCode find_timer(Timers *timers, const char *name, size_t *row)
 {
   PetscFunctionBeginUser;
@@ -28,4 +30,21 @@ PetscErrorCode stage_run(Timers *timers, Stage stage, const Step *step)
   timers->inner_seconds = siblings + seconds;
   if (code && !timers->failed) timers->failed = stage.name;
   PetscFunctionReturn(code);
+}
+
+PetscErrorCode timers_credit(Timers *timers, const char *name, double seconds)
+{
+  size_t row;
+  PetscFunctionBeginUser;
+  LIST_PUSH(timers->names, text_format("%s", name));
+  PetscCall(find_timer(timers, timers->names.items[timers->names.count - 1], &row));
+  timers->rows.items[row].seconds += seconds;
+  PetscFunctionReturn(0);
+}
+
+void timers_clear(Timers *timers)
+{
+  for (size_t n = 0; n < timers->names.count; n++) free(timers->names.items[n]);
+  free(timers->names.items);
+  free(timers->rows.items);
 }

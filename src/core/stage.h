@@ -28,10 +28,14 @@ typedef struct {
 } Timer;
 
 typedef struct {
-  LIST(Timer) rows; /* in order of first use */
+  LIST(Timer) rows;   /* in order of first use */
+  LIST(char *) names; /* those that the rows own */
   double inner_seconds;
   const char *failed; /* the innermost stage that raised an error */
 } Timers;
 
 /* Runs a stage and charges its time to its name. A stage may run others. */
 PetscErrorCode stage_run(Timers *timers, Stage stage, const Step *step);
+/* Adds time from before a restart. */
+PetscErrorCode timers_credit(Timers *timers, const char *name, double seconds);
+void timers_clear(Timers *timers);

@@ -80,6 +80,14 @@ static const char *next_word(const char *word)
   return *word ? word + 1 : word;
 }
 
+/* FNV-1a */
+uint64_t text_hash(uint64_t hash, const char *bytes, size_t length)
+{
+  if (!hash) hash = UINT64_C(0xcbf29ce484222325);
+  for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001b3);
+  return hash;
+}
+
 int words_find(const char *words, const char *word)
 {
   int place = 0;

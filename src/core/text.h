@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct {
   char *chars; /* NULL until something is added */
@@ -16,6 +17,9 @@ void text_add_quoted(Text *text, const char *string);
 void text_add_number(Text *text, double number);
 
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* Folds bytes into a hash, which starts from 0. Files keep such hashes, so it must never change. */
+uint64_t text_hash(uint64_t hash, const char *bytes, size_t length);
 
 /* A "word list" is a string of words with single spaces between them, such as "slip noslip open". */
 

@@ -29,6 +29,12 @@ PetscErrorCode view_open(const Publishers *publishers, const char *name, ViewPur
   PetscFunctionReturn(0);
 }
 
+PetscErrorCode view_open_state(const StateView *state, View *view)
+{
+  *view = (View){.name = state->name, .kind = state->kind, .purpose = VIEW_FOR_STATE};
+  return state->fill(state->solver, view);
+}
+
 void view_close(View *view)
 {
   for (size_t i = 0; i < view->scratch.count; i++) free(view->scratch.items[i]);
@@ -52,6 +58,18 @@ void view_add(View *view, ViewArray array)
 void view_add_shared(View *view, const char *name, ValueType type, int count, void *values)
 {
   view_add(view, (ViewArray){name, NULL, ON_EVERY_RANK, type, count, values});
+}
+
+void view_add_text(View *view, const char *name, Text *text)
+{
+  view_add(view, (ViewArray){name, NULL, IN_TEXT, VALUE_UINT8, 1, text});
+}
+
+const char *view_name(View *view, const char *prefix, const char *name)
+{
+  char *joined = text_format("%s%s", prefix, name);
+  LIST_PUSH(view->scratch, joined);
+  return joined;
 }
 
 void *view_scratch(View *view, size_t count, size_t size)

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "core/memory.h"
+#include "core/text.h"
 
 /* The precision of grid fields and of what particles carry. */
 typedef double Real;
@@ -21,14 +22,15 @@ size_t value_size(ValueType type);
 typedef enum {
   VIEW_FOR_OUTPUT, /* frames and Catalyst; grid arrays are on cells */
   VIEW_FOR_PROBES, /* arrays of Real with symbols; grid arrays have one component and may be on faces */
-  VIEW_FOR_STATE   /* everything that a run needs to continue */
+  VIEW_FOR_STATE   /* checkpoints; only a StateView is opened for this */
 } ViewPurpose;
 
 typedef enum { VIEW_GRID, VIEW_POINTS, VIEW_MESH, VIEW_LINES } ViewKind;
 
 /* Where an array's values sit. On a grid, an array on faces holds each cell's lower face at that cell's index. An
- * array ON_EVERY_RANK is one item, the same on all ranks; only state has those. */
-typedef enum { ON_X_FACES, ON_Y_FACES, ON_Z_FACES, ON_CELLS, ON_POINTS, ON_EVERY_RANK } Location;
+ * array ON_EVERY_RANK is one item, the same on all ranks; only state has those, and arrays
+ * IN_TEXT, whose data is a Text: rank 0's is saved, and every rank gets it back. */
+typedef enum { ON_X_FACES, ON_Y_FACES, ON_Z_FACES, ON_CELLS, ON_POINTS, ON_EVERY_RANK, IN_TEXT } Location;
 
 typedef struct {
   const char *name;
@@ -87,7 +89,7 @@ typedef LIST(Publisher) Publishers;
 
 /* Collective. Completes a restart. The solvers were first built from the deck, as for time 0; then the view was filled
  * again, and its arrays were read from the checkpoint:
- *   - Arrays on the grid (own values only, no ghosts) and ON_EVERY_RANK were read in place.
+ *   - Arrays on the grid (own values only, no ghosts), ON_EVERY_RANK and IN_TEXT were read in place.
  *   - Arrays ON_POINTS now point to scratch that holds `point_count` saved points. On as many ranks as wrote them, each
  *     has its own again, in order. Otherwise each has an even share, and must send them on to their owners.
  *   - An array that the checkpoint lacks, since the deck or the program has changed, has `data` NULL. */
@@ -105,6 +107,7 @@ typedef struct {
 bool view_exists(const Publishers *publishers, const char *name);
 /* Collective. The view is valid until view_close, which must come before the next stage runs. */
 PetscErrorCode view_open(const Publishers *publishers, const char *name, ViewPurpose purpose, View *view);
+PetscErrorCode view_open_state(const StateView *state, View *view);
 void view_close(View *view);
 /* NULL if the view has no such array. */
 const ViewArray *view_find(const View *view, const char *name);
@@ -112,5 +115,8 @@ const ViewArray *view_find(const View *view, const char *name);
 void view_add(View *view, ViewArray array);
 /* Adds `count` values that are the same on every rank. */
 void view_add_shared(View *view, const char *name, ValueType type, int count, void *values);
+void view_add_text(View *view, const char *name, Text *text);
+/* A name that lasts until the view closes. */
+const char *view_name(View *view, const char *prefix, const char *name);
 /* Zeroed memory for a derived array, freed when the view closes. */
 void *view_scratch(View *view, size_t count, size_t size);

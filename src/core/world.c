@@ -22,7 +22,7 @@ PetscErrorCode world_clear(World *world)
   PetscFunctionBeginUser;
   for (size_t i = 0; i < world->warnings.count; i++) free(world->warnings.items[i]);
   free(world->warnings.items);
-  free(world->timers.rows.items);
+  timers_clear(&world->timers);
   free(world->gauges.items);
   free(world->publishers.items);
   free(world->state.items);

@@ -34,6 +34,14 @@ const char *deck_path(const Deck *deck);
 /* The resolved deck as YAML; running it repeats the run. The caller frees it. */
 char *deck_as_yaml(const Deck *deck);
 
+/* Every setting at and below a resolved node, as text for deck_compare. The caller frees it. */
+char *deck_settings(const DeckNode *node);
+/* Raises ERROR_INPUT if the deck differs from the earlier settings in a way that a restart cannot follow (Key.restart).
+ * Adds a line to `changes` for every other difference. */
+PetscErrorCode deck_compare(const Deck *deck, const char *earlier, Text *changes);
+/* A hash of what the user gave at and below a node, but for the paths in `ignored`, which ends with NULL or is NULL. */
+uint64_t deck_digest(const DeckNode *node, const char *const *ignored);
+
 /* NULL if it is absent, or `node` is NULL. */
 const DeckNode *deck_find(const DeckNode *node, const char *path);
 /* Whether the user wrote it, as opposed to a default. */

@@ -48,6 +48,7 @@ typedef struct Key {
   const char *only_if;   /* has an effect only if an earlier sibling is so: "type=inflow noslip", "body", "!dt" */
   const char *shorthand; /* KEY_SECTION: a lone word stands for {shorthand: word} */
   const char *more_from; /* KEY_SECTION: the names in the map at this path are keys too, like `each` */
+  bool or_folder;        /* KEY_PATH: may name a folder */
   KeyRestart restart;
   const struct Key *keys;
   const struct Key *each;

@@ -38,7 +38,8 @@ static PetscErrorCode resolve_path(DeckNode *node)
   char *absolute = access(node->text, R_OK) ? NULL : realpath(node->text, NULL);
   DeckCheck(absolute, node, "cannot read %s (%s); paths are relative to the deck", node->text, strerror(errno));
   set_text(node, absolute);
-  DeckCheck(!stat(absolute, &status) && S_ISREG(status.st_mode), node, "%s is not a file; name one", absolute);
+  DeckCheck(!stat(absolute, &status) && (S_ISREG(status.st_mode) || (node->key->or_folder && S_ISDIR(status.st_mode))),
+            node, "%s is not a file; name one", absolute);
   return 0;
 }
 

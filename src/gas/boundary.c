@@ -83,7 +83,8 @@ PetscErrorCode boundary_update(Gas *gas, double time)
 {
   PetscErrorCode code = 0;
   PetscFunctionBeginUser;
-  if (time > 0 && !boundary_changes(gas)) PetscFunctionReturn(0);
+  if (time > 0 && !isnan(gas->face_time) && !boundary_changes(gas)) PetscFunctionReturn(0);
+  gas->face_time = time;
   for (int side = 0; side < 6 && !code; side++)
     if (block_ends_at(&gas->grid->block, side)) code = update_side(gas, side, time);
   PetscCall(error_agree(gas->world->comm, code));

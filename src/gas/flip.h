@@ -54,7 +54,9 @@ static inline int flip_reach(const Flip *flip)
 PetscErrorCode flip_create(Gas *gas);
 void flip_destroy(Flip *flip);
 
-/* Collective. Fills the domain with particles in the initial state. */
+/* Decides what particles carry, once it is known which scalars vary. */
+void flip_list_carried(Gas *gas);
+/* Collective. Does that, and fills the domain with particles in the initial state. */
 PetscErrorCode flip_start(Gas *gas);
 /* Collective. Lets particles in at the faces and moves them all, in `splits` equal parts of the step. */
 PetscErrorCode flip_move(Gas *gas, const Step *step, int splits);

@@ -11,7 +11,7 @@
 /* Enough to break the lattice's symmetry. More would only add noise to the transfers. */
 static const double jitter = 0.4;
 
-static void list_carried(Gas *gas)
+void flip_list_carried(Gas *gas)
 {
   Flip *flip = gas->flip;
   for (int axis = 0; axis < gas->world->dimensions; axis++)
@@ -87,14 +87,15 @@ static PetscErrorCode seed_everywhere(Gas *gas)
   take_from_grid(gas, 0);
   for (size_t n = 0; n < flip->carried.count; n++) {
     const Scalar *scalar = flip->carried.items[n].scalar;
-    if (scalar) PetscCall(take_from_deck(gas, &flip->carried.items[n], scalar->initial, scalar->ambient, 0, 0));
+    if (scalar && !scalar->inherited)
+      PetscCall(take_from_deck(gas, &flip->carried.items[n], scalar->initial, scalar->ambient, 0, 0));
   }
   PetscFunctionReturn(0);
 }
 
 PetscErrorCode flip_start(Gas *gas)
 {
-  list_carried(gas);
+  flip_list_carried(gas);
   return error_agree(gas->world->comm, seed_everywhere(gas));
 }
 

@@ -101,6 +101,7 @@ PetscErrorCode gas_create(const Solids *solids, const DeckNode *root, Gas **out)
                .pressure = grid_new_field(grid),
                .last_stage_pressure = grid_new_field(grid),
                .impulse_pressure = grid_new_field(grid),
+               .face_time = NAN,
                .solver_version = -1,
                .known_links = NEW(uint8_t, grid->block.size)};
   for (int axis = 0; axis < grid->block.dimensions; axis++) gas->velocity[axis] = grid_new_field(grid);
@@ -198,12 +199,12 @@ PetscErrorCode gas_start(Gas *gas)
   const DeckNode *vorticity = deck_find(gas->section, "initial.vorticity");
   PetscFunctionBeginUser;
   PetscCall(boundary_update(gas, 0));
-  for (int axis = 0; axis < gas->world->dimensions; axis++)
+  for (int axis = 0; axis < gas->world->dimensions && !gas->inherited; axis++)
     PetscCall(grid_evaluate(gas->grid, deck_item(velocity, axis), (Location)axis, 0, gas->velocity[axis]));
-  if (vorticity) PetscCall(gas_add_vortical_flow(gas, vorticity));
+  if (vorticity && !gas->inherited) PetscCall(gas_add_vortical_flow(gas, vorticity));
   for (size_t n = 0; n < gas->scalars.count; n++) {
     const Scalar *scalar = &gas->scalars.items[n];
-    if (scalar->initial && scalar->varies)
+    if (scalar->initial && scalar->varies && !scalar->inherited)
       PetscCall(grid_evaluate(gas->grid, scalar->initial, ON_CELLS, 0, scalar->field));
   }
   memset(gas->known_links, LINKS_ALL, gas->grid->block.size);
@@ -214,6 +215,7 @@ PetscErrorCode gas_start(Gas *gas)
   field_zero(gas->grid, gas->pressure);
   if (gas->forces.count) PetscCall(balance_forces(gas));
   if (gas->flip) PetscCall(flip_start(gas));
+  gas->started = true;
   PetscFunctionReturn(0);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
   double diffusivity;
   const DeckNode *initial, *reaction; /* either may be NULL */
   bool varies;                        /* if not, it is ambient everywhere, and nothing is spent on carrying it */
+  bool inherited;                     /* whether its initial field comes from another run */
   double least, most;                 /* the range that it has ever had, within which flux schemes keep it */
   char *error_column;
   Real *face_values[6];
@@ -77,6 +78,9 @@ typedef struct {
   Real *velocity[3], *pressure;
   LIST(Scalar) scalars;
   Real *face_velocity[6][3];
+  double face_time;                             /* for which the faces' values were evaluated; NaN before the first */
+  bool inherited;                               /* whether the initial velocity comes from another run */
+  bool started;                                 /* whether it has its initial or restored state */
   Real *scratch[5];                             /* any stage may use these fields, or swap them with others */
   LIST(Real *) held;                            /* more fields, which last through a time step; see gas_held */
   Real *last_stage_pressure, *impulse_pressure; /* of a step with several projections: where the next ones start */
@@ -104,6 +108,14 @@ PetscErrorCode gas_destroy(Gas *gas);
 
 /* Collective. Sets the initial state, once the solids are drawn and the sources have said what varies. */
 PetscErrorCode gas_start(Gas *gas);
+/* Adds the gas to the world's state, just before that. Restoring it takes the place of gas_start. */
+void gas_keep_state(Gas *gas);
+
+/* Names in checkpoints: of the view of the fields, and the prefixes of a scalar's field and ambient value. */
+#define GAS_SAVED_VIEW "gas"
+#define GAS_SAVED_SCALAR "scalar_"
+#define GAS_SAVED_AMBIENT "ambient_"
+extern const char *const gas_saved_velocity[3];
 
 /* A step is made in one of two ways. Split, it is first order in time: gas_advect, then the solids move, and then
  * gas_add_forces, gas_add_viscosity and gas_project. Whole, it is second order: gas_advance does all that with the

@@ -11,21 +11,23 @@ static const Key diffusivity_keys[] = {{"smoke", KEY_NUMBER, "0", "m^2/s", "of s
                                        {"temperature", KEY_NUMBER, "0", "m^2/s", "of heat", .range = "[0, inf)"},
                                        {0}};
 
-static const Key scalar_keys[] = {
-    {"initial", KEY_NUMBER, NULL, NULL, "at time 0; ambient if absent", .variables = "x y z t"},
-    {"ambient", KEY_NUMBER, "0", NULL, .help = "in gas that enters, and inside solids"},
-    {"diffusivity", KEY_NUMBER, "0", "m^2/s", "how fast it spreads", .range = "[0, inf)"},
-    {"reaction", KEY_NUMBER, "0", "1/s", "its rate of change; may use x y z t u v w p and every scalar",
-     .variables = "*"},
-    {0}};
+static const Key scalar_keys[] = {{"initial", KEY_NUMBER, NULL, NULL, "at time 0; ambient if absent",
+                                   .variables = "x y z t", .restart = RESTART_FIXED},
+                                  {"ambient", KEY_NUMBER, "0", NULL, .help = "in gas that enters, and inside solids"},
+                                  {"diffusivity", KEY_NUMBER, "0", "m^2/s", "how fast it spreads", .range = "[0, inf)"},
+                                  {"reaction", KEY_NUMBER, "0", "1/s",
+                                   "its rate of change; may use x y z t u v w p and every scalar", .variables = "*"},
+                                  {0}};
 
 static const Key initial_keys[] = {
     {"velocity", KEY_NUMBER, "[0, 0, 0]", "m/s", "is projected, so that it has no divergence and meets the walls",
-     .length = LENGTH_PER_AXIS, .variables = "x y z t"},
+     .length = LENGTH_PER_AXIS, .variables = "x y z t", .restart = RESTART_FIXED},
     {"vorticity", KEY_NUMBER, NULL, "1/s", "adds the flow that has this curl, and passes through no face",
-     .length = LENGTH_AXIAL, .variables = "x y z t"},
-    {"smoke", KEY_NUMBER, "0", NULL, "concentration", .variables = "x y z t"},
-    {"temperature", KEY_NUMBER, NULL, "K", "ambient if absent", .variables = "x y z t"},
+     .length = LENGTH_AXIAL, .variables = "x y z t", .restart = RESTART_FIXED},
+    {"smoke", KEY_NUMBER, "0", NULL, "concentration", .variables = "x y z t", .restart = RESTART_FIXED},
+    {"temperature", KEY_NUMBER, NULL, "K", "ambient if absent", .variables = "x y z t", .restart = RESTART_FIXED},
+    {"from", KEY_PATH, NULL, NULL, "another run's folder or checkpoint, on any grid; its gas replaces the above",
+     .or_folder = true},
     {0}};
 
 static const Key exact_keys[] = {
@@ -49,12 +51,13 @@ static const Key flip_keys[] = {
     {"affine", KEY_FLAG, "false", NULL,
      .help = "particles carry the velocity's gradient too; with ratio 0 this is APIC"},
     {"kernel", KEY_CHOICE, "linear", NULL, "the transfers' B-spline", .choices = "linear quadratic"},
-    {"per_cell", KEY_INTEGER, "8", NULL, "particles seeded in a cell", .range = "[1, 1000]"},
+    {"per_cell", KEY_INTEGER, "8", NULL, "particles seeded in a cell", .range = "[1, 1000]", .restart = RESTART_FIXED},
     {"seeding", KEY_CHOICE, "everywhere", NULL, "where there are particles", .choices = "everywhere"},
     {0}};
 
 const Key gas_keys[] = {
-    {"method", KEY_CHOICE, "eulerian", NULL, "whether the grid or particles carry the gas", .choices = "eulerian flip"},
+    {"method", KEY_CHOICE, "eulerian", NULL, "whether the grid or particles carry the gas", .choices = "eulerian flip",
+     .restart = RESTART_FIXED},
     {"advection", KEY_CHOICE, "maccormack", NULL, "the first two trace back; the others step fluxes with Runge-Kutta",
      .choices = &(FOR_EACH_SCHEME(SCHEME_WORD))[1], .only_if = "method=eulerian"},
     {"reflection", KEY_FLAG, "false", NULL,
@@ -67,7 +70,7 @@ const Key gas_keys[] = {
     {"diffusivity", KEY_SECTION, "{}", NULL, "how fast smoke and heat spread; bodies are insulated",
      .keys = diffusivity_keys},
     {"scalars", KEY_NAMED, NULL, NULL, "more fields for the gas to carry",
-     .each = &(const Key){.type = KEY_SECTION, .keys = scalar_keys}},
+     .each = &(const Key){.type = KEY_SECTION, .keys = scalar_keys}, .restart = RESTART_SAME_NAMES},
     {"ambient_temperature", KEY_NUMBER, "0", "K", .help = "the temperature without buoyancy, and of gas that enters"},
     {"buoyancy", KEY_SECTION, "{}", NULL,
      "acceleration = (smoke_weight smoke - thermal_expansion (T - ambient)) gravity", .keys = buoyancy_keys},

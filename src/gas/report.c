@@ -54,12 +54,7 @@ static PetscErrorCode fill_grid_view(void *self, View *view)
     const Scalar *scalar = &gas->scalars.items[n];
     add_field(view, scalar->name, scalar->name, ON_CELLS, scalar->field);
   }
-  if (view->purpose != VIEW_FOR_STATE) {
-    add_field(view, "solid", "solid", ON_CELLS, gas->solids->fraction);
-  } else if (gas_advances_whole(gas)) {
-    add_field(view, "last_stage_pressure", NULL, ON_CELLS, gas->last_stage_pressure);
-    add_field(view, "impulse_pressure", NULL, ON_CELLS, gas->impulse_pressure);
-  }
+  add_field(view, "solid", "solid", ON_CELLS, gas->solids->fraction);
   PetscFunctionReturn(0);
 }
 
@@ -69,8 +64,8 @@ static PetscErrorCode fill_particle_view(void *self, View *view)
   const Particles *particles = gas->flip->particles;
   view->point_count = particles->count;
   for (int n = 0; n < (int)particles->arrays.count; n++)
-    if (view->purpose == VIEW_FOR_STATE || !flip_is_gradient(gas->flip, n)) view_add(view, particles->arrays.items[n]);
-  for (size_t n = 0; n < gas->scalars.count && view->purpose != VIEW_FOR_STATE; n++) {
+    if (!flip_is_gradient(gas->flip, n)) view_add(view, particles->arrays.items[n]);
+  for (size_t n = 0; n < gas->scalars.count; n++) {
     const Scalar *scalar = &gas->scalars.items[n];
     if (scalar->varies) continue;
     Real *values = view_scratch(view, particles->count, sizeof(Real));

@@ -42,9 +42,11 @@ static const Key boundary_keys[] = {FACE("all", "slip", "every face that no narr
 
 const Key domain_keys[] = {
     {"cells", KEY_INTEGER, NULL, NULL, "cells along each axis; two entries make the deck 2D", .required = true,
-     .length = LENGTH_PER_AXIS, .range = "[1, 1000000]"},
-    {"lower", KEY_NUMBER, "[0, 0, 0]", "m", "the box's lower corner", .length = LENGTH_PER_AXIS},
-    {"upper", KEY_NUMBER, NULL, "m", "the box's upper corner", .required = true, .length = LENGTH_PER_AXIS},
+     .length = LENGTH_PER_AXIS, .range = "[1, 1000000]", .restart = RESTART_FIXED},
+    {"lower", KEY_NUMBER, "[0, 0, 0]", "m", "the box's lower corner", .length = LENGTH_PER_AXIS,
+     .restart = RESTART_FIXED},
+    {"upper", KEY_NUMBER, NULL, "m", "the box's upper corner", .required = true, .length = LENGTH_PER_AXIS,
+     .restart = RESTART_FIXED},
     {"boundary", KEY_SECTION, "{}", NULL, "what lies at the faces; the narrowest entry wins", .keys = boundary_keys},
     {0}};
 

@@ -8,6 +8,8 @@
 #include "config.h"
 #include "insitu/channel.h"
 #include "insitu/python.h"
+#include "io/folder.h"
+#include "io/rows.h"
 
 static const char *const channel_names[] = {"grid", "particles", "bodies"};
 enum { CHANNELS = LENGTH(channel_names) };
@@ -16,6 +18,7 @@ struct Insitu {
   World *world;
   const DeckNode *section;
   char *folder;
+  InsituPast *past;
   View views[CHANNELS]; /* zeroed unless lent */
   Text description;     /* of the channel that was lent last */
 };
@@ -32,10 +35,12 @@ bool insitu_is_built(void)
   return HAVE_PARAVIEW;
 }
 
-PetscErrorCode insitu_create(World *world, const DeckNode *section, const char *folder, Insitu **insitu)
+PetscErrorCode insitu_create(World *world, const DeckNode *section, const char *folder, InsituPast *past,
+                             Insitu **insitu)
 {
   *insitu = NEW(Insitu, 1);
-  **insitu = (Insitu){.world = world, .section = section, .folder = text_format("%s/insitu", folder ? folder : ".")};
+  **insitu = (Insitu){
+      .world = world, .section = section, .folder = text_format("%s/insitu", folder ? folder : "."), .past = past};
   DeckCheck(insitu_is_built(), section,
             "this pumice was built without ParaView; run with insitu=null, or install ParaView's Python modules and "
             "mpi4py and build it again");
@@ -69,7 +74,7 @@ static const char *lend_channel(Insitu *insitu, int channel)
 }
 
 /* Collective. Completes the object that `members` begins, sends it, and takes back what was lent. The reply has a
- * warning on each line. */
+ * warning on each line, or the script's memory after an equals sign. */
 static PetscErrorCode call_driver(Insitu *insitu, const char *function, Text *members, PetscErrorCode failure)
 {
   PetscFunctionBeginUser;
@@ -81,9 +86,10 @@ static PetscErrorCode call_driver(Insitu *insitu, const char *function, Text *me
     channel_unpack(&insitu->views[i]);
     view_close(&insitu->views[i]);
   }
-  if (!code)
-    for (char *line = strtok_r(reply, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-      world_warn(insitu->world, "insitu: %s", line);
+  for (char *line = code ? NULL : strtok_r(reply, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+    if (*line == '=') insitu->past->memory.length = 0;
+    *line == '=' ? text_add(&insitu->past->memory, "%s", line + 1) : world_warn(insitu->world, "insitu: %s", line);
+  }
   free(reply);
   PetscCall(error_agree(insitu->world->comm, code));
   PetscFunctionReturn(0);
@@ -117,7 +123,7 @@ static void describe_run(const Insitu *insitu, Text *json)
   for (int i = 0, listed = 0; i < CHANNELS; i++)
     if (view_exists(&insitu->world->publishers, channel_names[i]))
       text_add(json, "%s\"%s\": %d", listed++ ? ", " : "", channel_names[i], i);
-  text_add(json, "}, ");
+  text_add(json, "}, \"memory\": %s, ", insitu->past->memory.length ? insitu->past->memory.chars : "{}");
   describe_parameters(deck_find(insitu->section, "parameters"), json);
 }
 
@@ -143,11 +149,26 @@ PetscErrorCode insitu_start(Insitu *insitu)
   return 0;
 }
 
-PetscErrorCode insitu_run(void *insitu, const Step *step)
+PetscErrorCode insitu_run(void *self, const Step *step)
 {
+  Insitu *insitu = self;
   Text members = {0};
-  text_add(&members, "{\"step\": %" PRId64 ", \"time\": %.17g, ", step->number, step->end);
-  return call_driver(insitu, "run", &members, ERROR_RUN);
+  PetscFunctionBeginUser;
+  text_add(&members, "{\"call\": %" PRId64 ", \"step\": %" PRId64 ", \"time\": %.17g, ", insitu->past->calls,
+           step->number, step->end);
+  PetscCall(call_driver(insitu, "run", &members, ERROR_RUN));
+  insitu->past->calls++;
+  insitu->past->step = step->number;
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode insitu_rewind(const char *folder, const InsituPast *past)
+{
+  char *values = text_format("%s/insitu/values.csv", folder);
+  double last;
+  const PetscErrorCode code = rows_cut_after(values, (double)past->step, &last);
+  free(values);
+  return code ? code : folder_remove_from(folder, "insitu", "picture_#.png", past->calls);
 }
 
 PetscErrorCode insitu_finish(Insitu *insitu)

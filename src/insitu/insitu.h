@@ -5,12 +5,19 @@
 
 typedef struct Insitu Insitu;
 
+/* What outlasts a restart. */
+typedef struct {
+  int64_t calls, step; /* how often the script has run, and at which step last */
+  Text memory;         /* JSON: what the script has put into pumice_insitu.memory() on rank 0 */
+} InsituPast;
+
 /* The keys of the `insitu` section. */
 extern const Key insitu_keys[];
 
 /* Collective. Checks that this build can serve the section, and raises ERROR_INPUT if not. Loads nothing and touches no
  * file. *insitu is set first, so it must be destroyed even on failure. */
-PetscErrorCode insitu_create(World *world, const DeckNode *section, const char *folder, Insitu **insitu);
+PetscErrorCode insitu_create(World *world, const DeckNode *section, const char *folder, InsituPast *past,
+                             Insitu **insitu);
 PetscErrorCode insitu_destroy(Insitu *insitu);
 
 /* Collective. Loads ParaView and the script, before the output folder exists. Raises ERROR_INPUT. */
@@ -19,6 +26,9 @@ PetscErrorCode insitu_start(Insitu *insitu);
 PetscErrorCode insitu_run(void *insitu, const Step *step);
 /* Collective. Lets the script finish, after the last step of a run that did not fail. */
 PetscErrorCode insitu_finish(Insitu *insitu);
+
+/* For rank 0, at a restart: removes the values and built-in pictures of later calls. Raises ERROR_RUN. */
+PetscErrorCode insitu_rewind(const char *folder, const InsituPast *past);
 
 /* Whether this build has the Catalyst plug-in. */
 bool insitu_is_built(void);

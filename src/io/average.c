@@ -7,42 +7,59 @@
 /* A time this close to the start, as a share of the step, is the start. */
 #define SAME_INSTANT 1e-9
 
+/* Checkpoints hold the numbers in this order; each quantity's latest value and integral follow. */
+enum { FROM, LATEST_TIME /* NaN before the first */, QUANTITIES };
+
 struct Average {
-  double from, time; /* `time` is the latest, or NaN before the first */
-  bool begun;
   size_t count;
-  struct {
-    double latest, integral;
-  } of[];
+  double numbers[];
 };
 
 Average *average_create(double from, size_t count)
 {
-  Average *average = memory_new(1, sizeof *average + count * sizeof average->of[0]);
-  average->from = from;
-  average->time = NAN;
+  Average *average = memory_new(1, sizeof *average + (QUANTITIES + 2 * count) * sizeof(double));
   average->count = count;
+  average->numbers[FROM] = from;
+  average->numbers[LATEST_TIME] = NAN;
   return average;
+}
+
+bool average_starts_late(const Average *average, double time)
+{
+  return isnan(average->numbers[LATEST_TIME]) && time > average->numbers[FROM];
 }
 
 void average_update(Average *average, double time, double *values)
 {
-  const double dt = isnan(average->time) ? 0 : time - average->time;
-  const bool starts_now = !average->begun && (fabs(time - average->from) <= SAME_INSTANT * dt ||
-                                              (isnan(average->time) && time > average->from));
-  if (starts_now) average->from = time;
-  const double span = time - average->from, covered = fmin(span, dt); /* the start may cut the step */
+  double *numbers = average->numbers;
+  const double dt = isnan(numbers[LATEST_TIME]) ? 0 : time - numbers[LATEST_TIME];
+  const bool starts_now = !average_has_begun(average) && fabs(time - numbers[FROM]) <= SAME_INSTANT * dt;
+  if (starts_now || average_starts_late(average, time)) numbers[FROM] = time;
+  const double span = time - numbers[FROM], covered = fmin(span, dt); /* the start may cut the step */
   for (size_t i = 0; i < average->count; i++) {
-    const double value = values[i], before = average->of[i].latest;
-    if (covered > 0) average->of[i].integral += covered * (value + (before - value) * covered / (2 * dt));
-    average->of[i].latest = value;
-    values[i] = span > 0 ? average->of[i].integral / span : span == 0 ? value : NAN;
+    double *latest = &numbers[QUANTITIES + 2 * i], *integral = latest + 1;
+    const double value = values[i];
+    if (covered > 0) *integral += covered * (value + (*latest - value) * covered / (2 * dt));
+    *latest = value;
   }
-  average->time = time;
-  average->begun = span >= 0;
+  numbers[LATEST_TIME] = time;
+  average_read(average, values);
 }
 
 bool average_has_begun(const Average *average)
 {
-  return average->begun;
+  return average->numbers[LATEST_TIME] >= average->numbers[FROM];
+}
+
+void average_read(const Average *average, double *values)
+{
+  const double *numbers = average->numbers, span = numbers[LATEST_TIME] - numbers[FROM];
+  for (size_t i = 0; i < average->count; i++)
+    values[i] = span > 0 ? numbers[QUANTITIES + 2 * i + 1] / span : span == 0 ? numbers[QUANTITIES + 2 * i] : NAN;
+}
+
+double *average_state(Average *average, int *count)
+{
+  *count = QUANTITIES + 2 * (int)average->count;
+  return average->numbers;
 }

@@ -17,3 +17,10 @@ PetscErrorCode diagnostics_destroy(Diagnostics *diagnostics);
 PetscErrorCode diagnostics_record(void *diagnostics, const Step *step);
 /* Collective. Call it after diagnostics_record, at each frame and at the end: appends the line probes' profiles. */
 PetscErrorCode diagnostics_write_lines(Diagnostics *diagnostics, const Step *step, bool last);
+/* After the last step of a run that has finished. */
+void diagnostics_finish(const Diagnostics *diagnostics, const Step *step);
+
+/* Before a checkpoint: sees the rows so far onto the disk. */
+void diagnostics_sync(const Diagnostics *diagnostics);
+/* Collective. At a restart: removes the rows that came after the step. Raises ERROR_RUN. */
+PetscErrorCode diagnostics_rewind(Diagnostics *diagnostics, const Step *step);

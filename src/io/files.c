@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -47,10 +48,12 @@ PetscErrorCode files_write_whole(const char *folder, const char *name, const cha
 PetscErrorCode files_append(GrowingFile *file, const char *rows)
 {
   PetscFunctionBeginUser;
-  if (!file->open)
-    file->descriptor = open(file->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (file->length ? 0 : O_TRUNC), 0666);
-  file->open = file->descriptor >= 0;
-  RunCheck(file->open, "cannot write %s: %s", file->path, strerror(errno));
+  if (!file->open) {
+    file->descriptor = open(file->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    RunCheck(file->descriptor >= 0, "cannot write %s: %s", file->path, strerror(errno));
+    file->open = true;
+    file->length = lseek(file->descriptor, 0, SEEK_END);
+  }
   const int failure = files_write_all(file->descriptor, rows);
   if (!failure) file->length += (int64_t)strlen(rows);
   /* Half a number would read as a wrong one. */
@@ -58,6 +61,20 @@ PetscErrorCode files_append(GrowingFile *file, const char *rows)
   RunCheck(!failure, "cannot write %s: %s%s", file->path, strerror(failure),
            whole ? "" : "; its last row may be cut short");
   PetscFunctionReturn(0);
+}
+
+bool files_is_empty(const GrowingFile *file)
+{
+  struct stat status;
+  return !file->length && (stat(file->path, &status) || !status.st_size);
+}
+
+void files_sync(const char *path)
+{
+  const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
 }
 
 void files_close(GrowingFile *file)

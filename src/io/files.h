@@ -24,10 +24,15 @@ typedef struct {
 } GrowingFile;
 
 /* Hands the rows to the system in one write, so the file can be read meanwhile, and a run that is killed leaves whole
- * rows. The first rows replace what the file held. Raises ERROR_RUN. */
+ * rows. Raises ERROR_RUN. */
 PetscErrorCode files_append(GrowingFile *file, const char *rows);
+/* Whether the file has nothing yet, not even from before a restart. */
+bool files_is_empty(const GrowingFile *file);
 /* Rows may still be appended afterwards. */
 void files_close(GrowingFile *file);
+
+/* Sees a file or a folder's entries onto the disk, as far as the system can. */
+void files_sync(const char *path);
 
 /* These return 0 or an errno. */
 

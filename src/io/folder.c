@@ -10,26 +10,29 @@
 #include <unistd.h>
 
 #include "core/text.h"
+#include "io/checkpoint.h"
 #include "io/files.h"
 
 #define RESOLVED_DECK_MARK "# Resolved by pumice"
 #define REPORT_MARK "<!DOCTYPE html><!-- Written by pumice"
 
-/* What a run and its report write. '#' stands for a number of five digits or more. The run's own folder comes last. */
+/* What a run and its report write, in the order of removal. Checkpoints go first, so that a folder which is half
+ * emptied cannot be continued. The run's own folder comes last. */
 static const struct {
   const char *subfolder;
-  const char *patterns[7];
+  const char *patterns[8];
 } written[] = {
-    {"/frames", {"grid_#.hdf", "particles_#.hdf", "bodies_#.hdf"}},
+    {"/" CHECKPOINT_FOLDER, {CHECKPOINT_PATTERN}},
+    {"/frames", {"grid_#.hdf", "particles_#.hdf", "bodies_#.hdf", "bonds_#.hdf"}},
     {"/insitu", {"values.csv", "picture_#.png"}},
     {"/lines", {FOLDER_MANIFEST}},
     {"/plots", {FOLDER_MANIFEST}},
-    {"", {"deck.yaml", "diagnostics.csv", "summary.json", "grid.xmf", "particles.hdf.series", "bodies.hdf.series"}},
+    {"",
+     {"deck.yaml", "diagnostics.csv", "summary.json", "grid.xmf", "particles.hdf.series", "bodies.hdf.series",
+      "bonds.hdf.series"}},
 };
 
-typedef LIST(char *) Paths;
-
-static void paths_free(Paths *paths)
+void paths_free(Paths *paths)
 {
   for (size_t i = 0; i < paths->count; i++) free(paths->items[i]);
   free(paths->items);
@@ -47,8 +50,50 @@ static bool matches(const char *pattern, const char *name)
   return !*name || (!strncmp(name, DRAFT_MARK, mark) && strspn(name + mark, "0123456789"));
 }
 
-/* The entries of the folder that its manifest lists. A line that names anything else is harmless. */
-static void find_listed(const char *folder, Paths *results)
+static int lowest_first(const void *a, const void *b)
+{
+  return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+static int64_t number_in(const char *pattern, const char *name)
+{
+  return strtoll(name + strcspn(pattern, "#"), NULL, 10);
+}
+
+void folder_list_numbers(const char *folder, const char *pattern, Numbers *numbers)
+{
+  DIR *directory = opendir(folder);
+  for (const struct dirent *entry; directory && (entry = readdir(directory));)
+    if (matches(pattern, entry->d_name) && !strstr(entry->d_name, DRAFT_MARK))
+      LIST_PUSH(*numbers, number_in(pattern, entry->d_name));
+  if (directory) closedir(directory);
+  if (numbers->count) qsort(numbers->items, numbers->count, sizeof(int64_t), lowest_first);
+}
+
+PetscErrorCode folder_remove_from(const char *folder, const char *subfolder, const char *pattern, int64_t first)
+{
+  char *place = text_format("%s/%s", folder, subfolder);
+  DIR *directory = opendir(place);
+  int failure = 0;
+  free(place);
+  for (const struct dirent *entry; directory && (entry = readdir(directory));)
+    if (matches(pattern, entry->d_name) && number_in(pattern, entry->d_name) >= first)
+      if (unlinkat(dirfd(directory), entry->d_name, 0)) failure = errno;
+  if (directory) closedir(directory);
+  RunCheck(!failure, "cannot remove files from %s/%s: %s", folder, subfolder, strerror(failure));
+  return 0;
+}
+
+bool folder_holds(const char *folder, const char *name)
+{
+  char *path = text_format("%s/%s", folder, name);
+  const bool found = !access(path, F_OK);
+  free(path);
+  return found;
+}
+
+/* A line of the manifest that names anything else than a file of the folder is harmless. */
+void folder_list_written(const char *folder, Paths *results)
 {
   char *path = text_format("%s/" FOLDER_MANIFEST, folder), name[1024];
   FILE *manifest = fopen(path, "r");
@@ -71,7 +116,7 @@ bool folder_holds_foreign(const char *folder, const char *name)
   struct stat status;
   bool foreign = !lstat(path, &status);
   Paths listed = {0};
-  find_listed(folder, &listed);
+  folder_list_written(folder, &listed);
   for (size_t i = 0; i < listed.count; i++) foreign = foreign && strcmp(listed.items[i], path) != 0;
   paths_free(&listed);
   free(path);
@@ -96,7 +141,7 @@ static void find_results(const char *folder, Paths *results)
     free(report);
   for (int place = 0; place < LENGTH(written); place++) {
     char *path = text_format("%s%s", folder, written[place].subfolder);
-    if (!strcmp(written[place].patterns[0], FOLDER_MANIFEST)) find_listed(path, results);
+    if (!strcmp(written[place].patterns[0], FOLDER_MANIFEST)) folder_list_written(path, results);
     DIR *directory = opendir(path);
     for (const struct dirent *entry; directory && (entry = readdir(directory));)
       for (const char *const *pattern = written[place].patterns; *pattern; pattern++)
@@ -104,6 +149,17 @@ static void find_results(const char *folder, Paths *results)
     if (directory) closedir(directory);
     free(path);
   }
+}
+
+void folder_reopen(const char *folder)
+{
+  Paths results = {0};
+  find_results(folder, &results);
+  for (size_t i = 0; i < results.count; i++) {
+    const char *name = strrchr(results.items[i], '/') + 1, *mark = strstr(name, DRAFT_MARK);
+    if (!strcmp(name, "summary.json") || (mark && !strstr(mark, ".csv"))) unlink(results.items[i]);
+  }
+  paths_free(&results);
 }
 
 static bool holds_users_deck(const char *folder)
@@ -146,41 +202,73 @@ static int make_folders(const char *folder)
   return failure;
 }
 
-static PetscErrorCode remove_results(const char *folder, const Paths *results, bool force)
+static PetscErrorCode remove_results(const char *folder)
 {
-  PetscFunctionBeginUser;
-  if (!results->count) PetscFunctionReturn(0);
-  InputCheck(force, "%s already holds results; give --force to replace them, or --out for another folder", folder);
-  for (size_t i = 0; i < results->count; i++)
-    InputCheck(!unlink(results->items[i]), "cannot remove %s: %s", results->items[i], strerror(errno));
-  for (int place = 0; *written[place].subfolder; place++) {
+  Paths results = {0};
+  PetscErrorCode code = 0;
+  find_results(folder, &results);
+  for (size_t i = 0; i < results.count && !code; i++)
+    if (unlink(results.items[i]))
+      code = error_raise(ERROR_INPUT, "cannot remove %s: %s", results.items[i], strerror(errno));
+  for (int place = 0; results.count && *written[place].subfolder; place++) {
     char *path = text_format("%s%s", folder, written[place].subfolder);
     rmdir(path); /* fails if the user keeps something there, as it should */
     free(path);
   }
-  PetscFunctionReturn(0);
+  paths_free(&results);
+  return code;
 }
 
-static PetscErrorCode prepare(const char *folder, bool force)
+static PetscErrorCode claim(World *world, const char *folder, bool reused, Lock *lock)
 {
+  Paths results = {0};
   PetscFunctionBeginUser;
   InputCheck(*folder, "the output folder has no name; give one with --out");
   InputCheck(!holds_users_deck(folder),
              "%s/deck.yaml was not written by pumice, and the resolved deck would replace it; rename it, or give --out "
              "for another folder",
              folder);
-  const int failure = make_folders(folder);
-  InputCheck(!failure, "cannot write to the folder %s: %s; give --out for another one", folder, strerror(failure));
-  Paths results = {0};
-  find_results(folder, &results);
-  const PetscErrorCode code = remove_results(folder, &results, force);
+  PetscCall(lock_take(world, folder, lock));
+  if (!reused) find_results(folder, &results);
   paths_free(&results);
-  PetscFunctionReturn(code);
+  InputCheck(!results.count,
+             "%s already holds results; give --restart to continue them, --force to replace them, or --out for another "
+             "folder",
+             folder);
+  PetscFunctionReturn(0);
 }
 
-PetscErrorCode folder_prepare(World *world, const char *folder, bool force)
+PetscErrorCode folder_claim(World *world, const char *folder, bool reused, Lock *lock)
 {
-  return error_agree(world->comm, world->rank == 0 ? prepare(folder, force) : 0);
+  return error_agree(world->comm, world->rank == 0 ? claim(world, folder, reused, lock) : 0);
+}
+
+static PetscErrorCode prepare(World *world, const char *folder, bool force, Lock *lock)
+{
+  PetscFunctionBeginUser;
+  const int failure = *folder ? make_folders(folder) : 0;
+  InputCheck(!failure, "cannot write to the folder %s: %s; give --out for another one", folder, strerror(failure));
+  PetscCall(claim(world, folder, force, lock));
+  PetscFunctionReturn(remove_results(folder));
+}
+
+PetscErrorCode folder_prepare(World *world, const char *folder, bool force, Lock *lock)
+{
+  return error_agree(world->comm, world->rank == 0 ? prepare(world, folder, force, lock) : 0);
+}
+
+static PetscErrorCode make_subfolder(const char *folder, const char *name)
+{
+  char *path = text_format("%s/%s", folder, name);
+  const int failure = mkdir(path, 0777) ? errno : 0;
+  free(path);
+  RunCheck(!failure || failure == EEXIST, "cannot make %s/%s: %s", folder, name, strerror(failure));
+  return 0;
+}
+
+PetscErrorCode folder_make_subfolder(const World *world, const char *folder, const char *name)
+{
+  return error_agree(world->comm, world->rank == 0 ? make_subfolder(folder, name) : 0);
 }
 
 PetscErrorCode folder_write_text(World *world, const char *folder, const char *name, const char *text)

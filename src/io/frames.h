@@ -8,10 +8,19 @@ typedef struct Frames Frames;
 /* The keys of the `output` section. */
 extern const Key output_keys[];
 
-/* Collective. Touches no file. *frames is set first, so it must be destroyed even on failure. */
+/* Collective. Call it after the solvers exist. Without the section it writes none, but still keeps track of the frames
+ * from before a restart. Touches no file. *frames is set first, so it must be destroyed even on failure. */
 PetscErrorCode frames_create(World *world, const DeckNode *output, const char *folder, Frames **frames);
 PetscErrorCode frames_destroy(Frames *frames);
 
-/* A stage: writes the next frame, at time step->end, of each of the views "grid", "particles" and "bodies" that exists.
- */
+/* A stage: writes the next frame, at time step->end, of each view that exists and is wanted. */
 PetscErrorCode frames_write(void *frames, const Step *step);
+
+/* Collective. The size that a frame would have now, before compression: the part that goes with the number of cells
+ * (the grid and its particles), and the rest. */
+PetscErrorCode frames_bytes(const Frames *frames, double *with_cells, double *rest);
+
+/* Before a checkpoint: sees the frames since the last one onto the disk. */
+void frames_sync(Frames *frames);
+/* Collective. At a restart: removes the frames that came after the checkpoint, from the indexes too. */
+PetscErrorCode frames_rewind(Frames *frames);

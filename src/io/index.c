@@ -75,14 +75,14 @@ void index_add_frame(Text *entries, const View *view, bool single, const char *f
     add_series_frame(entries, frame, time);
 }
 
-char *index_name(const View *view)
+char *index_name(const char *view, ViewKind kind)
 {
-  return text_format("%s.%s", view->name, view->kind == VIEW_GRID ? "xmf" : "hdf.series");
+  return text_format("%s.%s", view, kind == VIEW_GRID ? "xmf" : "hdf.series");
 }
 
-char *index_text(const View *view, const Text *entries)
+char *index_text(ViewKind kind, const Text *entries)
 {
-  if (view->kind != VIEW_GRID)
+  if (kind != VIEW_GRID)
     return text_format("{\n  \"file-series-version\": \"1.0\",\n  \"files\": [\n%s\n  ]\n}\n", entries->chars);
   return text_format("<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\">\n <Domain>\n"
                      "  <Grid Name=\"frames\" GridType=\"Collection\" CollectionType=\"Temporal\">\n%s  </Grid>\n"

@@ -8,5 +8,5 @@
 void index_add_frame(Text *entries, const View *view, bool single, const char *frame, double time);
 
 /* The index's file name and its whole text. The caller frees them. */
-char *index_name(const View *view);
-char *index_text(const View *view, const Text *entries);
+char *index_name(const char *view, ViewKind kind);
+char *index_text(ViewKind kind, const Text *entries);

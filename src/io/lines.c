@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "io/folder.h"
+#include "io/rows.h"
 
 /* Leaves room below the usual limit of 255 bytes. */
 enum { LONGEST_STEM = 200 };
@@ -28,16 +29,45 @@ PetscErrorCode lines_check_free(const char *folder, const Probe *probe)
   return code;
 }
 
+static Paths list_files(const char *folder)
+{
+  char *place = text_format("%s/" LINES_FOLDER, folder);
+  Paths paths = {0};
+  folder_list_written(place, &paths);
+  free(place);
+  return paths;
+}
+
+PetscErrorCode lines_rewind(const char *folder, double time)
+{
+  Paths paths = list_files(folder);
+  PetscErrorCode code = 0;
+  double last;
+  for (size_t i = 0; i < paths.count && !code; i++) code = rows_cut_after(paths.items[i], time, &last);
+  paths_free(&paths);
+  return code;
+}
+
+void lines_sync(const char *folder)
+{
+  Paths paths = list_files(folder);
+  for (size_t i = 0; i < paths.count; i++) files_sync(paths.items[i]);
+  paths_free(&paths);
+}
+
 PetscErrorCode lines_begin(const char *folder, const Probe *probes, size_t count)
 {
   PetscFunctionBeginUser;
+  char *place = text_format("%s/" LINES_FOLDER, folder);
+  Paths earlier = list_files(folder);
   Text names = {0};
+  for (size_t i = 0; i < earlier.count; i++) text_add(&names, "%s\n", strrchr(earlier.items[i], '/') + 1);
+  paths_free(&earlier);
   for (size_t i = 0; i < count; i++) {
     char *name = lines_file_name(probes[i].name);
-    if (probes[i].kind == PROBE_ALONG_LINE) text_add(&names, "%s\n", name);
+    if (probes[i].kind == PROBE_ALONG_LINE && !folder_holds(place, name)) text_add(&names, "%s\n", name);
     free(name);
   }
-  char *place = text_format("%s/" LINES_FOLDER, folder);
   mkdir(place, 0777); /* if this fails, so does the next line, which says why */
   const PetscErrorCode code = files_write_whole(place, FOLDER_MANIFEST, names.chars);
   free(place);
@@ -53,8 +83,8 @@ PetscErrorCode lines_append(const char *folder, Probe *probe, double time)
     char *name = lines_file_name(probe->name);
     probe->file.path = text_format("%s/" LINES_FOLDER "/%s", folder, name);
     free(name);
-    text_add(&rows, "time,distance,x,y,z,value\n");
   }
+  if (files_is_empty(&probe->file)) text_add(&rows, "time,distance,x,y,z,value\n");
   for (size_t i = 0; i < probe->points; i++) {
     const Vec3 point = probe_point(probe, i);
     const double value = isnan(probe->results[i]) ? NAN : probe->results[i]; /* never "-nan" */

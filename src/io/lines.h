@@ -14,3 +14,6 @@ PetscErrorCode lines_check_free(const char *folder, const Probe *probe);
 PetscErrorCode lines_begin(const char *folder, const Probe *probes, size_t count);
 /* Appends the probe's latest profile to its file. Raises ERROR_RUN. */
 PetscErrorCode lines_append(const char *folder, Probe *probe, double time);
+/* These act on every line's file, also of probes that the deck no longer has. */
+PetscErrorCode lines_rewind(const char *folder, double time);
+void lines_sync(const char *folder);

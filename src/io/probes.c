@@ -1,6 +1,7 @@
 /* Hands each probe to the file of its kind, and combines what the ranks find. */
 #include "io/probes.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -83,12 +84,30 @@ static PetscErrorCode add_probe(Probes *probes, const DeckNode *entry, const Pro
   PetscFunctionReturn(0);
 }
 
+/* An average goes on after a restart only if its probe is the same, so that is in the array's name. */
+static PetscErrorCode fill_state(void *self, View *view)
+{
+  const Probes *probes = self;
+  for (size_t i = 0; i < probes->list.count; i++) {
+    const Probe *probe = &probes->list.items[i];
+    char digest[17];
+    int count;
+    if (!probe->average) continue;
+    const uint64_t hash = text_hash(deck_digest(probe->entry, NULL), probe->name, strlen(probe->name));
+    snprintf(digest, sizeof digest, "%016" PRIx64, hash);
+    double *numbers = average_state(probe->average, &count);
+    view_add_shared(view, view_name(view, "average_", digest), VALUE_FLOAT64, count, numbers);
+  }
+  return 0;
+}
+
 PetscErrorCode probes_create(World *world, const DeckNode *root, const char *folder, const Columns *taken,
                              Probes **created)
 {
   PetscFunctionBeginUser;
   Probes *probes = *created = NEW(Probes, 1);
   *probes = (Probes){.world = world, .folder = text_format("%s", folder)};
+  LIST_PUSH(world->state, (StateView){"probes", VIEW_POINTS, fill_state, NULL, probes});
   const DeckNode *entries = deck_find(root, "probes");
   if (!deck_count(entries)) PetscFunctionReturn(0);
   if (deck_find(root, "domain")) PetscCall(read_periodic_axes(probes, deck_find(root, "domain")));
@@ -175,6 +194,9 @@ PetscErrorCode probes_measure(Probes *probes, const Step *step, Columns *columns
   for (size_t i = 0; !code && i < count; i++) {
     Probe *probe = &probes->list.items[i];
     if (probe->kind != PROBE_ALONG_LINE) probe->results[0] = tally_result(&tallies[i]);
+    if (probe->average && average_starts_late(probe->average, step->end) && step->number > 0)
+      deck_warn(probes->world, probe->entry, "this probe is new or changed, so its average starts at t = %g",
+                step->end);
     if (probe->average) average_update(probe->average, step->end, probe->results);
     if (probe->kind != PROBE_ALONG_LINE) LIST_PUSH(*columns, (Column){probe->name, probe->results[0]});
   }
@@ -195,8 +217,9 @@ static PetscErrorCode append_lines(Probes *probes, double time, bool last)
   probes->lines_begun = true;
   for (size_t i = 0; i < probes->list.count; i++) {
     Probe *probe = &probes->list.items[i];
-    if (probe->kind == PROBE_ALONG_LINE && (last || !is_waiting(probe)))
-      PetscCall(lines_append(probes->folder, probe, time));
+    if (probe->kind != PROBE_ALONG_LINE || (is_waiting(probe) && !last)) continue;
+    if (probe->average) average_read(probe->average, probe->results); /* they may come from a checkpoint */
+    PetscCall(lines_append(probes->folder, probe, time));
   }
   PetscFunctionReturn(0);
 }
@@ -205,10 +228,6 @@ PetscErrorCode probes_write_lines(Probes *probes, const Step *step, bool last)
 {
   World *world = probes->world;
   PetscFunctionBeginUser;
-  for (size_t i = 0; last && i < probes->list.count; i++)
-    if (is_waiting(&probes->list.items[i]))
-      deck_warn(world, deck_find(probes->list.items[i].entry, "average.from"),
-                "the run ended before this, at t = %g, so the probe is nan; start the average earlier", step->end);
   if (!has_kind(probes, PROBE_ALONG_LINE)) PetscFunctionReturn(0);
   ProbeViews views;
   PetscErrorCode code = views_open(world, true, false, false, &views);
@@ -216,4 +235,12 @@ PetscErrorCode probes_write_lines(Probes *probes, const Step *step, bool last)
   views_close(&views);
   if (!code) code = error_agree(world->comm, world->rank == 0 ? append_lines(probes, step->end, last) : 0);
   PetscFunctionReturn(code);
+}
+
+void probes_finish(const Probes *probes, const Step *step)
+{
+  for (size_t i = 0; i < probes->list.count; i++)
+    if (is_waiting(&probes->list.items[i]))
+      deck_warn(probes->world, deck_find(probes->list.items[i].entry, "average.from"),
+                "the run ended before this, at t = %g, so the probe is nan; start the average earlier", step->end);
 }

@@ -14,5 +14,7 @@ void probes_destroy(Probes *probes);
 
 /* Collective. Call it at every step. Adds a column for each probe but the lines, with the same value on every rank. */
 PetscErrorCode probes_measure(Probes *probes, const Step *step, Columns *columns);
-/* Collective. Appends each line's profile to its file. At the `last` step, warns of averages that never began. */
+/* Collective. Appends each line's profile to its file. */
 PetscErrorCode probes_write_lines(Probes *probes, const Step *step, bool last);
+/* Warns of averages that never began. */
+void probes_finish(const Probes *probes, const Step *step);

@@ -103,6 +103,7 @@ void progress_update(Progress *progress, const Step *step, double done)
 {
   if (progress->silent) return;
   const Mark now = {MPI_Wtime() - progress->began, lesser(greater(done, 0), 1)};
+  if (!progress->started && step->number > 1) progress->older = progress->newer = now; /* a restart */
   if (now.seconds - progress->newer.seconds > greater(SHORTEST_PACE_WINDOW, now.seconds / 5)) {
     progress->older = progress->newer;
     progress->newer = now;

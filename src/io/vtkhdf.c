@@ -7,7 +7,19 @@
 
 #define ROOT "/VTKHDF"
 
-enum { VTK_VERTEX = 1, VTK_TRIANGLE = 5 };
+/* VTK's numbers for a vertex, a line and a triangle, by their corners. */
+static const uint8_t cell_types[] = {[1] = 1, [2] = 3, [3] = 5};
+
+static size_t corners_of(const View *view)
+{
+  return view->kind == VIEW_MESH ? 3 : view->kind == VIEW_LINES ? 2 : 1;
+}
+
+static size_t count_cells(const View *view)
+{
+  if (view->kind == VIEW_GRID) return (size_t)view->grid.n[0] * (size_t)view->grid.n[1] * (size_t)view->grid.n[2];
+  return view->kind == VIEW_MESH ? view->triangles.count : view->point_count / corners_of(view);
+}
 
 static void add_header(HdfFile *file, const char *type)
 {
@@ -37,13 +49,7 @@ static void add_image(HdfFile *file, const View *view, bool single)
   hdf_add_attribute(file, ROOT, "Origin", VALUE_FLOAT64, 3, grid->origin);
   hdf_add_attribute(file, ROOT, "Spacing", VALUE_FLOAT64, 3, grid->spacing);
   hdf_add_attribute(file, ROOT, "Direction", VALUE_FLOAT64, 9, (double[]){1, 0, 0, 0, 1, 0, 0, 0, 1});
-  HdfBox box = {.axes = 3};
-  for (int axis = 0; axis < 3; axis++) {
-    box.whole[2 - axis] = grid->cells[axis];
-    box.start[2 - axis] = grid->start[axis];
-    box.count[2 - axis] = grid->n[axis];
-    box.padding[2 - axis] = grid->ghost[axis];
-  }
+  const HdfBox box = hdf_grid_box(grid, ON_CELLS);
   for (size_t i = 0; i < view->arrays.count; i++)
     hdf_add_array(file, ROOT "/CellData", &box, &view->arrays.items[i], single);
 }
@@ -56,8 +62,7 @@ static void add_list(HdfFile *file, const HdfBox *box, const char *name, ValueTy
 /* Each particle is a cell of its own, so that ParaView's filters can select single ones. */
 static void add_topology(HdfFile *file, const View *view, const HdfBox *points, const HdfBox *cells)
 {
-  const bool mesh = view->kind == VIEW_MESH;
-  const size_t count = (size_t)cells->count[0], corners = mesh ? 3 : 1;
+  const size_t count = (size_t)cells->count[0], corners = corners_of(view);
   const HdfBox ranks = hdf_list_box(file, 1);
   const bool has_partition = points->whole[0] ? points->count[0] > 0 : ranks.start[0] == 0; /* a file needs one */
   const HdfBox partitions = hdf_list_box(file, has_partition);
@@ -65,16 +70,18 @@ static void add_topology(HdfFile *file, const View *view, const HdfBox *points, 
   add_list(file, &partitions, "NumberOfCells", VALUE_INT64, &(int64_t){cells->count[0]});
   add_list(file, &partitions, "NumberOfConnectivityIds", VALUE_INT64, &(int64_t){(int64_t)(corners * count)});
 
-  int32_t *offsets = NEW(int32_t, count + 1);
-  for (size_t i = 0; i <= count; i++) offsets[i] = (int32_t)(corners * i);
+  int32_t *numbers = NEW(int32_t, (view->kind == VIEW_MESH ? 1 : corners) * count + 1);
+  for (size_t i = 0; i <= count; i++) numbers[i] = (int32_t)(corners * i);
   const HdfBox offsets_box = hdf_list_box(file, count + has_partition);
   const HdfBox corners_box = hdf_list_box(file, corners * count);
-  add_list(file, &offsets_box, "Offsets", VALUE_INT32, offsets);
-  add_list(file, &corners_box, "Connectivity", VALUE_INT32, mesh ? view->triangles.corners : offsets);
-  free(offsets);
+  add_list(file, &offsets_box, "Offsets", VALUE_INT32, numbers);
+  for (size_t i = 0; view->kind != VIEW_MESH && i < corners * count; i++) numbers[i] = (int32_t)i;
+  add_list(file, &corners_box, "Connectivity", VALUE_INT32,
+           view->kind == VIEW_MESH ? view->triangles.corners : numbers);
+  free(numbers);
 
   uint8_t *types = NEW(uint8_t, count + 1);
-  memset(types, mesh ? VTK_TRIANGLE : VTK_VERTEX, count);
+  memset(types, cell_types[corners], count);
   add_list(file, cells, "Types", VALUE_UINT8, types);
   free(types);
 }
@@ -82,7 +89,7 @@ static void add_topology(HdfFile *file, const View *view, const HdfBox *points, 
 static void add_unstructured(HdfFile *file, const View *view, bool single)
 {
   const HdfBox points = hdf_list_box(file, view->point_count);
-  const HdfBox cells = view->kind == VIEW_MESH ? hdf_list_box(file, view->triangles.count) : points;
+  const HdfBox cells = hdf_list_box(file, count_cells(view));
   add_header(file, "UnstructuredGrid");
   add_topology(file, view, &points, &cells);
   for (size_t i = 0; i < view->arrays.count; i++) {
@@ -90,7 +97,7 @@ static void add_unstructured(HdfFile *file, const View *view, bool single)
     if (!strcmp(array.name, "position")) {
       array.name = "Points";
       hdf_add_array(file, ROOT, &points, &array, single);
-    } else if (view->kind == VIEW_MESH && array.location == ON_CELLS) {
+    } else if (view->kind != VIEW_POINTS && array.location == ON_CELLS) {
       hdf_add_array(file, ROOT "/CellData", &cells, &array, single);
     } else {
       hdf_add_array(file, ROOT "/PointData", &points, &array, single);
@@ -104,4 +111,16 @@ void vtkhdf_add_view(HdfFile *file, const View *view, bool single)
     add_image(file, view, single);
   else
     add_unstructured(file, view, single);
+}
+
+double vtkhdf_bytes(const View *view, bool single)
+{
+  const size_t cells = count_cells(view);
+  size_t bytes = view->kind == VIEW_GRID ? 0 : cells * ((corners_of(view) + 1) * sizeof(int32_t) + sizeof(uint8_t));
+  for (size_t n = 0; n < view->arrays.count; n++) {
+    const ViewArray *array = &view->arrays.items[n];
+    bytes += (array->location == ON_POINTS ? view->point_count : cells) * view_item_size(array) /
+             (single && array->type == VALUE_FLOAT64 ? 2 : 1);
+  }
+  return (double)bytes;
 }

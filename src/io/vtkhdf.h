@@ -10,3 +10,5 @@ ViewGrid vtkhdf_stored_grid(const View *view);
 /* Collective. Writes the group /VTKHDF: a grid as ImageData, points and meshes as an UnstructuredGrid. `single` rounds
  * doubles to floats. */
 void vtkhdf_add_view(HdfFile *file, const View *view, bool single);
+/* About how many bytes this rank adds to that group, before compression. */
+double vtkhdf_bytes(const View *view, bool single);

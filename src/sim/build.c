@@ -1,7 +1,8 @@
 /* From a deck to solvers and stages. */
 #include "effects/forces.h"
 #include "sim/estimate.h"
-#include "sim/sim.h"
+#include "sim/inherit.h"
+#include "sim/restart.h"
 
 static PetscErrorCode check_sections(const DeckNode *root)
 {
@@ -24,6 +25,8 @@ static PetscErrorCode resolve_deck(Sim *sim)
   world->seed = (uint64_t)deck_integer(root, "seed");
   world->gravity = deck_vector(root, "gravity");
   if (deck_find(root, "domain")) PetscCall(domain_read(world, deck_find(root, "domain"), &sim->domain));
+  stopping_read(root, &sim->stopping);
+  restart_keep_state(sim);
   PetscFunctionReturn(clock_read(root, &sim->clock));
 }
 
@@ -67,6 +70,12 @@ static PetscErrorCode build_gas(Sim *sim, const DeckNode *root)
   PetscFunctionReturn(gas_create(sim->solids, root, &sim->gas));
 }
 
+/* At a restart, gives the parts that have been built since the last call their state. */
+static PetscErrorCode restore(const Sim *sim)
+{
+  return sim->checkpoint ? checkpoint_restore(sim->checkpoint) : 0;
+}
+
 static PetscErrorCode start_gas(Sim *sim, const DeckNode *root)
 {
   PetscFunctionBeginUser;
@@ -79,6 +88,10 @@ static PetscErrorCode start_gas(Sim *sim, const DeckNode *root)
   if (deck_count(deck_find(root, "sources")))
     PetscCall(sources_create(sim->gas, deck_find(root, "sources"), &sim->sources));
   forces_attach(sim->gas);
+  gas_keep_state(sim->gas);
+  if (sim->checkpoint) PetscFunctionReturn(restore(sim));
+  const DeckNode *from = deck_find(root, "gas.initial.from");
+  if (from) PetscCall(inherit_gas(sim->gas, from, sim->folder, !*sim->folder));
   PetscFunctionReturn(gas_start(sim->gas));
 }
 
@@ -88,19 +101,24 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
   World *world = &sim->world;
   double first_dt;
   PetscFunctionBeginUser;
-  if (deck_find(root, "insitu")) PetscCall(insitu_create(world, deck_find(root, "insitu"), folder, &sim->insitu));
+  sim->folder = folder;
+  if (deck_find(root, "insitu"))
+    PetscCall(insitu_create(world, deck_find(root, "insitu"), folder, &sim->past.insitu, &sim->insitu));
   if (deck_find(root, "gas")) PetscCall(build_gas(sim, root));
   if (deck_count(deck_find(root, "bodies"))) PetscCall(rigid_create(world, root, walls_of(&sim->domain), &sim->rigid));
+  PetscCall(restore(sim));
   if (sim->gas) PetscCall(start_gas(sim, root));
   sim_list_stages(sim);
   if (!clock_reason_to_end(&sim->clock)) PetscCall(sim_full_step(sim, &first_dt));
-  if (deck_find(root, "output")) PetscCall(frames_create(world, deck_find(root, "output"), folder, &sim->frames));
-  PetscFunctionReturn(diagnostics_create(world, root, folder, &sim->diagnostics));
+  PetscCall(frames_create(world, deck_find(root, "output"), folder, &sim->frames));
+  PetscCall(diagnostics_create(world, root, folder, &sim->diagnostics));
+  PetscFunctionReturn(restore(sim));
 }
 
 PetscErrorCode sim_destroy(Sim *sim)
 {
   PetscFunctionBeginUser;
+  checkpoint_close(sim->checkpoint);
   if (sim->insitu) PetscCall(insitu_destroy(sim->insitu));
   if (sim->frames) PetscCall(frames_destroy(sim->frames));
   if (sim->diagnostics) PetscCall(diagnostics_destroy(sim->diagnostics));
@@ -112,6 +130,11 @@ PetscErrorCode sim_destroy(Sim *sim)
   PetscCall(grid_destroy(sim->grid));
   deck_free(sim->deck);
   PetscCall(world_clear(&sim->world));
+  lock_release(&sim->lock);
+  const Past *past = &sim->past;
+  char *const texts[] = {past->settings.chars, past->restarts.chars, past->warnings.chars, past->timers.chars,
+                         past->insitu.memory.chars};
+  for (int n = 0; n < LENGTH(texts); n++) free(texts[n]);
   free(sim->stages.items);
   free(sim);
   PetscFunctionReturn(0);

@@ -1,5 +1,7 @@
 #include "sim/clock.h"
 
+#include <float.h>
+
 const Key time_keys[] = {
     {"end", KEY_NUMBER, NULL, "s", "when the run ends; give this or steps, or both", .range = "[0, inf)"},
     {"steps", KEY_INTEGER, NULL, NULL, "the most steps that the run takes", .range = "[0, inf)"},
@@ -9,6 +11,8 @@ const Key time_keys[] = {
     {"dt_max", KEY_NUMBER, NULL, "s",
      "the longest adaptive step; end / 100 if absent, when anything that drives a gas uses t", .range = "(0, inf)",
      .only_if = "!dt"},
+    {"wall_limit", KEY_NUMBER, NULL, "s", "wall-clock time within which the process writes a checkpoint and stops",
+     .range = "(0, inf)"},
     {0}};
 
 /* Instants within this share of a step coincide. */
@@ -36,6 +40,7 @@ PetscErrorCode clock_read(const DeckNode *root, Clock *clock)
   for (int n = 0; n < LENGTH(drivers) && deck_find(root, "gas") && !isfinite(clock->dt_max); n++)
     if (deck_uses(deck_find(root, drivers[n]), "t")) clock->dt_max = clock->end / least_driven_steps;
   for (int n = 0; n < CADENCE_COUNT; n++) clock->cadence[n].every = number_or(root, intervals[n], INFINITY);
+  clock->checkpoints.every = number_or(root, "checkpoint.every", INFINITY);
   return 0;
 }
 
@@ -46,18 +51,22 @@ double clock_longest_step(const Clock *clock)
   return longest;
 }
 
+/* 3 * 0.1 is made 0.3, so that a run which ends there and is continued takes the steps of one that does not. */
 static double next_time(const Cadence *cadence)
 {
-  return isfinite(cadence->every) ? (double)cadence->done * cadence->every : INFINITY;
+  if (!isfinite(cadence->every)) return INFINITY;
+  const double time = (double)cadence->done * cadence->every;
+  const double scale = pow(10, 9 - floor(log10(time))), decimal = round(time * scale) / scale;
+  return fabs(decimal - time) <= 2 * DBL_EPSILON * time ? decimal : time;
 }
 
-/* The end wins over an output time that coincides with it. */
+/* An output time wins over an end that coincides with it, for the same reason. */
 static double next_landing(const Clock *clock, double slack)
 {
-  double landing = clock->end;
+  double landing = INFINITY;
   for (int n = 0; n < CADENCE_COUNT; n++)
     if (next_time(&clock->cadence[n]) < landing - slack) landing = next_time(&clock->cadence[n]);
-  return landing;
+  return clock->end < landing - slack ? clock->end : landing;
 }
 
 /* Late in a long run, the rounding of the time itself may exceed 1e-9 of a step. */
@@ -92,7 +101,7 @@ Step clock_reported_step(const Clock *clock)
 {
   Step step = clock->step;
   const double landing = next_landing(clock, slack_of(step.full_dt, step.end));
-  if (has_reached(clock, landing)) step.end = landing;
+  if (has_reached(clock, landing)) step.end = has_reached(clock, clock->end) ? clock->end : landing;
   return step;
 }
 
@@ -102,6 +111,36 @@ bool clock_take(Clock *clock, int cadence)
   if (!has_reached(clock, next_time(taken))) return false;
   taken->done++;
   return true;
+}
+
+/* Counts as done the times that lie before the latest step's end. */
+static void catch_up(const Clock *clock, Cadence *cadence)
+{
+  const double now = clock->step.end;
+  cadence->done = (int64_t)lesser(floor(now / cadence->every), 0x1p52);
+  cadence->done += next_time(cadence) < now - 2 * slack_of(clock->step.full_dt, now);
+}
+
+bool clock_passes_checkpoint(Clock *clock)
+{
+  if (!has_reached(clock, next_time(&clock->checkpoints))) return false;
+  catch_up(clock, &clock->checkpoints);
+  clock->checkpoints.done += has_reached(clock, next_time(&clock->checkpoints));
+  return true;
+}
+
+PetscErrorCode clock_resume(Clock *clock, const DeckNode *root)
+{
+  const Step *step = &clock->step;
+  DeckCheck(clock->end >= step->end - 2 * slack_of(step->full_dt, step->end), deck_find(root, "time.end"),
+            "the checkpoint is at t = %.9g already; give a later end, or --force to run from the start", step->end);
+  DeckCheck(clock->last_step >= (double)step->number, deck_find(root, "time.steps"),
+            "the checkpoint is at step %lld already, and steps count across restarts; give more, or --force to run "
+            "from the start",
+            (long long)step->number);
+  for (int n = 0; n < CADENCE_COUNT; n++) catch_up(clock, &clock->cadence[n]);
+  catch_up(clock, &clock->checkpoints);
+  return 0;
 }
 
 const char *clock_reason_to_end(const Clock *clock)

@@ -16,7 +16,8 @@ typedef struct {
   double fixed_dt;       /* 0 if the step adapts */
   double cfl, dt_max;
   Cadence cadence[CADENCE_COUNT];
-  Step step; /* the latest */
+  Cadence checkpoints; /* steps do not land on these */
+  Step step;           /* the latest */
   /* Time is anchor + equal_steps * dt, which does not drift as a running sum would. */
   double anchor;
   int64_t equal_steps;
@@ -25,6 +26,10 @@ typedef struct {
 extern const Key time_keys[];
 
 PetscErrorCode clock_read(const DeckNode *root, Clock *clock);
+
+/* Call it when a checkpoint has set the latest step. Output that falls on that step comes due again. Refuses an end
+ * that lies before it. */
+PetscErrorCode clock_resume(Clock *clock, const DeckNode *root);
 
 /* The longest that an adaptive step could ever be; it may be infinite. */
 double clock_longest_step(const Clock *clock);
@@ -36,6 +41,8 @@ Step clock_reported_step(const Clock *clock);
 
 /* Whether the cadence's next time has come. If so, it counts as done. */
 bool clock_take(Clock *clock, int cadence);
+/* The same for checkpoints, of whose times a step may pass several. */
+bool clock_passes_checkpoint(Clock *clock);
 /* "end" or "steps" once the run is over, else NULL. */
 const char *clock_reason_to_end(const Clock *clock);
 /* From 0 to 1. */

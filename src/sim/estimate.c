@@ -69,7 +69,7 @@ static PetscErrorCode describe_disk(const Sim *sim, double grid_scale, Text *rep
   const Clock *clock = &sim->clock;
   double grid, particles, bodies;
   PetscFunctionBeginUser;
-  if (!sim->frames) {
+  if (!deck_find(deck_root(sim->deck), "output")) {
     text_add(report, "# disk: no frames, since the deck has no output\n");
     PetscFunctionReturn(0);
   }

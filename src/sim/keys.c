@@ -8,7 +8,7 @@ const Key sim_keys[] = {
     {"define", KEY_NAMED, NULL, NULL,
      "sub-expressions; each may use those before it, and the variables of the key that uses it",
      .each = &(const Key){.type = KEY_NUMBER, .variables = "*"}},
-    {"seed", KEY_INTEGER, "1", NULL, "chooses the random numbers", .range = "[0, inf)"},
+    {"seed", KEY_INTEGER, "1", NULL, "chooses the random numbers", .range = "[0, inf)", .restart = RESTART_FIXED},
     {"gravity", KEY_NUMBER, "[0, 0, -9.81]", "m/s^2", "the last axis is up; gas feels it only through buoyancy",
      .length = LENGTH_PER_AXIS},
     {"time", KEY_SECTION, NULL, NULL, "how long the run is, and its step", .required = true, .keys = time_keys},
@@ -25,5 +25,6 @@ const Key sim_keys[] = {
     {"probes", KEY_NAMED, NULL, NULL, "each is a column of diagnostics.csv",
      .each = &(const Key){.type = KEY_SECTION, .keys = probe_keys}},
     {"output", KEY_SECTION, NULL, NULL, "frames for ParaView", .keys = output_keys},
+    {"checkpoint", KEY_SECTION, NULL, NULL, "the whole state, from which --restart continues", .keys = checkpoint_keys},
     {"insitu", KEY_SECTION, NULL, NULL, "ParaView Catalyst, while the run goes on", .keys = insitu_keys},
     {0}};

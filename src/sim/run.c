@@ -1,102 +1,144 @@
-/* The time loop. */
+/* The time loop, and what comes before and after it. */
+#include <inttypes.h>
+#include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "io/folder.h"
 #include "io/progress.h"
 #include "io/summary.h"
-#include "sim/sim.h"
+#include "sim/restart.h"
+#include "sim/signals.h"
 
-/* Longer than any step that a deck could mean, in seconds. */
-static const double ages = 1e12;
-
-PetscErrorCode sim_full_step(Sim *sim, double *dt)
-{
-  const Clock *clock = &sim->clock;
-  const DeckNode *time = deck_find(deck_root(sim->deck), "time");
-  PetscFunctionBeginUser;
-  *dt = clock->fixed_dt;
-  if (*dt > 0) PetscFunctionReturn(0);
-  *dt = INFINITY;
-  if (sim->rigid) PetscCall(rigid_step_limit(sim->rigid, clock->step.end, dt));
-  *dt = lesser(lesser(*dt, clock_longest_step(clock)), ages);
-  if (sim->gas)
-    PetscCall(gas_step_limit(sim->gas, clock->step.end, clock->cfl, sim->obstacles ? obstacles_rate(sim->obstacles) : 0,
-                             *dt, dt));
-  DeckCheck(*dt < ages, time, "nothing moves, so nothing sets the step's length; give dt, dt_max or end");
-  RunCheck(*dt > 1e-12 * clock->step.end && *dt > 0,
-           "the step has shrunk to %g s, so the flow is blowing up; check the forces", *dt);
-  PetscFunctionReturn(0);
-}
-
-static PetscErrorCode choose_step(void *self, const Step *step)
-{
-  Sim *sim = self;
-  double dt;
-  (void)step;
-  PetscFunctionBeginUser;
-  PetscCall(sim_full_step(sim, &dt));
-  clock_advance(&sim->clock, dt);
-  PetscFunctionReturn(0);
-}
-
-static PetscErrorCode take_step(Sim *sim)
+static PetscErrorCode write_output(Sim *sim, const Step *step)
 {
   Timers *timers = &sim->world.timers;
-  PetscFunctionBeginUser;
-  PetscCall(stage_run(timers, (Stage){"step_length", choose_step, sim}, &sim->clock.step));
-  for (size_t n = 0; n < sim->stages.count; n++) PetscCall(stage_run(timers, sim->stages.items[n], &sim->clock.step));
-  PetscFunctionReturn(0);
-}
-
-static PetscErrorCode write_what_is_due(Sim *sim, const Step *step)
-{
-  Timers *timers = &sim->world.timers;
+  Past *past = &sim->past;
   PetscFunctionBeginUser;
   const bool last = clock_reason_to_end(&sim->clock);
-  const bool due = (sim->frames && clock_take(&sim->clock, CADENCE_FRAMES)) || last;
-  if (due && sim->frames) PetscCall(stage_run(timers, (Stage){"frames", frames_write, sim->frames}, step));
-  if (due) PetscCall(diagnostics_write_lines(sim->diagnostics, step, last));
-  if (sim->insitu && clock_take(&sim->clock, CADENCE_INSITU))
-    PetscCall(stage_run(timers, (Stage){"insitu", insitu_run, sim->insitu}, step));
+  if ((clock_take(&sim->clock, CADENCE_FRAMES) || last) && past->frame_step != step->number) {
+    if (deck_find(deck_root(sim->deck), "output"))
+      PetscCall(stage_run(timers, (Stage){"frames", frames_write, sim->frames}, step));
+    PetscCall(diagnostics_write_lines(sim->diagnostics, step, last));
+    past->frame_step = step->number;
+  }
   PetscFunctionReturn(0);
+}
+
+static PetscErrorCode write_checkpoint(void *self, const Step *step)
+{
+  Sim *sim = self;
+  const double began = process_age();
+  PetscFunctionBeginUser;
+  frames_sync(sim->frames);
+  diagnostics_sync(sim->diagnostics);
+  PetscCall(checkpoint_write(&sim->world, sim->folder, step, sim->stopping.keep));
+  stopping_note_checkpoint(&sim->stopping, began);
+  sim->past.checkpoint_step = step->number;
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode keep_state(Sim *sim, const Step *step)
+{
+  if (sim->past.checkpoint_step == step->number) return 0;
+  return stage_run(&sim->world.timers, (Stage){"checkpoints", write_checkpoint, sim}, step);
+}
+
+/* A script that fails has not harmed the state, so that is kept for when the script has been mended. */
+static PetscErrorCode look_in(Sim *sim, const Step *step)
+{
+  if (!clock_take(&sim->clock, CADENCE_INSITU) || sim->past.insitu.step == step->number) return 0;
+  const PetscErrorCode code = stage_run(&sim->world.timers, (Stage){"insitu", insitu_run, sim->insitu}, step);
+  if (!code || !sim->stopping.checkpoints) return code;
+  char *cause = text_format("%s", error_message());
+  (void)keep_state(sim, step);
+  (void)error_raise(code, "%s", cause);
+  free(cause);
+  return code;
+}
+
+/* Writes what is due after a step, and decides whether it was the last. */
+static PetscErrorCode close_step(Sim *sim, const Step *step, Outcome *outcome)
+{
+  Verdict verdict;
+  PetscFunctionBeginUser;
+  outcome->steps = step->number;
+  outcome->time = step->end;
+  PetscCall(write_output(sim, step));
+  PetscCall(look_in(sim, step));
+  PetscCall(stopping_poll(&sim->stopping, &sim->world, sim->folder, &verdict));
+  const char *end = clock_reason_to_end(&sim->clock);
+  /* A run that has a checkpoint gets one at its end too, or the next restart would go back to that. */
+  const bool kept_at_end = sim->stopping.checkpoints || sim->past.checkpoint_step >= 0;
+  if (clock_passes_checkpoint(&sim->clock) || verdict.checkpoint || verdict.reason || (end && kept_at_end))
+    PetscCall(keep_state(sim, step));
+  if (verdict.reason && sim->world.rank == 0) stopping_remove_file(sim->folder);
+  outcome->reason = end ? end : verdict.reason;
+  outcome->status = end ? "finished" : "stopped";
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode record(Sim *sim, const Step *step)
+{
+  return stage_run(&sim->world.timers, (Stage){"diagnostics", diagnostics_record, sim->diagnostics}, step);
 }
 
 /* The outcome's steps and time are those of the last step that was completed. */
 static PetscErrorCode step_to_the_end(Sim *sim, Progress *progress, Outcome *outcome)
 {
+  Step step = clock_reported_step(&sim->clock);
   PetscFunctionBeginUser;
-  for (bool initial = true; !outcome->reason; initial = false) {
+  if (sim->past.checkpoint_step < 0) PetscCall(record(sim, &step));
+  PetscCall(close_step(sim, &step, outcome));
+  while (!outcome->reason) {
     const double began = MPI_Wtime();
     const Traffic before = traffic_so_far();
-    if (!initial) PetscCall(take_step(sim));
-    const Step step = clock_reported_step(&sim->clock);
-    PetscCall(stage_run(&sim->world.timers, (Stage){"diagnostics", diagnostics_record, sim->diagnostics}, &step));
-    if (!initial) outcome->stepping_seconds += MPI_Wtime() - began;
-    if (!initial) traffic_add_step(&outcome->traffic, before);
-    outcome->steps = step.number;
-    outcome->time = step.end;
-    PetscCall(write_what_is_due(sim, &step));
+    PetscCall(sim_take_step(sim));
+    step = clock_reported_step(&sim->clock);
+    PetscCall(record(sim, &step));
+    sim->past.stepping_seconds += MPI_Wtime() - began;
+    traffic_add_step(&outcome->traffic, before);
+    PetscCall(close_step(sim, &step, outcome));
     const double done = clock_share_done(&sim->clock);
-    if (!initial && progress) progress_update(progress, &step, done);
-    if (!initial && !progress) sim->watcher.notice(sim->watcher.self, &sim->world, &step, done);
-    outcome->reason = clock_reason_to_end(&sim->clock);
+    progress ? progress_update(progress, &step, done)
+             : sim->watcher.notice(sim->watcher.self, &sim->world, &step, done);
   }
+  if (clock_reason_to_end(&sim->clock)) diagnostics_finish(sim->diagnostics, &step);
   if (sim->insitu) PetscCall(insitu_finish(sim->insitu));
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode open_folder(Sim *sim, const char *folder, bool force)
+static void say(const World *world, const char *format, ...) __attribute__((format(printf, 2, 3)));
+static void say(const World *world, const char *format, ...)
 {
+  if (world->rank != 0 || world->quiet) return;
+  va_list arguments;
+  va_start(arguments, format);
+  vprintf(format, arguments);
+  va_end(arguments);
+  fflush(stdout);
+}
+
+static PetscErrorCode open_folder(Sim *sim, bool force)
+{
+  const Text *restarts = &sim->past.restarts;
   PetscFunctionBeginUser;
-  PetscCall(folder_prepare(&sim->world, folder, force));
-  char *resolved = deck_as_yaml(sim->deck);
-  const PetscErrorCode code = folder_write_text(&sim->world, folder, "deck.yaml", resolved);
+  if (sim->checkpoint) {
+    say(&sim->world, "%s", restarts->chars + sim->past.latest_restart);
+    PetscCall(restart_rewind_folder(sim, sim->folder));
+  } else {
+    PetscCall(folder_prepare(&sim->world, sim->folder, force, &sim->lock));
+  }
+  char *resolved = deck_as_yaml(sim->deck),
+       *text = text_format("%s%s", resolved, restarts->length ? restarts->chars : "");
+  const PetscErrorCode code = folder_write_text(&sim->world, sim->folder, "deck.yaml", text);
   free(resolved);
+  free(text);
   PetscFunctionReturn(code);
 }
 
 /* PETSc would ignore a misspelt option in silence. Some are read only by the first solve, so this comes last. */
-static PetscErrorCode warn_of_unused_options(World *world)
+PetscErrorCode sim_warn_of_unused_options(World *world)
 {
   PetscInt count;
   char **names, **values;
@@ -111,42 +153,62 @@ static PetscErrorCode warn_of_unused_options(World *world)
   PetscFunctionReturn(PetscOptionsLeftRestore(NULL, &count, &names, &values));
 }
 
-static PetscErrorCode conclude(Sim *sim, const char *folder, PetscErrorCode code, Outcome *outcome)
+static char *describe_failure(const Sim *sim)
 {
-  char *message = NULL;
+  const char *stage = sim->world.timers.failed;
+  Text text = {0};
+  text_add(&text, "step %" PRId64 " (t = %g), stage %s: %s", sim->clock.step.number, sim->clock.step.end,
+           stage ? stage : "set-up", error_message());
+  if (sim->past.checkpoint_step >= 0)
+    text_add(&text, "\n--restart continues from the checkpoint of step %" PRId64, sim->past.checkpoint_step);
+  return text.chars;
+}
+
+static PetscErrorCode conclude(Sim *sim, PetscErrorCode code, Outcome *outcome)
+{
+  char *message = code ? describe_failure(sim) : NULL;
   PetscFunctionBeginUser;
   if (code) {
-    const char *stage = sim->world.timers.failed;
-    message = text_format("step %lld (t = %g), stage %s: %s", (long long)sim->clock.step.number, sim->clock.step.end,
-                          stage ? stage : "set-up", error_message());
     outcome->status = "failed";
     outcome->reason = "error";
     outcome->message = message;
-  } else {
-    PetscCall(warn_of_unused_options(&sim->world));
+  } else if (outcome->traffic.steps > 0 || !outcome->steps) {
+    PetscCall(sim_warn_of_unused_options(&sim->world));
   }
   outcome->bodies = sim->rigid ? rigid_owned_count(sim->rigid) : 0;
   outcome->total_seconds = MPI_Wtime() - sim->born;
-  const PetscErrorCode written = summary_write(&sim->world, folder, outcome);
+  outcome->stepping_seconds = sim->past.stepping_seconds;
+  const PetscErrorCode written = summary_write(&sim->world, sim->folder, outcome);
+  if (!code && !clock_reason_to_end(&sim->clock))
+    say(&sim->world, "Stopped (%s) with a checkpoint at step %" PRId64 ", t = %g; --restart continues.\n",
+        outcome->reason, outcome->steps, outcome->time);
   if (!code) PetscFunctionReturn(written);
   /* The first cause matters more than a summary that could not be written. */
-  code = PetscError(PETSC_COMM_SELF, __LINE__, __func__, __FILE__, ERROR_RUN, PETSC_ERROR_INITIAL, "%s", message);
+  code = error_raise(ERROR_RUN, "%s", message);
   free(message);
   PetscFunctionReturn(code);
 }
 
-PetscErrorCode sim_run(Sim *sim, const char *folder, bool force)
+PetscErrorCode sim_run(Sim *sim, const char *folder, EarlierResults earlier)
 {
-  Outcome outcome = {.status = "finished"};
+  Outcome outcome = {0};
+  bool finished = false;
   PetscFunctionBeginUser;
+  PetscCall(folder_claim(&sim->world, folder, earlier != RESULTS_REFUSE, &sim->lock));
+  /* Results that appear in a folder which was not there are another run's. */
+  const bool force = earlier == RESULTS_REPLACE || (earlier == RESULTS_CONTINUE && !access(folder, F_OK));
+  if (earlier == RESULTS_CONTINUE) PetscCall(restart_begin(sim, folder, &finished));
+  if (finished) say(&sim->world, "The run in %s has finished already.\n", folder);
+  if (finished) PetscFunctionReturn(0);
+
   PetscErrorCode code = sim_build(sim, folder);
   if (!code && sim->insitu) code = insitu_start(sim->insitu);
   if (code == ERROR_INPUT) PetscFunctionReturn(code);
-  PetscCall(open_folder(sim, folder, force));
+  if (!code || !sim->checkpoint) PetscCall(open_folder(sim, force));
   if (!code) {
     Progress *progress = sim->watcher.notice ? NULL : progress_begin(&sim->world);
     code = step_to_the_end(sim, progress, &outcome);
     progress_end(progress);
   }
-  PetscFunctionReturn(conclude(sim, folder, code, &outcome));
+  PetscFunctionReturn(conclude(sim, code, &outcome));
 }

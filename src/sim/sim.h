@@ -4,9 +4,12 @@
 #include "couple/loads.h"
 #include "effects/sources.h"
 #include "insitu/insitu.h"
+#include "io/checkpoint.h"
 #include "io/diagnostics.h"
 #include "io/frames.h"
+#include "io/lock.h"
 #include "sim/clock.h"
+#include "sim/stopping.h"
 
 /* Hears of every step, on every rank, in place of the progress bar. `done` is the finished share of the run. */
 typedef struct {
@@ -19,6 +22,17 @@ typedef struct {
   Stage stage;
   bool second;
 } HalfStage;
+
+/* What a run remembers of itself across restarts, besides its clock. */
+typedef struct {
+  Text settings;                       /* of the deck; see deck_settings */
+  Text restarts;                       /* comment lines for deck.yaml */
+  size_t latest_restart;               /* where in them this one's begin */
+  Text warnings, timers;               /* the world's, as of the latest checkpoint */
+  double seconds, stepping_seconds;    /* of wall-clock time; the first as of the latest checkpoint */
+  int64_t frame_step, checkpoint_step; /* the latest that had one, or -1 */
+  InsituPast insitu;
+} Past;
 
 /* A part that the deck does not ask for is NULL. */
 typedef struct {
@@ -40,6 +54,11 @@ typedef struct {
   Frames *frames;
   Insitu *insitu;
   Watcher watcher;
+  const char *folder;
+  Lock lock;
+  Stopping stopping;
+  Past past;
+  Checkpoint *checkpoint; /* while a restart is being built from it */
 } Sim;
 
 extern const Key sim_keys[];
@@ -53,14 +72,21 @@ PetscErrorCode sim_read(MPI_Comm comm, const char *deck_path, char *const *overr
 PetscErrorCode sim_read_quietly(MPI_Comm comm, const Deck *deck, Sim **sim);
 PetscErrorCode sim_destroy(Sim *sim);
 
-/* Builds the solvers in their initial state, and what will write to `folder`. Touches no file. */
+/* Builds the solvers in their initial state or the checkpoint's, and what will write to `folder`, which must outlive
+ * them. Touches no file. With "" for a folder it is a trial, which leaves large inputs unread. */
 PetscErrorCode sim_build(Sim *sim, const char *folder);
 
 /* Called by sim_build; not collective. */
 void sim_list_stages(Sim *sim);
 
-/* Builds and runs to the end. ERROR_INPUT means that nothing was written; after ERROR_RUN, the summary says why. */
-PetscErrorCode sim_run(Sim *sim, const char *folder, bool force);
+/* What to do if the folder holds results. */
+typedef enum { RESULTS_REFUSE, RESULTS_REPLACE, RESULTS_CONTINUE } EarlierResults;
+
+/* Builds and runs to the end, or until asked to stop. ERROR_INPUT means that nothing was written; after ERROR_RUN, the
+ * summary says why. */
+PetscErrorCode sim_run(Sim *sim, const char *folder, EarlierResults earlier);
 
 /* The length of the next step, before it is shortened to land on an output time. */
 PetscErrorCode sim_full_step(Sim *sim, double *dt);
+PetscErrorCode sim_take_step(Sim *sim);
+PetscErrorCode sim_warn_of_unused_options(World *world);

@@ -27,7 +27,7 @@ static PetscErrorCode climb_to(Ladder *ladder, int level)
   const World *world = &ladder->study.world;
   Member *member = &ladder->study.members.items[level];
   PetscFunctionBeginUser;
-  if (leader_says(world, member->status == MEMBER_PENDING))
+  if (leader_says(world, world->rank == 0 && member->status == MEMBER_PENDING && !study_must_stop(&ladder->study)))
     member_run_alone(&ladder->study, member, (Visitor){store_fields, ladder});
   if (!ladder->study.has_fields || level == 0) PetscFunctionReturn(0);
   if (leader_says(world, world->rank == 0 && findings_can_use(ladder, level - 1) && findings_can_use(ladder, level)))
@@ -37,7 +37,7 @@ static PetscErrorCode climb_to(Ladder *ladder, int level)
 
 static PetscErrorCode check_ends(const Ladder *ladder)
 {
-  for (int level = 0; level < (int)ladder->levels.count; level++)
+  for (int level = 0; level < (int)ladder->levels.count && !study_has_stopped(&ladder->study); level++)
     RunCheck(findings_can_use(ladder, level),
              "time.steps ended the levels at different times; give time.end, and remove it with time.steps=null");
   return 0;
@@ -58,6 +58,7 @@ static PetscErrorCode run(Ladder *ladder, const char *list)
     PetscCall(publish(ladder, false));
     PetscCall(climb_to(ladder, level));
   }
+  study->over = true;
   PetscCall(publish(ladder, true));
   PetscCall(study_conclude(study));
   PetscFunctionReturn(error_agree(study->world.comm, study->world.rank == 0 ? check_ends(ladder) : 0));

@@ -34,8 +34,7 @@ static Real *without_solids(const ViewGrid *grid, const ViewArray *array, const 
   return packed;
 }
 
-/* The fields are what probes can read and is also state, which leaves out what is derived and what is internal. */
-static void add_fields(HdfFile *file, const View *probed, const View *state)
+static void add_fields(HdfFile *file, const View *probed)
 {
   const ViewGrid *grid = &probed->grid;
   HdfBox box = {.axes = 3};
@@ -48,7 +47,7 @@ static void add_fields(HdfFile *file, const View *probed, const View *state)
   for (int n = 0; n < LENGTH(groups); n++) hdf_add_group(file, groups[n]);
   for (size_t n = 0; n < probed->arrays.count; n++) {
     ViewArray array = probed->arrays.items[n];
-    if (!view_find(state, array.name) || !strcmp(array.name, "solid")) continue;
+    if (!strcmp(array.name, "solid")) continue;
     array.data = without_solids(grid, &array, view_find(probed, "solid"));
     hdf_add_array(file, groups[array.location], &box, &array, false);
     free(array.data);
@@ -58,16 +57,14 @@ static void add_fields(HdfFile *file, const View *probed, const View *state)
 PetscErrorCode fields_store(World *world, const char *folder)
 {
   char *path = text_format("%s/" FINAL_FIELDS, folder);
-  View probed = {0}, state = {0};
+  View probed = {0};
   HdfFile *file;
   PetscErrorCode code = view_open(&world->publishers, "grid", VIEW_FOR_PROBES, &probed);
-  if (!code) code = view_open(&world->publishers, "grid", VIEW_FOR_STATE, &state);
   if (!code) code = hdf_begin(world, path, &file);
   if (!code) {
-    add_fields(file, &probed, &state);
+    add_fields(file, &probed);
     code = hdf_finish(file);
   }
-  view_close(&state);
   view_close(&probed);
   free(path);
   return code;

@@ -6,14 +6,11 @@
 #include "sim/estimate.h"
 #include "study/study.h"
 
-/* FNV-1a */
+/* A restarted study may have another wall limit and other checkpoints, since they change no result. */
 static void take_fingerprint(Member *member, const Sim *sim)
 {
-  char *resolved = deck_as_yaml(sim->deck);
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char *c = (const unsigned char *)resolved; *c; c++) hash = (hash ^ *c) * 0x100000001b3;
-  snprintf(member->fingerprint, sizeof member->fingerprint, "%016" PRIx64, hash);
-  free(resolved);
+  static const char *const ignored[] = {"time.wall_limit", "checkpoint", NULL};
+  snprintf(member->fingerprint, sizeof member->fingerprint, "%016" PRIx64, deck_digest(deck_root(sim->deck), ignored));
 }
 
 /* An adaptive step is taken to go as the cell size. FLIP costs about a cell's work for every two particles. */
@@ -70,13 +67,17 @@ PetscErrorCode member_check(Study *study, Member *member, Visitor visitor)
   PetscFunctionReturn(code);
 }
 
-char *member_run(Member *member, MPI_Comm group, Watcher watcher, Visitor visitor)
+char *member_run(const Study *study, Member *member, MPI_Comm group, Watcher watcher, Visitor visitor)
 {
   Sim *sim;
   PetscErrorCode code = sim_read_quietly(group, member->deck, &sim);
   sim->watcher = watcher;
-  if (!code) code = sim_run(sim, member->folder, true);
-  if (!code && visitor.visit) code = visitor.visit(visitor.self, member, sim);
+  sim->stopping.study_folder = study->request.folder;
+  /* Without a checkpoint, an unfinished member has nothing to go on from. */
+  char *checkpoint = !code && study->request.restart ? checkpoint_find_newest(&sim->world, member->folder) : NULL;
+  if (!code) code = sim_run(sim, member->folder, checkpoint ? RESULTS_CONTINUE : RESULTS_REPLACE);
+  free(checkpoint);
+  if (!code && visitor.visit && clock_reason_to_end(&sim->clock)) code = visitor.visit(visitor.self, member, sim);
   char *failure = code ? text_format("%s", error_message()) : NULL;
   if (sim_destroy(sim) && !failure) failure = text_format("%s", error_message());
   return failure;
@@ -100,7 +101,7 @@ void member_run_alone(Study *study, Member *member, Visitor visitor)
 {
   if (study->world.rank == 0) member_announce(member);
   Solo solo = {study, member, progress_begin(&study->world)};
-  char *failure = member_run(member, study->world.comm, (Watcher){show_progress, &solo}, visitor);
+  char *failure = member_run(study, member, study->world.comm, (Watcher){show_progress, &solo}, visitor);
   progress_end(solo.progress);
   if (study->world.rank == 0) member_settle(study, member, failure);
   free(failure);

@@ -26,7 +26,7 @@ static int costliest_first(const void *first, const void *second)
 
 static int deal(Queue *queue)
 {
-  if (queue->dealt == queue->waiting.count) return NO_MEMBER;
+  if (queue->dealt == queue->waiting.count || study_must_stop(queue->study)) return NO_MEMBER;
   return (int)(queue->waiting.items[queue->dealt++] - queue->study->members.items);
 }
 
@@ -99,8 +99,8 @@ static PetscErrorCode work(Queue *queue, MPI_Comm group)
     free(failure);
     PetscCallMPI(MPI_Bcast(&index, 1, MPI_INT, 0, group));
     if (index == NO_MEMBER) PetscFunctionReturn(0);
-    failure =
-        member_run(&queue->study->members.items[index], group, (Watcher){answer_between_steps, queue}, (Visitor){0});
+    failure = member_run(queue->study, &queue->study->members.items[index], group,
+                         (Watcher){answer_between_steps, queue}, (Visitor){0});
   }
 }
 
@@ -140,6 +140,7 @@ static PetscErrorCode run_in_turn(Queue *queue, int count)
   for (int n = 0; n < count; n++) {
     int index = study->world.rank == 0 ? deal(queue) : NO_MEMBER;
     PetscCallMPI(MPI_Bcast(&index, 1, MPI_INT, 0, study->world.comm));
+    if (index == NO_MEMBER) break;
     member_run_alone(study, &study->members.items[index], (Visitor){0});
     if (study->world.rank == 0) queue->listener.notice(queue->listener.self);
   }

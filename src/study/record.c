@@ -13,14 +13,6 @@
 /* The record comes last: a folder that is half emptied still shows what it was. */
 static const char *const study_files[] = {"sweep.csv", "convergence.csv", "study.json"};
 
-static bool holds(const char *folder, const char *name)
-{
-  char *path = text_format("%s/%s", folder, name);
-  const bool found = !access(path, F_OK);
-  free(path);
-  return found;
-}
-
 static void add_strings(Text *json, const char *name, const Strings *strings)
 {
   text_add(json, "  \"%s\": [", name);
@@ -31,11 +23,28 @@ static void add_strings(Text *json, const char *name, const Strings *strings)
   text_add(json, "%s],\n", strings->count ? "\n  " : "");
 }
 
+/* As in a run's summary, so that one job script serves both. */
+static void add_status(Text *json, const Study *study)
+{
+  bool failed = false;
+  for (size_t n = 0; n < study->members.count; n++) failed |= study->members.items[n].status != MEMBER_FINISHED;
+  if (!study->over) return;
+  const bool stopped = study_has_stopped(study);
+  text_add(json, "  \"status\": \"%s\",\n  \"reason\": \"%s\",\n",
+           stopped  ? "stopped"
+           : failed ? "failed"
+                    : "finished",
+           stopped  ? study->stop_reason
+           : failed ? "error"
+                    : "end");
+}
+
 static PetscErrorCode write_record(const Study *study)
 {
   Text json = {0};
   text_add(&json, "{\n  \"format_version\": %d,\n  \"kind\": \"%s\",\n", FORMAT_VERSION, study->kind);
   if (study->refines) text_add(&json, "  \"refines\": \"%s\",\n", study->refines);
+  add_status(&json, study);
   add_strings(&json, "keys", &study->keys);
   add_strings(&json, "notes", &study->notes);
   text_add(&json, "  \"members\": [");
@@ -130,8 +139,8 @@ static void find_members(const char *folder, Strings *paths)
   for (const struct dirent *entry; directory && (entry = readdir(directory));) {
     if (!is_numbered(entry->d_name, "run_", 3) && !is_numbered(entry->d_name, "level_", 2)) continue;
     char *path = text_format("%s/%s", folder, entry->d_name);
-    if (holds(path, "deck.yaml") || holds(path, "diagnostics.csv") || holds(path, "summary.json") ||
-        holds(path, FINAL_FIELDS))
+    if (folder_holds(path, "deck.yaml") || folder_holds(path, "diagnostics.csv") ||
+        folder_holds(path, "summary.json") || folder_holds(path, FINAL_FIELDS))
       LIST_PUSH(*paths, path);
     else
       free(path);
@@ -154,22 +163,28 @@ static PetscErrorCode remove_file(const char *folder, const char *name)
   return 0;
 }
 
-static PetscErrorCode start_afresh(const Study *study, World *alone, const Strings *old_members)
+static PetscErrorCode empty_member(World *alone, const char *folder)
+{
+  Lock lock = {0};
+  PetscErrorCode code = folder_prepare(alone, folder, true, &lock);
+  if (!code) code = remove_file(folder, FINAL_FIELDS);
+  lock_release(&lock);
+  rmdir(folder); /* fails if the user keeps something there, as it should */
+  return code;
+}
+
+static PetscErrorCode start_afresh(Study *study, World *alone, const Strings *old_members)
 {
   const char *folder = study->request.folder;
   bool used = old_members->count;
   PetscFunctionBeginUser;
-  for (int n = 0; n < LENGTH(study_files); n++) used = used || holds(folder, study_files[n]);
+  for (int n = 0; n < LENGTH(study_files); n++) used = used || folder_holds(folder, study_files[n]);
   InputCheck(!used || study->request.force,
              "%s already holds results%s --force to replace them, or --out for another folder", folder,
-             holds(folder, "study.json") ? "; give --restart to finish them,"
-                                         : ", but no study.json to restart from; give");
-  PetscCall(folder_prepare(alone, folder, study->request.force));
-  for (size_t i = 0; i < old_members->count; i++) {
-    PetscCall(folder_prepare(alone, old_members->items[i], true));
-    PetscCall(remove_file(old_members->items[i], FINAL_FIELDS));
-    rmdir(old_members->items[i]); /* fails if the user keeps something there, as it should */
-  }
+             folder_holds(folder, "study.json") ? "; give --restart to finish them,"
+                                                : ", but no study.json to restart from; give");
+  PetscCall(folder_prepare(alone, folder, study->request.force, &study->lock));
+  for (size_t i = 0; i < old_members->count; i++) PetscCall(empty_member(alone, old_members->items[i]));
   for (int n = 0; n < LENGTH(study_files); n++) PetscCall(remove_file(folder, study_files[n]));
   PetscFunctionReturn(0);
 }
@@ -180,7 +195,8 @@ static PetscErrorCode open_folder(Study *study)
   Strings old_members = {0};
   World alone;
   PetscFunctionBeginUser;
-  if (study->request.restart && holds(folder, "study.json")) PetscFunctionReturn(resume(study));
+  PetscCall(lock_take(&study->world, folder, &study->lock));
+  if (study->request.restart && folder_holds(folder, "study.json")) PetscFunctionReturn(resume(study));
   PetscCall(world_init(&alone, PETSC_COMM_SELF));
   find_members(folder, &old_members);
   const PetscErrorCode code = start_afresh(study, &alone, &old_members);
@@ -196,7 +212,7 @@ PetscErrorCode study_open_folder(Study *study)
 
 static PetscErrorCode refuse_folder(const char *folder)
 {
-  InputCheck(!holds(folder, "study.json"), "%s holds a study; give --out for another folder", folder);
+  InputCheck(!folder_holds(folder, "study.json"), "%s holds a study; give --out for another folder", folder);
   return 0;
 }
 

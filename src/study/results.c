@@ -2,29 +2,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "io/rows.h"
 #include "study/study.h"
-
-/* Reads a CSV field, and returns the character that ended it. */
-static int read_field(FILE *file, Text *field)
-{
-  bool quoted = false;
-  text_add(field, "%s", "");
-  for (int c, previous = 0; (c = fgetc(file)) != EOF; previous = c) {
-    if (!quoted && (c == ',' || c == '\n')) return c;
-    if (c != '"' || (!quoted && previous == '"')) text_add(field, "%c", c);
-    if (c == '"') quoted = !quoted;
-  }
-  return EOF;
-}
 
 /* Returns whether the file has a header and a whole row after it. */
 static bool read_last_row(FILE *file, Columns *columns)
 {
-  for (int end = ','; end == ',';) {
-    Text name = {0};
-    end = read_field(file, &name);
-    LIST_PUSH(*columns, (Column){name.chars, NAN});
-  }
+  rows_read_header(file, columns);
   char *line = NULL, *last = NULL;
   size_t room = 0, last_room = 0;
   for (ssize_t length; (length = getline(&line, &room, file)) > 0 && line[length - 1] == '\n';) {
@@ -43,9 +27,7 @@ static bool read_last_row(FILE *file, Columns *columns)
 
 void member_forget(Member *member)
 {
-  for (size_t i = 0; i < member->last.count; i++) free((char *)member->last.items[i].name);
-  free(member->last.items);
-  member->last = (Columns){0};
+  rows_clear_header(&member->last);
   member->status = MEMBER_PENDING;
   member->seconds = NAN;
 }
@@ -66,8 +48,8 @@ static const char *text_at(const DeckNode *node, const char *path)
   return deck_find(node, path) && deck_text(node, path) ? deck_text(node, path) : "nan";
 }
 
-/* JSON is YAML, so the deck's reader serves. */
-void member_recall(Study *study, Member *member)
+/* JSON is YAML, so the deck's reader serves. A member that has `just_ended` on request stops the study. */
+static void read_summary(Study *study, Member *member, bool just_ended)
 {
   char *path = text_format("%s/summary.json", member->folder);
   Deck *summary = NULL;
@@ -78,11 +60,20 @@ void member_recall(Study *study, Member *member)
     if (!strcmp(text_at(root, "status"), "finished") &&
         member_value(member, "step") == strtod(text_at(root, "steps"), NULL))
       member->status = MEMBER_FINISHED;
+    if (just_ended && !strcmp(text_at(root, "status"), "stopped")) {
+      member->status = MEMBER_STOPPED;
+      snprintf(study->stop_reason, sizeof study->stop_reason, "%s", text_at(root, "reason"));
+    }
     for (int i = 0; i < deck_count(warnings); i++)
       study_relay_warning(study, member, text_at(deck_item(warnings, i), ""));
   }
   deck_free(summary);
   free(path);
+}
+
+void member_recall(Study *study, Member *member)
+{
+  read_summary(study, member, false);
 }
 
 void member_announce(const Member *member)
@@ -93,21 +84,22 @@ void member_announce(const Member *member)
 
 void member_settle(Study *study, Member *member, const char *failure)
 {
-  member_recall(study, member);
-  if (!failure && member->status != MEMBER_FINISHED) failure = "its summary or diagnostics cannot be read back";
+  read_summary(study, member, !failure);
+  if (!failure && member->status == MEMBER_PENDING) failure = "its summary or diagnostics cannot be read back";
   if (failure) member->status = MEMBER_FAILED;
   size_t done = 0;
-  for (size_t n = 0; n < study->members.count; n++) done += study->members.items[n].status != MEMBER_PENDING;
+  for (size_t n = 0; n < study->members.count; n++)
+    done += study->members.items[n].status == MEMBER_FINISHED || study->members.items[n].status == MEMBER_FAILED;
   if (failure)
     fprintf(stderr, "%s failed (%zu of %zu done): %s\n", member->run, done, study->members.count, failure);
   else
-    printf("%s finished (%zu of %zu done)\n", member->run, done, study->members.count);
+    printf("%s %s (%zu of %zu done)\n", member->run, member_status_name(member), done, study->members.count);
   fflush(stdout);
 }
 
 const char *member_status_name(const Member *member)
 {
-  static const char *const names[] = {"pending", "finished", "failed"};
+  static const char *const names[] = {"pending", "finished", "failed", "stopped"};
   return names[member->status];
 }
 

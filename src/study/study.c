@@ -3,13 +3,14 @@
 
 #include <string.h>
 
+#include "io/folder.h"
+#include "sim/signals.h"
+
 PetscErrorCode study_init(Study *study, MPI_Comm comm, const char *kind, const StudyRequest *request)
 {
   PetscFunctionBeginUser;
   *study = (Study){.request = *request, .kind = kind};
   PetscCall(world_init(&study->world, comm));
-  InputCheck(!request->restart || !request->force,
-             "command line: --restart keeps earlier results and --force removes them; give one of the two");
   PetscFunctionReturn(deck_load(study->world.comm, request->deck, &study->base));
 }
 
@@ -29,6 +30,7 @@ PetscErrorCode study_clear(Study *study)
   strings_clear(&study->notes);
   strings_clear(&study->heard);
   deck_free(study->base);
+  lock_release(&study->lock);
   return world_clear(&study->world);
 }
 
@@ -82,10 +84,32 @@ void study_relay_early_warnings(Study *study)
   }
 }
 
+bool study_must_stop(Study *study)
+{
+  const char *reason = folder_holds(study->request.folder, STOP_FILE) ? "stop_file"
+                       : signals_ask_to_stop()                        ? "signal"
+                                                                      : "";
+  if (!*study->stop_reason) snprintf(study->stop_reason, sizeof study->stop_reason, "%s", reason);
+  return *study->stop_reason;
+}
+
+bool study_has_stopped(const Study *study)
+{
+  for (size_t n = 0; n < study->members.count && *study->stop_reason; n++)
+    if (study->members.items[n].status == MEMBER_PENDING || study->members.items[n].status == MEMBER_STOPPED)
+      return true;
+  return false;
+}
+
 static PetscErrorCode check_all_finished(const Study *study)
 {
   size_t failed = 0;
   const char *first = NULL;
+  if (*study->stop_reason) stopping_remove_file(study->request.folder);
+  if (study_has_stopped(study)) {
+    printf("Stopped (%s); --restart continues.\n", study->stop_reason);
+    return 0;
+  }
   for (size_t n = 0; n < study->members.count; n++)
     if (study->members.items[n].status != MEMBER_FINISHED && !failed++) first = study->members.items[n].run;
   RunCheck(!failed, "%zu of %zu %s did not finish (%s%s); --restart runs only those", failed, study->members.count,

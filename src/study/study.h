@@ -4,7 +4,7 @@
 #include "sim/sim.h"
 #include "study/table.h"
 
-typedef enum { MEMBER_PENDING, MEMBER_FINISHED, MEMBER_FAILED } MemberStatus;
+typedef enum { MEMBER_PENDING, MEMBER_FINISHED, MEMBER_FAILED, MEMBER_STOPPED } MemberStatus;
 
 typedef struct {
   char *run, *folder; /* the subfolder's name, and its path */
@@ -37,6 +37,9 @@ typedef struct {
   Strings keys;
   Strings notes; /* for study.json, on rank 0 */
   Strings heard; /* members' warnings that have been printed */
+  Lock lock;
+  char stop_reason[16]; /* on rank 0: why no more members start, or empty */
+  bool over;            /* whether no more will run, for study.json */
 } Study;
 
 /* study.c */
@@ -52,7 +55,11 @@ void study_warn(Study *study, const char *warning);
 void study_relay_warning(Study *study, const Member *member, const char *warning);
 /* Prints the warnings that checking the members gave, each once. */
 void study_relay_early_warnings(Study *study);
-/* Collective. Raises ERROR_RUN if any member has failed. */
+/* For rank 0. Whether to start no more members: one has stopped on request, or the study itself is asked to. */
+bool study_must_stop(Study *study);
+/* For rank 0. Whether it has ended on request with members left to run. */
+bool study_has_stopped(const Study *study);
+/* Collective. Raises ERROR_RUN if any member has failed, unless the study has stopped. */
 PetscErrorCode study_conclude(const Study *study);
 
 /* member.c */
@@ -66,9 +73,9 @@ typedef struct {
 /* Collective. Validates the deck as `pumice check` does, and then shows it to the visitor, perhaps on a coarser grid.
  * Touches no file. */
 PetscErrorCode member_check(Study *study, Member *member, Visitor visitor);
-/* Collective on `group`. Runs the member from its start, and shows its final state to the visitor, if there is one.
- * Returns why it failed, which the caller frees, or NULL. */
-char *member_run(Member *member, MPI_Comm group, Watcher watcher, Visitor visitor);
+/* Collective on `group`. Runs the member, from its checkpoint if the study is restarted, and shows its final state to
+ * the visitor, if there is one. Returns why it failed, which the caller frees, or NULL. */
+char *member_run(const Study *study, Member *member, MPI_Comm group, Watcher watcher, Visitor visitor);
 /* The same on all of the study's ranks, with progress, and with member_announce and member_settle around it. */
 void member_run_alone(Study *study, Member *member, Visitor visitor);
 
@@ -77,7 +84,7 @@ void member_run_alone(Study *study, Member *member, Visitor visitor);
 /* Reads what the member's folder says of it. Without a sound summary and diagnostics, it is pending. */
 void member_recall(Study *study, Member *member);
 void member_announce(const Member *member);
-/* Records and prints how a member ended. `failure` is NULL if it finished. */
+/* Records and prints how a member ended. `failure` is NULL if it finished or stopped. */
 void member_settle(Study *study, Member *member, const char *failure);
 void member_forget(Member *member);
 const char *member_status_name(const Member *member);

@@ -285,6 +285,7 @@ static PetscErrorCode run(Sweep *sweep, const char *cases, int groups)
   PetscCall(study_open_folder(study));
   PetscCall(error_agree(comm, leads ? write_table(sweep) : 0));
   PetscCall(queue_run(study, groups, (Listener){update_table, sweep}));
+  study->over = true;
   PetscCall(error_agree(comm, leads ? write_table(sweep) : 0));
   if (leads) print_table(sweep);
   PetscFunctionReturn(study_conclude(study));

@@ -18,6 +18,7 @@ import os
 import shlex
 import signal
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,6 +76,9 @@ class Result:
         """The files of "grid", "particles" or "bodies", in order of time."""
         return sorted((self.folder / "frames").glob(f"{view}_[0-9]*.hdf"))
 
+    def checkpoints(self):
+        return sorted((self.folder / "checkpoints").glob("*.hdf"))
+
     def dataset(self, view, name, frame=-1):
         with h5py.File(self.frames(view)[frame]) as file:
             return file[name][...]
@@ -98,6 +102,25 @@ def kill_session(leader):
                 os.kill(int(process.name), signal.SIGKILL)
 
 
+class Process(subprocess.Popen):
+    def finish(self, status=0, timeout=120):
+        """Waits for the end, requires the exit status unless that is None, and returns all that was printed."""
+        try:
+            text = self.communicate(timeout=timeout)[0]
+        except subprocess.TimeoutExpired:
+            kill_session(self.pid)
+            pytest.fail(f"no end within {timeout} s: {shlex.join(self.args)}\n{self.communicate()[0]}")
+        assert status in (None, self.returncode), f"exit {self.returncode}: {shlex.join(self.args)}\n{text}"
+        return text
+
+    def wait_until(self, holds, timeout=120):
+        deadline = time.monotonic() + timeout
+        while not holds():
+            assert self.poll() is None, f"it ended too soon: {self.communicate()[0]}"
+            assert time.monotonic() < deadline, f"still waiting after {timeout} s"
+            time.sleep(0.002)
+
+
 class Pumice:
     """Runs the program in a folder of its own."""
 
@@ -115,15 +138,16 @@ class Pumice:
         path.write_text(text)
         return path
 
-    def execute(self, *command, ranks=1, status=0, display=False, timeout=120, env=None):
-        """Runs any command, requires its exit status, and returns all that it printed."""
+    @contextlib.contextmanager
+    def started(self, *command, ranks=1, display=False, env=None):
+        """Starts any command as a Process. Whatever is left of it at the end is killed."""
         words = [str(word) for word in command]
         if ranks > 1:
             words = [*MPIEXEC, "-n", str(ranks), *words]
         if display:
             words = [*VIRTUAL_DISPLAY, *words]
         inherited = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
-        with subprocess.Popen(
+        with Process(
             words,
             cwd=self.folder,
             env={**OPEN_MPI, **inherited, **(env or {})},
@@ -135,15 +159,15 @@ class Pumice:
             start_new_session=True,
         ) as process:
             try:
-                text = process.communicate(timeout=timeout)[0]
-            except subprocess.TimeoutExpired:
-                kill_session(process.pid)
-                pytest.fail(f"no end within {timeout} s: {shlex.join(words)}\n{process.communicate()[0]}")
-            except KeyboardInterrupt:
-                kill_session(process.pid)
-                raise
-        assert process.returncode == status, f"{shlex.join(words)}\n{text}"
-        return text
+                yield process
+            finally:
+                if process.poll() is None:
+                    kill_session(process.pid)
+
+    def execute(self, *command, status=0, timeout=120, **options):
+        """Runs any command, requires its exit status, and returns all that it printed."""
+        with self.started(*command, **options) as process:
+            return process.finish(status, timeout)
 
     def call(self, *words, **options):
         """`pumice WORDS...`, with the options of `execute`."""

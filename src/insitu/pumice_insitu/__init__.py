@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from .failure import UsageError
 from .values import REDUCTIONS, Entry
 
-__all__ = ["channels", "communicator", "parameter", "parameter_names", "record"]
+__all__ = ["call_number", "channels", "communicator", "memory", "parameter", "parameter_names", "record"]
 
 Value = TypeVar("Value", bool, int, float, str)
 
@@ -23,6 +23,8 @@ class Context:
     comm: Any
     channels: list[str]
     parameters: dict[str, float | str]
+    memory: dict[str, Any]
+    call: int = 0
     asked: set[str] = field(default_factory=set)
     recorded: dict[str, Entry] = field(default_factory=dict)
 
@@ -66,6 +68,16 @@ def record(name: str, value: float, reduce: str | None = None) -> None:
     if reduce is not None and reduce not in REDUCTIONS:
         raise UsageError(f"reduce must be one of {', '.join(REDUCTIONS)}, not {reduce!r}")
     _context().recorded[str(name)] = Entry(float(value), reduce)
+
+
+def memory() -> dict[str, Any]:
+    """A dictionary that lasts through restarts, as JSON. Every rank then gets what rank 0 had put there."""
+    return _context().memory
+
+
+def call_number() -> int:
+    """Counts the script's calls from 0, through restarts."""
+    return _context().call
 
 
 def channels() -> list[str]:

@@ -1,6 +1,7 @@
 """Drives ParaView's vtkCPProcessor for insitu.c, which calls check_modules, start, run and finish.
 
-Each takes a JSON object and returns warnings, one a line. An exception's text is the message for the user.
+Each takes a JSON object and returns warnings, one a line; `run` adds the script's memory after an equals sign. An
+exception's text is the message for the user.
 """
 
 from __future__ import annotations
@@ -54,7 +55,7 @@ def start(request: str) -> str:
 
 def run(request: str) -> str:
     fields = json.loads(request)
-    return sessions[fields["handle"]].run(fields["step"], fields["time"])
+    return sessions[fields["handle"]].run(fields["call"], fields["step"], fields["time"])
 
 
 def finish(request: str) -> str:
@@ -108,7 +109,9 @@ class Session:
 
         comm = MPI.Comm.f2py(fields["communicator"])
         self.comm = comm.Dup()
-        self.context = pumice_insitu.Context(comm.Dup(), list(fields["channels"]), fields["parameters"])
+        self.context = pumice_insitu.Context(
+            comm.Dup(), list(fields["channels"]), fields["parameters"], fields["memory"]
+        )
         self.folder = Path(fields["folder"]).absolute()
         self.table = Table(self.folder / "values.csv")
         self.lend_channel = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p, ctypes.c_int)(fields["lend"])
@@ -124,13 +127,15 @@ class Session:
             self._check_script()
         self.processor = start_paraview(comm)
 
-    def run(self, step: int, time: float) -> str:
+    def run(self, call: int, step: int, time: float) -> str:
         from paraview.modules.vtkPVCatalyst import vtkCPDataDescription
 
-        self.step, self.time = step, time
+        self.context.call, self.step, self.time = call, step, time
         if self.pipeline is None:
             with self._agreement():
                 self.folder.mkdir(parents=True, exist_ok=True)
+                if self.comm.rank == 0:
+                    self.table.read()
         self.description = vtkCPDataDescription()
         self.description.SetTimeData(time, step)
         for name in self.context.channels:
@@ -143,7 +148,14 @@ class Session:
                 for name in self.context.channels if self.script.bypasses_producers else self.producers:
                     self._open(name)
                 self.processor.CoProcess(self.description)
-        return "\n".join(warnings)
+            memory = self._write_memory()
+        return "\n".join([*warnings, f"={memory}"])
+
+    def _write_memory(self) -> str:
+        try:
+            return json.dumps(self.context.memory, default=lambda array: array.tolist())
+        except (AttributeError, TypeError, ValueError):
+            raise UsageError("memory() may hold only numbers, text, lists, dictionaries and NumPy arrays") from None
 
     def finish(self) -> str:
         if self.pipeline is None:

@@ -38,10 +38,11 @@ class Picture:
         wanted = [name for name in pumice_insitu.channels() if name != "particles"]
         self.channels = {name: simple.TrivialProducer(registrationName=name) for name in wanted}
         self.layers: dict[str, tuple[Any, Any]] = {}  # a producer of our own, and its display
-        self.extremes: dict[str, Array] = {}  # of each field, so far
-        self.box: Array = None  # lower and upper corner of what the camera sees
-        self.first_box: Array = None
-        self.count = 0
+        memory = pumice_insitu.memory()
+        self.extremes: dict[str, Array] = memory.setdefault("picture_extremes", {})  # of each field, so far
+        self.extremes.update({name: np.array(pair) for name, pair in self.extremes.items()})
+        # The lower and upper corner of what the camera sees.
+        self.box, self.first_box = np.array(memory["picture_boxes"]) if "picture_boxes" in memory else (None, None)
         self.view = simple.CreateView(
             "RenderView",
             UseColorPaletteForBackground=False,
@@ -63,11 +64,9 @@ class Picture:
         else:
             self._draw_solid(name, field, bodies)
         self.caption.Text = f" t = {time:.4g} s" + (f"    {name}" if name not in ("", "smoke") else "")
-        if not simple.SaveScreenshot(
-            f"picture_{self.count:05}.png", self.view, ImageResolution=self.size, CompressionLevel="3"
-        ):
-            raise UsageError(f"picture_{self.count:05}.png could not be written; is the disk full?")
-        self.count += 1
+        file = f"picture_{pumice_insitu.call_number():05}.png"
+        if not simple.SaveScreenshot(file, self.view, ImageResolution=self.size, CompressionLevel="3"):
+            raise UsageError(f"{file} could not be written; is the disk full?")
 
     def _field(self) -> tuple[str, stage.Field]:
         image = data_of(self.channels["grid"])
@@ -111,6 +110,7 @@ class Picture:
             reach = 3 * np.ptp(self.first_box, axis=0).max()
             box = np.clip(box, self.first_box[0] - reach, self.first_box[1] + reach)
             self.box = np.array([np.minimum(self.box[0], box[0]), np.maximum(self.box[1], box[1])])
+            pumice_insitu.memory()["picture_boxes"] = [self.box, self.first_box]
 
     def _coloured_groups(self, bodies: stage.Bodies) -> list[int]:
         """Dynamic bodies, or if there are none, all but planes."""

@@ -46,6 +46,13 @@ class Table:
         self.columns: list[str] = []
         self.rows: list[dict[str, float]] = []
 
+    def read(self) -> None:
+        """Takes over the rows from before a restart."""
+        if self.path.exists():
+            with self.path.open(newline="", encoding="utf-8") as file:
+                self.columns, *rows = csv.reader(file)
+            self.rows = [dict(zip(self.columns, [int(row[0]), *map(float, row[1:])])) for row in rows]
+
     def add(self, step: int, time: float, values: dict[str, float]) -> None:
         row = {"step": step, "time": time, **values}
         repeated = bool(self.rows) and self.rows[-1]["step"] == step
