@@ -20,16 +20,16 @@
  * emptied cannot be continued. The run's own folder comes last. */
 static const struct {
   const char *subfolder;
-  const char *patterns[8];
+  const char *patterns[9];
 } written[] = {
     {"/" CHECKPOINT_FOLDER, {CHECKPOINT_PATTERN}},
-    {"/frames", {"grid_#.hdf", "particles_#.hdf", "bodies_#.hdf", "bonds_#.hdf"}},
+    {"/frames", {"grid_#.hdf", "particles_#.hdf", "bodies_#.hdf", "bonds_#.hdf", "joints_#.hdf"}},
     {"/insitu", {"values.csv", "picture_#.png"}},
     {"/lines", {FOLDER_MANIFEST}},
     {"/plots", {FOLDER_MANIFEST}},
     {"",
      {"deck.yaml", "diagnostics.csv", "summary.json", "grid.xmf", "particles.hdf.series", "bodies.hdf.series",
-      "bonds.hdf.series"}},
+      "bonds.hdf.series", "joints.hdf.series"}},
 };
 
 void paths_free(Paths *paths)

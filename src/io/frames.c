@@ -17,8 +17,8 @@ const Key output_keys[] = {
      .required = true, .range = "(0, inf)"},
     {"precision", KEY_CHOICE, "single", NULL, "of the numbers in frames; the bodies' transforms are always double",
      .choices = "single double"},
-    {"views", KEY_LIST, NULL, NULL, "which of grid, particles, bodies and bonds to write; all if absent",
-     .each = &(const Key){.type = KEY_CHOICE, .choices = "grid particles bodies bonds"}},
+    {"views", KEY_LIST, NULL, NULL, "which of grid, particles, bodies, bonds and joints to write; all if absent",
+     .each = &(const Key){.type = KEY_CHOICE, .choices = "grid particles bodies bonds joints"}},
     {"fields", KEY_LIST, NULL, NULL, "the arrays of the grid and the particles to write; all if absent",
      .each = &(const Key){.type = KEY_TEXT}},
     {"stride", KEY_INTEGER, "1", NULL, "writes every n-th cell along each axis, and the same share of the particles",
@@ -36,7 +36,8 @@ static const struct {
 } series[] = {{"grid", VIEW_GRID, true, NULL},
               {"particles", VIEW_POINTS, true, NULL},
               {"bodies", VIEW_MESH, false, "transforms"},
-              {"bonds", VIEW_LINES, false, NULL}};
+              {"bonds", VIEW_LINES, false, NULL},
+              {"joints", VIEW_LINES, false, NULL}};
 
 struct Frames {
   World *world;

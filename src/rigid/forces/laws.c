@@ -83,7 +83,7 @@ static void set_speeds(ForceBatch *batch)
 static PetscErrorCode find_slopes(ForceBatch *batch, const DeckNode *number, int column, const double *values,
                                   double *slopes)
 {
-  double *varied = batch->columns[column], kept[FORCE_BATCH];
+  double *varied = batch->columns[column], kept[FORCE_BATCH] = {0};
   for (size_t i = 0; i < batch->count; i++) {
     kept[i] = varied[i];
     varied[i] += NUDGE * (NUDGE + fabs(varied[i]));
@@ -105,7 +105,7 @@ static PetscErrorCode add_component(ForceBatch *batch, const DeckNode *number, R
 {
   static const char *const motions[] = {"u", "v", "w", "wx", "wy", "wz"};
   const int motion = role == AS_TORQUE ? 3 + axis : axis;
-  double values[FORCE_BATCH], slopes[FORCE_BATCH] = {0};
+  double values[FORCE_BATCH] = {0}, slopes[FORCE_BATCH] = {0};
   PetscFunctionBeginUser;
   PetscCall(evaluate(batch, number, values));
   if (deck_uses(number, motions[motion]) || (role != AS_TORQUE && deck_uses(number, "speed")))

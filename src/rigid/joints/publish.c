@@ -1,4 +1,4 @@
-/* What joints show of themselves: their state, the view "joints" for probes, and their column of diagnostics.csv. */
+/* What joints show of themselves: their state, the view "joints", and their column of diagnostics.csv. */
 #include "rigid/joints/entry.h"
 #include "rigid/joints/tie.h"
 #include "rigid/records.h"
@@ -58,9 +58,8 @@ static Reading reading_of(const Joint *joint)
                    .broken = joint->broken};
 }
 
-static PetscErrorCode fill_for_probes(void *solver, View *view)
+static void fill_for_probes(const Joints *joints, View *view)
 {
-  const Joints *joints = solver;
   int32_t *groups = view_scratch(view, joints->held.count, sizeof *groups);
   Reading *readings = view_scratch(view, joints->held.count, sizeof *readings);
   for (size_t i = 0; i < joints->held.count; i++) {
@@ -71,6 +70,36 @@ static PetscErrorCode fill_for_probes(void *solver, View *view)
   view_add(view, (ViewArray){"group", NULL, ON_POINTS, VALUE_INT32, 1, groups});
   view_add(view,
            (ViewArray){"reading", probe_symbols, ON_POINTS, VALUE_FLOAT64, sizeof(Reading) / sizeof(double), readings});
+}
+
+/* A line between the ends of each of the deck's joints that is whole. */
+static void fill_for_output(const Joints *joints, View *view)
+{
+  const size_t most = joints->held.count;
+  Vec3 *ends = view_scratch(view, 2 * most, sizeof *ends), *forces = view_scratch(view, most, sizeof *forces);
+  Vec3 *torques = view_scratch(view, most, sizeof *torques);
+  int64_t *ids = view_scratch(view, most, sizeof *ids);
+  int32_t *groups = view_scratch(view, most, sizeof *groups);
+  size_t line = 0;
+  for (const Joint *joint = joints->held.items; joint < joints->held.items + most; joint++) {
+    if (joint->broken || joint->entry == JOINT_FROM_BOND) continue;
+    for (size_t end = 0; end < 2; end++) ends[2 * line + end] = joint->places[end].position;
+    forces[line] = joint->force;
+    torques[line] = joint->torque;
+    groups[line] = joint->entry;
+    ids[line++] = joint->id;
+  }
+  view->point_count = 2 * line;
+  view_add(view, (ViewArray){"position", NULL, ON_POINTS, VALUE_FLOAT64, 3, ends});
+  view_add(view, (ViewArray){"id", NULL, ON_CELLS, VALUE_INT64, 1, ids});
+  view_add(view, (ViewArray){"group", NULL, ON_CELLS, VALUE_INT32, 1, groups});
+  view_add(view, (ViewArray){"force", NULL, ON_CELLS, VALUE_FLOAT64, 3, forces});
+  view_add(view, (ViewArray){"torque", NULL, ON_CELLS, VALUE_FLOAT64, 3, torques});
+}
+
+static PetscErrorCode fill(void *solver, View *view)
+{
+  (view->purpose == VIEW_FOR_PROBES ? fill_for_probes : fill_for_output)(solver, view);
   return 0;
 }
 
@@ -100,6 +129,6 @@ void joints_publish(Joints *joints)
   World *world = joints->world;
   LIST_PUSH(world->state, (StateView){"joints", VIEW_POINTS, save, restore, joints});
   if (!joints->entries.count) return;
-  LIST_PUSH(world->publishers, (Publisher){"joints", VIEW_POINTS, fill_for_probes, joints});
+  LIST_PUSH(world->publishers, (Publisher){"joints", VIEW_LINES, fill, joints});
   LIST_PUSH(world->gauges, (Gauge){measure, joints});
 }
