@@ -6,12 +6,6 @@
 #define KERNEL __attribute__((flatten))
 #define BLOW_TURNS 12
 
-Softness softness_of(double frequency, double damping_ratio, double substep)
-{
-  const double damping = 2 * damping_ratio + substep * frequency, stiffness = substep * frequency * damping;
-  return (Softness){substep, 1 / substep, frequency / damping, stiffness / (1 + stiffness), 1 / (1 + stiffness)};
-}
-
 /* A velocity and spin, a shift and turn, or an impulse and its moment. */
 typedef struct {
   WideVec linear, angular;
@@ -102,7 +96,7 @@ static WideVec grip_at(const BatchPoint *point, Wide x, Wide y)
   return (WideVec){x, y, point->x * y - point->y * x};
 }
 
-KERNEL void batch_warm_start(const Batch *batch)
+static Screw total_impulse(const Batch *batch)
 {
   WideVec pressing = {0}, sliding = {0};
   for (int i = 0; i < batch->point_count; i++) {
@@ -110,7 +104,22 @@ KERNEL void batch_warm_start(const Batch *batch)
     pressing = wide_add(pressing, push_at(point, point->push));
     sliding = wide_add(sliding, grip_at(point, point->grip_x, point->grip_y));
   }
-  strike(batch, gather_velocities(&batch->a), gather_velocities(&batch->b), whole_impulse(batch, pressing, sliding));
+  return whole_impulse(batch, pressing, sliding);
+}
+
+KERNEL void batch_warm_start(const Batch *batch)
+{
+  strike(batch, gather_velocities(&batch->a), gather_velocities(&batch->b), total_impulse(batch));
+}
+
+void batch_transfer(const Batch *batch, Transfer *transfers)
+{
+  const Screw impulse = total_impulse(batch);
+  for (int lane = 0; lane < batch->lanes; lane++)
+    if (batch->links[lane].transfer >= 0)
+      transfer_add(&transfers[batch->links[lane].transfer],
+                   (Stride){wide_lane(impulse.linear, lane), wide_lane(impulse.angular, lane)}, batch->a.movers[lane],
+                   wide_lane(batch->a.arm, lane), batch->b.movers[lane], wide_lane(batch->b.arm, lane));
 }
 
 /* A point's impulse becomes kept - mass * speed, but may not pull. */
@@ -146,33 +155,33 @@ static WideVec solve_grip(const Batch *batch, BatchPoint *point, WideVec *slidin
   return change;
 }
 
-static Aim soft_aim(const Batch *batch, const BatchPoint *point, const Softness *soft)
+static Aim soft_aim(const Batch *batch, const BatchPoint *point, double rate)
 {
   const WideMask apart = point->separation > 0; /* a gap closes rigidly, so a fast body stops at the surface */
-  const Wide parting = wide_greater(soft->bias_rate * point->separation, -batch->parting_speed);
-  const Wide bias = wide_select(apart, point->separation * soft->rate, parting);
-  const Wide mass = wide_select(apart, point->normal_mass, soft->mass_scale * point->normal_mass);
-  const Wide kept = point->push - wide_if(~apart, soft->impulse_scale * point->push) - mass * bias;
+  const Wide parting = wide_greater(batch->bias_rate * point->separation, -batch->parting_speed);
+  const Wide bias = wide_select(apart, point->separation * rate, parting);
+  const Wide mass = wide_select(apart, point->normal_mass, batch->mass_scale * point->normal_mass);
+  const Wide kept = point->push - wide_if(~apart, batch->impulse_scale * point->push) - mass * bias;
   return (Aim){kept, mass};
 }
 
 /* A gap that is still open is left to the next sub-step, whose impacts need the full speed. */
-static Aim rigid_aim(const BatchPoint *point, const Softness *soft)
+static Aim rigid_aim(const BatchPoint *point, double rate)
 {
   const WideMask apart = point->separation > 0;
   const Wide mass = wide_if(~apart | (point->push > 0), point->normal_mass);
-  return (Aim){point->push - mass * wide_if(apart, soft->rate * point->separation), mass};
+  return (Aim){point->push - mass * wide_if(apart, rate * point->separation), mass};
 }
 
 /* One turn through a patch's points leaves a body that lands flat with a spin. Lanes with a blow take more turns; in
  * the others, a point keeps its impulse. */
-static void repeat_for_blows(Batch *batch, const Softness *soft, bool relaxing, WideVec *pressing, WideVec *pushed)
+static void repeat_for_blows(Batch *batch, double rate, bool relaxing, WideVec *pressing, WideVec *pushed)
 {
   if (!wide_any(batch->hit)) return;
   for (int turn = 0; turn < BLOW_TURNS; turn++) {
     for (int i = 0; i < batch->point_count; i++) {
       BatchPoint *point = &batch->points[i];
-      const Aim aim = relaxing ? rigid_aim(point, soft) : soft_aim(batch, point, soft);
+      const Aim aim = relaxing ? rigid_aim(point, rate) : soft_aim(batch, point, rate);
       const Aim masked = {wide_select(batch->hit, aim.kept, point->push), wide_if(batch->hit, aim.mass)};
       *pushed = wide_add(*pushed, solve_push(batch, point, masked, pressing));
     }
@@ -196,7 +205,7 @@ static Screw begin_work(const Batch *batch, Work *work)
   return relative;
 }
 
-KERNEL void run_solve(Run run, Softness softness)
+KERNEL void run_solve(Run run, double rate)
 {
   Work work[RUN_BATCHES];
   Batch *batches = run.batches;
@@ -204,11 +213,10 @@ KERNEL void run_solve(Run run, Softness softness)
   for (int i = 0; i < run.point_count; i++)
     for (int k = 0; k < run.count; k++) {
       BatchPoint *point = &batches[k].points[i];
-      const Aim aim = soft_aim(&batches[k], point, &softness);
+      const Aim aim = soft_aim(&batches[k], point, rate);
       work[k].pushed = wide_add(work[k].pushed, solve_push(&batches[k], point, aim, &work[k].pressing));
     }
-  for (int k = 0; k < run.count; k++)
-    repeat_for_blows(&batches[k], &softness, false, &work[k].pressing, &work[k].pushed);
+  for (int k = 0; k < run.count; k++) repeat_for_blows(&batches[k], rate, false, &work[k].pressing, &work[k].pushed);
   for (int k = 0; k < run.count; k++)
     strike(&batches[k], work[k].a, work[k].b, pressing_impulse(&batches[k], work[k].pushed));
 }
@@ -229,7 +237,7 @@ static void begin_friction(const Batch *batch, Work *work)
   work->gripped = (WideVec){0};
 }
 
-KERNEL void run_relax(Run run, Softness softness)
+KERNEL void run_relax(Run run, double rate)
 {
   Work work[RUN_BATCHES];
   Batch *batches = run.batches;
@@ -241,10 +249,9 @@ KERNEL void run_relax(Run run, Softness softness)
     for (int k = 0; k < run.count; k++) {
       BatchPoint *point = &batches[k].points[i];
       work[k].pushed =
-          wide_add(work[k].pushed, solve_push(&batches[k], point, rigid_aim(point, &softness), &work[k].pressing));
+          wide_add(work[k].pushed, solve_push(&batches[k], point, rigid_aim(point, rate), &work[k].pressing));
     }
-  for (int k = 0; k < run.count; k++)
-    repeat_for_blows(&batches[k], &softness, true, &work[k].pressing, &work[k].pushed);
+  for (int k = 0; k < run.count; k++) repeat_for_blows(&batches[k], rate, true, &work[k].pressing, &work[k].pushed);
   for (int k = 0; k < run.count; k++) begin_friction(&batches[k], &work[k]);
   for (int i = 0; i < run.point_count; i++)
     for (int k = 0; k < run.count; k++)

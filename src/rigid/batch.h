@@ -10,6 +10,8 @@ typedef struct {
   Vec3 shift, turn; /* the integrals of those since the cycle began */
   double inverse_mass;
   Mat3 inverse_inertia; /* in world axes, as the cycle began */
+  Vec3 lever;           /* from its centre to that of the piece whose contacts it has */
+  bool closed;          /* to impacts, for now */
 } Mover;
 
 /* A contact between two movers. */
@@ -18,7 +20,9 @@ typedef struct {
   Contact *contact;
   int point_count;
   bool hit;
+  int32_t transfer; /* an index, or -1 */
   double friction, restitution, size;
+  double frequency; /* of its spring, in radians a second */
 } Link;
 
 typedef struct {
@@ -43,9 +47,10 @@ typedef struct {
   WideSymmetric pressing, sliding; /* what each half of an impulse does to its own half of the motion */
   WideVec coupling[3];             /* the sliding that each part of a pressing impulse causes */
   Wide friction, parting_speed;
+  Wide bias_rate, mass_scale, impulse_scale; /* a spring and damper, integrated implicitly over one sub-step */
   WideMask hit;
   BatchPoint points[MANIFOLD_POINTS];
-  Contact *contacts[LANES];
+  const Link *links;
   int lanes, point_count; /* those in use */
 } Batch;
 
@@ -55,15 +60,7 @@ enum { RUN_BATCHES = 4 };
 typedef struct {
   Batch *batches;
   int count, point_count;
-
 } Run;
-
-/* A contact is a spring and damper, integrated implicitly over one sub-step. */
-typedef struct {
-  double substep, rate, bias_rate, mass_scale, impulse_scale;
-} Softness;
-
-Softness softness_of(double frequency, double damping_ratio, double substep);
 
 typedef struct {
   Mover *movers;
@@ -77,11 +74,35 @@ void batch_store(const Batch *batch, double substep);
 
 /* Applies the impulses of the last sub-step again. */
 void batch_warm_start(const Batch *batch);
-/* Before the bodies move: lets gaps close, and pushes overlaps apart. */
-void run_solve(Run run, Softness softness);
+/* Before the bodies move: lets gaps close, and pushes overlaps apart. `rate` is sub-steps a second. */
+void run_solve(Run run, double rate);
 /* After they have moved: takes back the speed that the pushing gave them, and applies friction. */
-void run_relax(Run run, Softness softness);
+void run_relax(Run run, double rate);
+/* Adds the sub-step's impulses to the links' transfers. */
+void batch_transfer(const Batch *batch, Transfer *transfers);
 
-/* impact.c. Reflects, or without restitution stops, the contacts that would close fast in the coming sub-step. */
-void resolve_impacts(const Link *links, size_t count, Mover *movers, size_t mover_count, double substep,
-                     double gravity);
+/* impact.c */
+typedef struct {
+  const Link *links;
+  size_t count;
+  Mover *movers;
+  size_t mover_count;
+  double substep, gravity;
+  Transfer *transfers;
+} Striking;
+
+/* Opens the movers of the contacts that would close fast in the coming sub-step, and says whether there are any. */
+bool impacts_open_movers(Striking striking);
+/* Reflects those contacts, or without restitution stops them, and then those that follow between open movers. */
+void impacts_resolve(Striking striking);
+
+/* `impulse` acts on b at a point with these arms from the movers' centres, and its moment is about that point. */
+static inline void transfer_add(Transfer *transfer, Stride impulse, const Mover *a, Vec3 arm_a, const Mover *b,
+                                Vec3 arm_b)
+{
+  const Vec3 arms[2] = {vec_sub(arm_a, a->lever), vec_sub(arm_b, b->lever)};
+  for (int end = 0; end < 2; end++) {
+    const Stride on_piece = {impulse.velocity, vec_add(impulse.spin, vec_cross(arms[end], impulse.velocity))};
+    transfer->impulses[end] = stride_add_scaled(transfer->impulses[end], end ? 1 : -1, on_piece);
+  }
+}

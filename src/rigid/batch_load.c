@@ -1,10 +1,19 @@
 /* Brings contacts into the kernel's lanes, and their impulses back. */
 #include "rigid/batch.h"
 
+#define DAMPING_RATIO 10
 #define PARTING_SPEED 0.4 /* of sqrt(g size) */
 
 /* The impulses of a sliver of a step are mostly noise, and are not scaled up by more than this. */
 #define MOST_WARM_GAIN 8
+
+static void load_softness(Batch *batch, Wide frequency, double substep)
+{
+  const Wide damping = 2 * DAMPING_RATIO + substep * frequency, stiffness = substep * frequency * damping;
+  batch->bias_rate = frequency / damping;
+  batch->impulse_scale = 1 / (1 + stiffness);
+  batch->mass_scale = stiffness * batch->impulse_scale;
+}
 
 static void load_masses(BatchSide *side)
 {
@@ -12,6 +21,7 @@ static void load_masses(BatchSide *side)
   const size_t inertia = offsetof(Mover, inverse_inertia);
   const WideVec x = wide_gather_vec(movers, inertia), y = wide_gather_vec(movers, inertia + sizeof(Vec3));
   const WideVec z = wide_gather_vec(movers, inertia + 2 * sizeof(Vec3));
+  side->arm = wide_add(side->arm, wide_gather_vec(movers, offsetof(Mover, lever)));
   side->inverse_mass = wide_gather(movers, offsetof(Mover, inverse_mass));
   side->inverse_inertia = (WideSymmetric){x.x, x.y, x.z, y.y, y.z, z.z};
 }
@@ -77,10 +87,11 @@ static void weigh_point(const Batch *batch, WideMask used, BatchPoint *point)
   point->normal_mass = wide_if(used, 1 / wide_select(used, wide_dot(push, wide_apply(&batch->pressing, push)), one));
 }
 
-static void load_point(Batch *batch, const void *const contacts[LANES], int index, WideMask used, Wide gain)
+static void load_point(Batch *batch, const void *const contacts[LANES], WideVec origin, int index, WideMask used,
+                       Wide gain)
 {
   const size_t start = offsetof(Contact, points) + (size_t)index * sizeof(ContactPoint);
-  const WideVec offset = wide_sub(wide_gather_vec(contacts, start + offsetof(ContactPoint, arm_a)), batch->a.arm);
+  const WideVec offset = wide_sub(wide_gather_vec(contacts, start + offsetof(ContactPoint, arm_a)), origin);
   const WideVec grip = wide_gather_vec(contacts, start + offsetof(ContactPoint, grip));
   BatchPoint *point = &batch->points[index];
   point->x = wide_if(used, wide_dot(offset, batch->tangent_x));
@@ -107,29 +118,31 @@ void batch_load(Batch *batch, const Link *links, int count, int point_count, Loa
   const double substep = loading.substep;
   const void *lane_links[LANES], *contacts[LANES], *origins[LANES];
   Wide point_counts = {0};
+  batch->links = links;
   batch->lanes = count;
   batch->point_count = point_count;
   for (int lane = 0; lane < LANES; lane++) {
     const Link *link = lane_links[lane] = &links[lane < count ? lane : 0];
-    contacts[lane] = batch->contacts[lane] = link->contact;
+    contacts[lane] = link->contact;
     origins[lane] = deepest_point(link->contact);
     batch->a.movers[lane] = &loading.movers[lane < count ? link->a : 0];
     batch->b.movers[lane] = &loading.movers[lane < count ? link->b : 0];
     batch->hit[lane] = link->hit && link->point_count > 1 ? -1 : 0;
     point_counts[lane] = lane < count ? link->point_count : 0;
   }
-  batch->a.arm = wide_gather_vec(origins, offsetof(ContactPoint, arm_a));
+  const WideVec origin = batch->a.arm = wide_gather_vec(origins, offsetof(ContactPoint, arm_a));
   batch->b.arm = wide_gather_vec(origins, offsetof(ContactPoint, arm_b));
   batch->friction = wide_gather(lane_links, offsetof(Link, friction));
   batch->parting_speed =
       PARTING_SPEED * wide_sqrt(loading.acceleration * wide_gather(lane_links, offsetof(Link, size)));
+  load_softness(batch, wide_gather(lane_links, offsetof(Link, frequency)), substep);
   load_masses(&batch->a);
   load_masses(&batch->b);
   load_axes(batch, contacts);
   load_response(batch);
   const Wide gain =
       substep / wide_greater(wide_gather(contacts, offsetof(Contact, substep)), wide(substep / MOST_WARM_GAIN));
-  for (int i = 0; i < batch->point_count; i++) load_point(batch, contacts, i, point_counts > (double)i, gain);
+  for (int i = 0; i < batch->point_count; i++) load_point(batch, contacts, origin, i, point_counts > (double)i, gain);
 }
 
 void batch_store(const Batch *batch, double substep)
@@ -138,9 +151,9 @@ void batch_store(const Batch *batch, double substep)
     const BatchPoint *point = &batch->points[i];
     const WideVec grip = wide_add_scaled(wide_scale(point->grip_x, batch->tangent_x), point->grip_y, batch->tangent_y);
     for (int lane = 0; lane < batch->lanes; lane++) {
-      batch->contacts[lane]->points[i].push = point->push[lane];
-      batch->contacts[lane]->points[i].grip = wide_lane(grip, lane);
+      batch->links[lane].contact->points[i].push = point->push[lane];
+      batch->links[lane].contact->points[i].grip = wide_lane(grip, lane);
     }
   }
-  for (int lane = 0; lane < batch->lanes; lane++) batch->contacts[lane]->substep = substep;
+  for (int lane = 0; lane < batch->lanes; lane++) batch->links[lane].contact->substep = substep;
 }

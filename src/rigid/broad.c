@@ -1,9 +1,6 @@
 /* Which bodies are near each other. Space is cut into coarse cells that are dealt to the ranks by a hash. A body's
  * bounds go to the ranks of the cells that they cover, and a pair is reported by the rank that has the lower corner of
  * its overlap. The bounds leave room to move, so a list serves many cycles, as Verlet's does in molecular dynamics. */
-#include "core/exchange.h"
-#include "core/random.h"
-#include "rigid/sets.h"
 #include "rigid/state.h"
 #include "rigid/tree.h"
 
@@ -20,20 +17,20 @@ static double turning_speed(const Body *body, Vec3 spin)
   return shape->reach * vec_length(vec_cross(spin, quat_rotate(body->rotation, vec(0, 0, 1))));
 }
 
-void body_sweep(const Rigid *rigid, Body *body)
+void body_sweep(Body *body)
 {
-  if (body->motion == MOTION_DYNAMIC) {
+  if (body_motion(body) != MOTION_PRESCRIBED) {
     body->course = body->velocity;
     body->swirl = body->spin;
   }
   const double straying = vec_length(vec_sub(body->velocity, body->course));
   const double turning =
       turning_speed(body, vec_square(body->spin) > vec_square(body->swirl) ? body->spin : body->swirl);
-  const double skin = body->motion == MOTION_DYNAMIC ? SKIN * body->shape->thickness : 0;
-  const double margin = skin + straying * rigid->cycle + lesser(turning * rigid->cycle, body->shape->reach);
+  const double skin = body->motion == MOTION_DYNAMIC ? SKIN * body->thickness : 0;
+  const double margin = skin + straying * body->cycle + lesser(turning * body->cycle, body->shape->reach);
   body->wander = straying + turning;
   body->swept = bounds_sweep(bounds_grow(shape_bounds(body->shape, body_pose(body)), margin),
-                             vec_scale(rigid->cycle, body->course));
+                             vec_scale(body->cycle, body->course));
 }
 
 bool body_may_meet(const Body *body, const Bounds *bounds)
@@ -48,10 +45,10 @@ bool body_may_meet(const Body *body, const Bounds *bounds)
   return height <= 0;
 }
 
-void body_make_room(const Rigid *rigid, Body *body)
+void body_make_room(Body *body)
 {
-  const double room = body->motion == MOTION_STATIC ? 0 : ROOM * body->shape->thickness;
-  body->roomy = bounds_sweep(bounds_grow(body->swept, room), vec_scale(1.5 * rigid->cycle, body->course));
+  const double room = body->motion == MOTION_STATIC ? 0 : ROOM * body->thickness;
+  body->roomy = bounds_sweep(bounds_grow(body->swept, room), vec_scale(1.5 * body->cycle, body->course));
 }
 
 typedef struct {
@@ -133,7 +130,7 @@ static void report_pairs(Cells cells, int rank, const Proxy *proxies, size_t cou
     const Proxy *a = &proxies[overlaps.items[i].first], *b = &proxies[overlaps.items[i].second];
     if (reporting_rank(cells, a, b) != rank) continue;
     if (a->rank == NO_RANK || (b->rank != NO_RANK && b->id < a->id)) SWAP(const Proxy *, a, b);
-    *(Pair *)outbox_add(outbox, a->rank) = (Pair){a->id, b->id, a->index, b->index, b->rank, .contact = NO_CONTACT};
+    *(Pair *)outbox_add(outbox, a->rank) = (Pair){{a->id, b->id, a->index, b->index, b->rank}, .contact = NO_CONTACT};
   }
   free(overlaps.items);
   free(boxes);
@@ -142,34 +139,28 @@ static void report_pairs(Cells cells, int rank, const Proxy *proxies, size_t cou
 /* Every rank has the planes, so their pairs need no search. */
 static void report_plane_pairs(const Rigid *rigid, Outbox *outbox)
 {
-  for (size_t guest = rigid->owned; guest < rigid->bodies.count; guest++) {
+  for (size_t guest = rigid->first_guest; guest < rigid->bodies.count; guest++) {
     const Body *plane = &rigid->bodies.items[guest];
     if (plane->shape->kind != SHAPE_PLANE) continue;
     for (size_t i = 0; i < rigid->owned; i++) {
       const Body *body = &rigid->bodies.items[i];
       if (body->motion != MOTION_DYNAMIC || !body_may_meet(plane, &body->roomy)) continue;
       *(Pair *)outbox_add(outbox, rigid->world->rank) =
-          (Pair){body->id, plane->id, (int32_t)i, 0, NO_RANK, .contact = NO_CONTACT};
+          (Pair){{body->id, plane->id, (int32_t)i, 0, NO_RANK}, .contact = NO_CONTACT};
     }
   }
-}
-
-static int by_partner(const void *a, const void *b)
-{
-  const int64_t first = ((const Pair *)a)->id_b, second = ((const Pair *)b)->id_b;
-  return (first > second) - (first < second);
 }
 
 static void sort_by_partner(Pair *pairs, size_t count)
 {
   if (count > 32) {
-    qsort(pairs, count, sizeof *pairs, by_partner);
+    qsort(pairs, count, sizeof *pairs, edges_compare);
     return;
   }
   for (size_t i = 1; i < count; i++) {
     const Pair pair = pairs[i];
     size_t place = i;
-    for (; place > 0 && pairs[place - 1].id_b > pair.id_b; place--) pairs[place] = pairs[place - 1];
+    for (; place > 0 && pairs[place - 1].edge.id_b > pair.edge.id_b; place--) pairs[place] = pairs[place - 1];
     pairs[place] = pair;
   }
 }
@@ -178,7 +169,7 @@ static Pairs sort_pairs(const Pair *found, size_t count, size_t owned)
 {
   Pairs pairs = {memory_resize(NULL, count, sizeof(Pair)), count, count};
   int32_t *keys = memory_resize(NULL, count, sizeof *keys);
-  for (size_t i = 0; i < count; i++) keys[i] = found[i].a;
+  for (size_t i = 0; i < count; i++) keys[i] = found[i].edge.a;
   const Buckets buckets = buckets_new(keys, count, owned);
   for (size_t i = 0; i < count; i++) pairs.items[i] = found[buckets.order[i]];
   for (size_t a = 0; a < owned; a++)
@@ -195,14 +186,11 @@ static void replace_pairs(Rigid *rigid, Pairs fresh)
   for (size_t i = 0; i < rigid->pairs.count; i++) {
     Pair *old = &rigid->pairs.items[i];
     if (old->contact == NO_CONTACT) continue;
-    while (next < end && (next->id_a < old->id_a || (next->id_a == old->id_a && next->id_b < old->id_b))) next++;
-    if (next < end && next->id_a == old->id_a && next->id_b == old->id_b) {
-      next->contact = old->contact;
-      next->point_count = old->point_count;
-      next->separation = old->separation;
-      next->hit = old->hit;
+    while (next < end && edges_compare(next, old) < 0) next++;
+    if (next < end && !edges_compare(next, old)) {
+      *next = (Pair){next->edge, old->contact, old->point_count, old->hit, .separation = old->separation};
     } else {
-      contact_close(rigid, old);
+      contacts_close(rigid, old);
     }
   }
   free(rigid->pairs.items);

@@ -1,31 +1,24 @@
-/* The solver's state. A restart sends each saved body, and each contact of it, to the rank that made the body at
- * time 0. The pairs are then listed for the saved bounds, so the run goes on as if it had never stopped. */
-#include "core/exchange.h"
+/* The solver's state. A restart sends each saved body, and each contact of it, to its home rank. The pairs are then
+ * listed for the saved bounds, so the run goes on as if it had never stopped. */
 #include "rigid/records.h"
 #include "rigid/state.h"
 
 #define BODY(member) #member, .offset = offsetof(Body, member)
-static const RecordField body_fields[] = {{BODY(id), VALUE_INT64, 1},
-                                          {BODY(centre), VALUE_FLOAT64, 3},
-                                          {BODY(rotation), VALUE_FLOAT64, 4},
-                                          {BODY(velocity), VALUE_FLOAT64, 3},
-                                          {BODY(spin), VALUE_FLOAT64, 3},
-                                          {BODY(rest), VALUE_FLOAT64, 1},
-                                          {BODY(asleep), VALUE_UINT8, 1},
-                                          {BODY(roomy), VALUE_FLOAT64, 6},
-                                          {BODY(mass), VALUE_FLOAT64, 1},
-                                          {BODY(friction), VALUE_FLOAT64, 1},
-                                          {0}};
+static const RecordField body_fields[] = {
+    {BODY(id), VALUE_INT64, 1},         {BODY(centre), VALUE_FLOAT64, 3},   {BODY(rotation), VALUE_FLOAT64, 4},
+    {BODY(velocity), VALUE_FLOAT64, 3}, {BODY(spin), VALUE_FLOAT64, 3},     {BODY(pace), VALUE_FLOAT64, 2},
+    {BODY(rest), VALUE_FLOAT64, 1},     {BODY(asleep), VALUE_UINT8, 1},     {BODY(roomy), VALUE_FLOAT64, 6},
+    {BODY(mass), VALUE_FLOAT64, 1},     {BODY(friction), VALUE_FLOAT64, 1}, {0}};
 
-#define PAIR(member) #member, .offset = offsetof(PairParcel, pair.member)
-#define CONTACT(member) #member, .offset = offsetof(PairParcel, contact.member)
+#define PAIR(member) #member, .offset = offsetof(ContactParcel, member)
+#define CONTACT(member) #member, .offset = offsetof(ContactParcel, contact.member)
 #define POINT(member, components)                                                                                      \
-  "point_" #member, offsetof(PairParcel, contact.points[0].member), VALUE_FLOAT64, components, MANIFOLD_POINTS,        \
+  "point_" #member, offsetof(ContactParcel, contact.points[0].member), VALUE_FLOAT64, components, MANIFOLD_POINTS,     \
       sizeof(ContactPoint)
 static const RecordField contact_fields[] = {{PAIR(id_a), VALUE_INT64, 1},
                                              {PAIR(id_b), VALUE_INT64, 1},
-                                             {PAIR(hit), VALUE_UINT8, 1},
-                                             {PAIR(separation), VALUE_FLOAT64, 1},
+                                             {CONTACT(parts), VALUE_INT32, 2},
+                                             {CONTACT(hit), VALUE_UINT8, 1},
                                              {CONTACT(count), VALUE_INT32, 1},
                                              {CONTACT(normal_on_b), VALUE_UINT8, 1},
                                              {CONTACT(normal), VALUE_FLOAT64, 3},
@@ -71,7 +64,7 @@ static PetscErrorCode restore_bodies(void *solver, const View *saved)
     *(Body *)outbox_add(&outbox, home_rank(rigid, bodies[i].id)) = bodies[i];
   free(bodies);
   PetscCall(code);
-  PetscCall(rigid_remake_bodies(rigid));
+  PetscCall(shard_home(rigid));
   PetscCall(outbox_deliver(rigid->world->comm, &outbox, &bodies, &count));
   for (size_t i = 0; i < count; i++)
     resume_body(rigid, &rigid->bodies.items[bodies[i].id - rigid->bodies.items[0].id], &bodies[i]);
@@ -82,10 +75,11 @@ static PetscErrorCode restore_bodies(void *solver, const View *saved)
 static PetscErrorCode save_contacts(void *solver, View *view)
 {
   const Rigid *rigid = solver;
-  LIST(PairParcel) parcels = {0};
+  LIST(ContactParcel) parcels = {0};
   for (const Pair *pair = rigid->pairs.items; pair < rigid->pairs.items + rigid->pairs.count; pair++)
-    if (pair->contact != NO_CONTACT) LIST_PUSH(parcels, (PairParcel){*pair, rigid->contacts.items[pair->contact]});
-  records_save(view, contact_fields, parcels.items, sizeof(PairParcel), parcels.count);
+    for (int32_t contact = pair->contact; contact != NO_CONTACT; contact = rigid->contacts.items[contact].next)
+      LIST_PUSH(parcels, (ContactParcel){pair->edge.id_a, pair->edge.id_b, rigid->contacts.items[contact]});
+  records_save(view, contact_fields, parcels.items, sizeof(ContactParcel), parcels.count);
   free(parcels.items);
   return 0;
 }
@@ -93,18 +87,17 @@ static PetscErrorCode save_contacts(void *solver, View *view)
 static PetscErrorCode restore_contacts(void *solver, const View *saved)
 {
   Rigid *rigid = solver;
-  Outbox outbox = {.record_size = sizeof(PairParcel)};
-  PairParcel *parcels = NEW(PairParcel, saved->point_count);
+  Outbox outbox = {.record_size = sizeof(ContactParcel)};
+  ContactParcel *parcels = NEW(ContactParcel, saved->point_count);
   PetscFunctionBeginUser;
   const PetscErrorCode code = records_load(saved, contact_fields, parcels, sizeof *parcels);
   for (size_t i = 0; !code && i < saved->point_count; i++) {
-    parcels[i].pair.contact = NO_CONTACT;
-    parcels[i].pair.point_count = parcels[i].contact.count;
-    *(PairParcel *)outbox_add(&outbox, home_rank(rigid, parcels[i].pair.id_a)) = parcels[i];
+
+    *(ContactParcel *)outbox_add(&outbox, home_rank(rigid, parcels[i].id_a)) = parcels[i];
   }
   free(parcels);
   PetscCall(code);
-  PetscCall(pairs_deliver(rigid, &outbox));
+  PetscCall(contacts_deliver(rigid, &outbox));
   PetscFunctionReturn(0);
 }
 
@@ -112,7 +105,7 @@ static PetscErrorCode save_clock(void *solver, View *view)
 {
   Rigid *rigid = solver;
   view_add_shared(view, "time", VALUE_FLOAT64, 1, &rigid->time);
-  view_add_shared(view, "cycle_limit", VALUE_FLOAT64, 1, &rigid->cycle_limit);
+
   view_add_shared(view, "cycles_since_listing", VALUE_INT32, 1, &rigid->cycles_since_listing);
   view_add_shared(view, "gravity", VALUE_FLOAT64, 3, &rigid->gravity);
   return 0;
@@ -124,7 +117,7 @@ static PetscErrorCode restore_clock(void *solver, const View *saved)
   (void)saved;
   rigid->disturbed |= !vec_is_zero(vec_sub(rigid->gravity, rigid->world->gravity));
   rigid->gravity = rigid->world->gravity;
-  return rigid_resume(rigid);
+  return cycle_resume(rigid);
 }
 
 void checkpoint_register(Rigid *rigid)

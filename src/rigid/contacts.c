@@ -1,230 +1,113 @@
-/* Keeps each pair's contact points up to date. Points are found before the bodies touch, within a margin that grows
- * with their speed, and are used again while the pair barely moves. Impulses pass from old points to new ones. */
-#include "rigid/state.h"
+/* Keeps each pair's list of contacts up to date: one for two convex shapes, and else one for each two parts that are
+ * near. */
+#include "rigid/encounter.h"
 
-/* As shares of pair_size. */
-#define REUSE_SHIFT 0.005
-#define GRAZE 0.005      /* an overlap this thin is a seam, not an obstacle */
-#define BLOW 0.01        /* an approach in one cycle */
-#define MOST_TRAVEL 0.45 /* in a cycle, by two bodies that are near each other */
-
-#define REUSE_TURN 2e-3    /* radians */
-#define ROUND_REUSE 0.02   /* scales both limits for a cylinder or capsule, whose point of contact moves as it rolls */
-#define SAME_DIRECTION 0.8 /* a cosine */
-
-Contact *contact_open(Rigid *rigid, Pair *pair)
+static int32_t contact_new(Rigid *rigid)
 {
-  if (pair->contact == NO_CONTACT) {
-    if (rigid->spare_contacts.count) {
-      pair->contact = rigid->spare_contacts.items[--rigid->spare_contacts.count];
+  if (rigid->spare_contacts.count) return rigid->spare_contacts.items[--rigid->spare_contacts.count];
+  LIST_RESERVE(rigid->contacts, rigid->contacts.count + 1);
+  return (int32_t)rigid->contacts.count++;
+}
+
+/* Returns the one after it. */
+static int32_t contact_drop(Rigid *rigid, int32_t contact)
+{
+  LIST_PUSH(rigid->spare_contacts, contact);
+  return rigid->contacts.items[contact].next;
+}
+
+void contacts_close(Rigid *rigid, Pair *pair)
+{
+  while (pair->contact != NO_CONTACT) pair->contact = contact_drop(rigid, pair->contact);
+}
+
+/* Puts a contact after `last`, which is NO_CONTACT if the pair has none. */
+static void chain(Rigid *rigid, Pair *pair, int32_t last, int32_t index)
+{
+  Contact *contact = &rigid->contacts.items[index];
+  const bool is_first = last == NO_CONTACT;
+  contact->next = NO_CONTACT;
+  *(is_first ? &pair->contact : &rigid->contacts.items[last].next) = index;
+  pair->point_count = is_first ? contact->count : 0;
+  pair->hit = contact->hit || (!is_first && pair->hit);
+  pair->separation = lesser(contact_separation(contact), is_first ? INFINITY : pair->separation);
+}
+
+void contact_append(Rigid *rigid, Pair *pair, const Contact *contact)
+{
+  const int32_t index = contact_new(rigid);
+  int32_t last = pair->contact;
+  rigid->contacts.items[index] = *contact;
+  while (last != NO_CONTACT && rigid->contacts.items[last].next != NO_CONTACT) last = rigid->contacts.items[last].next;
+  chain(rigid, pair, last, index);
+}
+
+static bool comes_before(PartPair one, PartPair other)
+{
+  return one.a != other.a ? one.a < other.a : one.b < other.b;
+}
+
+static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b, PartPairs *near)
+{
+  const Encounter encounter = encounter_of(a, b);
+  int32_t old = pair->contact, last = pair->contact = NO_CONTACT;
+  double allowed = INFINITY;
+  encounter_parts(&encounter, near);
+  for (size_t i = 0; i < near->count; i++) {
+    const PartPair parts = near->items[i];
+    while (old != NO_CONTACT && comes_before(rigid->contacts.items[old].parts, parts)) old = contact_drop(rigid, old);
+    const bool is_known = old != NO_CONTACT && !comes_before(parts, rigid->contacts.items[old].parts);
+    const int32_t index = is_known ? old : contact_new(rigid);
+    Contact *contact = &rigid->contacts.items[index];
+    if (is_known) {
+      old = contact->next;
     } else {
-      LIST_RESERVE(rigid->contacts, rigid->contacts.count + 1);
-      pair->contact = (int32_t)rigid->contacts.count++;
+      contact->count = 0;
+      contact->parts = parts;
+      contact->substep = encounter.cycle;
     }
-    rigid->contacts.items[pair->contact] = (Contact){.substep = rigid->cycle};
+    allowed = lesser(allowed, encounter_update(&encounter, contact));
+    if (contact->count) {
+      chain(rigid, pair, last, index);
+      last = index;
+    } else {
+      LIST_PUSH(rigid->spare_contacts, index);
+    }
   }
-  return &rigid->contacts.items[pair->contact];
-}
-
-void contact_close(Rigid *rigid, Pair *pair)
-{
-  if (pair->contact != NO_CONTACT) LIST_PUSH(rigid->spare_contacts, pair->contact);
-  pair->contact = NO_CONTACT;
-}
-
-static double least_separation(const Contact *contact)
-{
-  double least = INFINITY;
-  for (int i = 0; i < contact->count; i++) least = lesser(least, contact->points[i].separation);
-  return least;
-}
-
-static bool bears_load(const Contact *contact, Vec3 normal)
-{
-  if (!contact || vec_dot(contact->normal, normal) < SAME_DIRECTION) return false;
-  for (int i = 0; i < contact->count; i++)
-    if (contact->points[i].push > 0) return true;
-  return false;
-}
-
-/* A pair, as it stands at the start of a cycle. */
-typedef struct {
-  const Body *a, *b;
-  double size, margin;
-  double wander; /* of both */
-  Vec3 velocity; /* b's relative to a's */
-  Pose stance;   /* of the smaller in the larger's frame */
-} Encounter;
-
-static Encounter encounter_of(const Rigid *rigid, const Body *a, const Body *b)
-{
-  Encounter e = {a, b, .size = pair_size(a, b), .wander = a->wander + b->wander,
-                 .velocity = vec_sub(b->course, a->course)};
-  if (b->shape->kind == SHAPE_PLANE && b->motion == MOTION_PRESCRIBED) {
-    const double tilting = vec_length(vec_cross(b->swirl, quat_rotate(b->rotation, b->shape->normal)));
-    e.wander += tilting * (vec_length(vec_sub(a->centre, b->centre)) + a->shape->reach);
-  }
-  /* Each body's own speed counts, since a third may stop either of them. */
-  e.margin = SKIN * e.size + rigid->cycle * (vec_length(a->course) + vec_length(b->course) + e.wander);
-  if (a->shape->reach > b->shape->reach) SWAP(const Body *, a, b);
-  e.stance = pose_relative((Pose){b->centre, b->rotation}, (Pose){a->centre, a->rotation});
-  return e;
-}
-
-static bool is_reusable(const Contact *contact, const Encounter *e)
-{
-  const Shape *a = e->a->shape, *b = e->b->shape;
-  if (a->kind == SHAPE_SPHERE || b->kind == SHAPE_SPHERE) return false;
-  const double slack = a->kind < SHAPE_BOX || b->kind < SHAPE_BOX ? ROUND_REUSE : 1,
-               shift = slack * REUSE_SHIFT * e->size;
-  const double most_turn = lesser(slack * REUSE_TURN, shift / lesser(a->reach, b->reach));
-  const Quat turn = quat_multiply(e->stance.rotation, quat_inverse(contact->made_at.rotation));
-  return e->margin <= contact->margin + REUSE_SHIFT * e->size &&
-         vec_square(vec_sub(e->stance.position, contact->made_at.position)) <= shift * shift &&
-         4 * vec_square(vec(turn.x, turn.y, turn.z)) <= most_turn * most_turn;
-}
-
-static void reuse(Contact *contact, const Encounter *e)
-{
-  const Mat3 turn_a = mat_from_quat(e->a->rotation), turn_b = mat_from_quat(e->b->rotation);
-  const Vec3 between = vec_sub(e->b->centre, e->a->centre);
-  contact->normal = mat_apply(contact->normal_on_b ? &turn_b : &turn_a, contact->own_normal);
-  for (int i = 0; i < contact->count; i++) {
-    ContactPoint *point = &contact->points[i];
-    const Vec3 arm_a = mat_apply(&turn_a, point->on_a), arm_b = mat_apply(&turn_b, point->on_b);
-    const Vec3 gap = vec_add(between, vec_sub(arm_b, arm_a));
-    point->separation = vec_dot(gap, contact->normal);
-    /* The point that has slid along a face is moved back in line, or the two forces would make a couple. */
-    const Vec3 slip = vec_add_scaled(gap, -point->separation, contact->normal);
-    point->arm_a = contact->normal_on_b ? arm_a : vec_add(arm_a, slip);
-    point->arm_b = contact->normal_on_b ? vec_sub(arm_b, slip) : arm_b;
-  }
-}
-
-/* Moves b along its course to where it strikes, by conservative advancement (Mirtich's thesis, Berkeley 1996), and
- * takes the manifold from there: a glancing blow gets its true normal, and a near miss none. Flat bodies go on by
- * GRAZE, so that one which slides over a seam between two others does not trip. Returns the time by which b was moved.
- */
-static double foresee(const Encounter *e, Pose pose, double horizon, Manifold *manifold)
-{
-  const Shape *a = e->a->shape, *b = e->b->shape;
-  const Vec3 velocity = quat_unrotate(e->a->rotation, e->velocity);
-  const double overshoot = a->kind > SHAPE_CAPSULE && b->kind > SHAPE_CAPSULE ? GRAZE * e->size : 0;
-  double time = 0;
-  for (int round = 0; round < 12 && manifold->count; round++) {
-    const double closing = -vec_dot(velocity, manifold->normal), way = manifold->distance + overshoot;
-    if (way < 0.2 * overshoot + 1e-5 * e->size || closing * horizon < 0.1 * GRAZE * e->size) break;
-    if (manifold->distance > closing * (horizon - time)) break;
-    time += way / closing;
-    collide(a, b, (Pose){vec_add_scaled(pose.position, time, velocity), pose.rotation}, e->margin, manifold);
-  }
-  return time;
-}
-
-/* Each old point leaves its impulses to the nearest new one, so the total is kept. */
-static void inherit(const Contact *old, Contact *fresh)
-{
-  if (!old->count || vec_dot(old->normal, fresh->normal) < SAME_DIRECTION) return;
-  for (int i = 0; i < old->count; i++) {
-    const ContactPoint *from = &old->points[i];
-    if (from->push == 0) continue;
-    ContactPoint *heir = fresh->points;
-    for (int j = 1; j < fresh->count; j++)
-      if (vec_square(vec_sub(fresh->points[j].arm_a, from->arm_a)) < vec_square(vec_sub(heir->arm_a, from->arm_a)))
-        heir = &fresh->points[j];
-    heir->push += from->push;
-    heir->grip = vec_add(heir->grip, from->grip);
-  }
-}
-
-/* The manifold shows the bodies `ahead` in time, when they were `distance` apart at the start. */
-static void adopt(Contact *contact, const Encounter *e, const Manifold *manifold, double ahead, double distance)
-{
-  const Mat3 turn_a = mat_from_quat(e->a->rotation), turn_b = mat_from_quat(e->b->rotation);
-  const Vec3 between = vec_add_scaled(vec_sub(e->b->centre, e->a->centre), ahead, e->velocity);
-  const Vec3 normal = mat_apply(&turn_a, manifold->normal);
-  const double approach = ahead * greater(-vec_dot(e->velocity, normal), 0);
-  const Contact old = *contact;
-  contact->count = manifold->count;
-  contact->normal_on_b = manifold->on_b;
-  contact->normal = normal;
-  contact->own_normal = manifold->on_b ? mat_apply_transposed(&turn_b, normal) : manifold->normal;
-  contact->made_at = e->stance;
-  contact->margin = ahead > 0 ? -INFINITY : e->margin;
-  for (int i = 0; i < manifold->count; i++) {
-    const double separation = manifold->separations[i];
-    const Vec3 on_a = vec_sub(manifold->points[i], e->a->shape->centre), arm_a = mat_apply(&turn_a, on_a);
-    const Vec3 arm_b = vec_sub(vec_add_scaled(arm_a, separation, normal), between);
-    contact->points[i] =
-        (ContactPoint){on_a, mat_apply_transposed(&turn_b, arm_b), arm_a, arm_b,
-                       .separation = ahead > 0 ? greater(separation + approach, lesser(distance, 0)) : separation};
-  }
-  inherit(&old, contact);
-}
-
-/* Bodies that are near each other move by a part of their size at most, so that the contact which one finds holds for
- * the whole cycle, and the one that is struck cannot pass through a third. Turning counts double: it bends the path. */
-static double cycle_allowed(const Encounter *e, double distance, Vec3 normal)
-{
-  const double sliding =
-      e->b->shape->kind == SHAPE_PLANE ? fabs(vec_dot(e->velocity, normal)) : vec_length(e->velocity);
-  const double speed = greater(sliding + e->wander, 2 * e->wander);
-  const double travel = MOST_TRAVEL * e->size / (1 + greater(e->a->restitution, e->b->restitution));
-  return speed > 0 ? greater(distance - travel, travel) / speed : INFINITY;
-}
-
-static void summarise(const Rigid *rigid, const Encounter *e, const Contact *contact, Pair *pair)
-{
-  const double closing = -vec_dot(e->velocity, contact->normal) * rigid->cycle;
-  pair->point_count = contact->count;
-  pair->separation = least_separation(contact);
-  pair->hit = closing > BLOW * e->size && closing > pair->separation;
-}
-
-static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b)
-{
-  const Encounter e = encounter_of(rigid, a, b);
-  Contact *contact = pair->contact == NO_CONTACT ? NULL : &rigid->contacts.items[pair->contact];
-  if (contact && is_reusable(contact, &e)) {
-    reuse(contact, &e);
-    summarise(rigid, &e, contact, pair);
-    return cycle_allowed(&e, pair->separation, contact->normal);
-  }
-  const Pose pose = pose_relative(body_pose(a), body_pose(b));
-  Manifold manifold;
-  collide(a->shape, b->shape, pose, e.margin, &manifold);
-  const double distance = manifold.distance;
-  const Vec3 normal = quat_rotate(a->rotation, manifold.normal);
-  const double allowed = cycle_allowed(&e, distance, normal);
-  const bool may_strike = b->shape->kind != SHAPE_PLANE && !bears_load(contact, normal);
-  const double ahead = may_strike ? foresee(&e, pose, lesser(allowed, rigid->cycle), &manifold) : 0;
-  if (manifold.count) {
-    contact = contact_open(rigid, pair);
-    adopt(contact, &e, &manifold, ahead, distance);
-    summarise(rigid, &e, contact, pair);
-  } else {
-    contact_close(rigid, pair);
-  }
+  while (old != NO_CONTACT) old = contact_drop(rigid, old);
   return allowed;
 }
 
-static void prefetch_contact(const Rigid *rigid, const Pair *pair)
+/* The prescribed body that a body which is not free moves with, if any. */
+static int64_t anchor_of(const Body *body)
 {
-  if (pair->contact != NO_CONTACT) contact_prefetch(&rigid->contacts.items[pair->contact]);
+  return body_motion(body) == MOTION_STATIC ? NO_BODY : body->glued ? body->glued->cluster.anchor : body->id;
 }
 
-double contacts_update(Rigid *rigid)
+static bool move_as_one(const Body *a, const Body *b)
+{
+  if (!a->glued) return false;
+  if (b->glued && a->glued->cluster.id == b->glued->cluster.id) return true;
+  return body_motion(a) != MOTION_DYNAMIC && body_motion(b) != MOTION_DYNAMIC && anchor_of(a) == anchor_of(b);
+}
+
+double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing)
 {
   double allowed = INFINITY;
-  for (size_t i = 0; i < rigid->pairs.count; i++) {
-    Pair *pair = &rigid->pairs.items[i];
-    const Body *a = &rigid->bodies.items[pair->a], *b = &rigid->bodies.items[pair->b];
-    if (i + 4 < rigid->pairs.count) prefetch_contact(rigid, pair + 4);
-    if (a->asleep && !body_is_awake(b) && !body_is_driven(b)) continue;
-    if (body_may_meet(b, &a->swept))
-      allowed = lesser(allowed, update_pair(rigid, pair, a, b));
+  for (int32_t i = 0; i < chunk->pairs.count; i++) {
+    Pair *pair = &rigid->pairs.items[chunk->pairs.items[i]];
+    Body *a = &rigid->bodies.items[pair->edge.a], scratch;
+    const Body *b = &rigid->bodies.items[pair->edge.b];
+    const int32_t ahead =
+        i + 4 < chunk->pairs.count ? rigid->pairs.items[chunk->pairs.items[i + 4]].contact : NO_CONTACT;
+    if (ahead != NO_CONTACT) contact_prefetch(&rigid->contacts.items[ahead]);
+    if (only_missing ? !a->moving || pair->contact != NO_CONTACT : a->asleep && !body_is_driven(b)) continue;
+    if (only_missing) b = body_at(rigid, b, a->time, &scratch);
+    if (!pair->jointed && !move_as_one(a, b) && body_may_meet(b, &a->swept))
+      allowed = lesser(allowed, update_pair(rigid, pair, a, b, &rigid->near_parts));
     else
-      contact_close(rigid, pair);
+      contacts_close(rigid, pair);
+    if (pair->contact != NO_CONTACT && body_is_driven(b)) a->rest = 0;
   }
   return allowed;
 }

@@ -10,7 +10,7 @@
 
 /* The first sweeps carry the blow and are solved to convergence. Later ones are its echoes, which in a heap are many.
  */
-enum { MOST_SWEEPS = 256, CAREFUL_SWEEPS = 2, CAREFUL_ITERATIONS = 48, ECHO_ITERATIONS = 3 };
+enum { MOST_SWEEPS = 64, CAREFUL_SWEEPS = 2, CAREFUL_ITERATIONS = 48, ECHO_ITERATIONS = 3 };
 
 typedef struct {
   Mover *a, *b;
@@ -104,43 +104,65 @@ static bool strikes(const Link *link, double separation, double speed, double su
 }
 
 /* Takes the points that touch when the first one strikes, and says whether any does. */
-static bool find_impact(const Link *link, Mover *movers, double substep, double gravity, Impact *impact)
+static bool find_impact(const Striking *striking, const Link *link, Impact *impact)
 {
-  Mover *a = &movers[link->a], *b = &movers[link->b];
+  Mover *a = &striking->movers[link->a], *b = &striking->movers[link->b];
   const Contact *contact = link->contact;
   double separations[MANIFOLD_POINTS], speeds[MANIFOLD_POINTS], soonest = INFINITY;
   for (int i = 0; i < contact->count; i++) {
     const ContactPoint *p = &contact->points[i];
-    const Vec3 moved = relative_motion(a->shift, a->turn, p->arm_a, b->shift, b->turn, p->arm_b);
+    const Vec3 arm_a = vec_add(a->lever, p->arm_a), arm_b = vec_add(b->lever, p->arm_b);
+    const Vec3 moved = relative_motion(a->shift, a->turn, arm_a, b->shift, b->turn, arm_b);
     separations[i] = p->separation + vec_dot(moved, contact->normal);
-    speeds[i] =
-        -vec_dot(relative_motion(a->velocity, a->spin, p->arm_a, b->velocity, b->spin, p->arm_b), contact->normal);
-    if (strikes(link, separations[i], speeds[i], substep, gravity))
+    speeds[i] = -vec_dot(relative_motion(a->velocity, a->spin, arm_a, b->velocity, b->spin, arm_b), contact->normal);
+    if (strikes(link, separations[i], speeds[i], striking->substep, striking->gravity))
       soonest = lesser(soonest, greater(separations[i], 0) / speeds[i]);
   }
   if (isinf(soonest)) return false;
   *impact = (Impact){a, b, contact->normal, link->friction, .count = 0};
   for (int i = 0; i < contact->count; i++) {
     if (separations[i] - soonest * speeds[i] > TOGETHER * link->size) continue;
-    impact->points[impact->count].arm_a = contact->points[i].arm_a;
-    impact->points[impact->count++].arm_b = contact->points[i].arm_b;
+    impact->points[impact->count].arm_a = vec_add(a->lever, contact->points[i].arm_a);
+    impact->points[impact->count++].arm_b = vec_add(b->lever, contact->points[i].arm_b);
   }
   return true;
 }
 
-void resolve_impacts(const Link *links, size_t count, Mover *movers, size_t mover_count, double substep, double gravity)
+bool impacts_open_movers(Striking striking)
 {
-  if (!count) return;
-  int *changed_in = NEW(int, mover_count); /* one more than the last sweep that struck each mover */
+  bool any = false;
+  for (const Link *link = striking.links; link < striking.links + striking.count; link++) {
+    Impact impact;
+    if (!find_impact(&striking, link, &impact)) continue;
+    impact.a->closed = impact.b->closed = false;
+    any = true;
+  }
+  return any;
+}
+
+static void transfer_impact(const Impact *impact, Transfer *transfer)
+{
+  for (int i = 0; i < impact->count; i++)
+    transfer_add(transfer,
+                 (Stride){.velocity = vec_add_scaled(impact->points[i].grip, impact->points[i].push, impact->normal)},
+                 impact->a, impact->points[i].arm_a, impact->b, impact->points[i].arm_b);
+}
+
+void impacts_resolve(Striking striking)
+{
+  if (!striking.count) return;
+  const Mover *movers = striking.movers;
+  int *changed_in = NEW(int, striking.mover_count); /* one more than the last sweep that struck each mover */
   for (int sweep = 0, last_busy = 0; sweep < MOST_SWEEPS && last_busy == sweep; sweep++) {
-    for (size_t i = 0; i < count; i++) {
-      const Link *link = &links[i];
+    for (const Link *link = striking.links; link < striking.links + striking.count; link++) {
       Impact impact;
       if (changed_in[link->a] < sweep && changed_in[link->b] < sweep) continue;
-      if (!find_impact(link, movers, substep, gravity, &impact)) continue;
+      if (movers[link->a].closed || movers[link->b].closed || !find_impact(&striking, link, &impact)) continue;
       bounce(&impact, link->restitution, sweep < CAREFUL_SWEEPS ? CAREFUL_ITERATIONS : ECHO_ITERATIONS);
-      last_busy = changed_in[link->a] = sweep + 1;
-      if (movers[link->b].inverse_mass > 0) changed_in[link->b] = sweep + 1;
+      if (link->transfer >= 0) transfer_impact(&impact, &striking.transfers[link->transfer]);
+      last_busy = sweep + 1;
+      if (impact.a->inverse_mass > 0) changed_in[link->a] = sweep + 1;
+      if (impact.b->inverse_mass > 0) changed_in[link->b] = sweep + 1;
     }
   }
   free(changed_in);

@@ -6,14 +6,20 @@ typedef struct {
   Vec3 origin, degrees;
 } Place;
 
+static PetscErrorCode place_of(const Rigid *rigid, int64_t id, double time, Place *place)
+{
+  const int32_t group = group_of(rigid, id);
+  const DeckNode *node = rigid->groups.items[group].node;
+  Binding bindings[BODY_BINDINGS];
+  body_bind(rigid, &(Body){.group = group, .copy = id - rigid->groups.items[group].first_id}, time, bindings);
+  *place = (Place){0};
+  const PetscErrorCode code = deck_evaluate(node, "position", bindings, BODY_BINDINGS, place->origin.at);
+  return code ? code : deck_evaluate(node, "rotation", bindings, BODY_BINDINGS, place->degrees.at);
+}
+
 static PetscErrorCode place_at(const Rigid *rigid, const Body *body, double time, Place *place)
 {
-  const Group *group = &rigid->groups.items[body->group];
-  Binding bindings[4];
-  bind_copy(group, body->id, time, bindings);
-  *place = (Place){0};
-  const PetscErrorCode code = deck_evaluate(group->node, "position", bindings, LENGTH(bindings), place->origin.at);
-  return code ? code : deck_evaluate(group->node, "rotation", bindings, LENGTH(bindings), place->degrees.at);
+  return place_of(rigid, body->glued ? body->glued->cluster.anchor : body->id, time, place);
 }
 
 /* (to - from) / duration */
@@ -31,16 +37,16 @@ static Vec3 spin_from_rates(Vec3 degrees, Vec3 rates)
   return mat_apply(&axes, vec_scale(PI / 180, rates));
 }
 
-static PetscErrorCode place_and_rate(const Rigid *rigid, const Body *body, Place *now, Place *rate)
+static PetscErrorCode place_and_rate(const Rigid *rigid, const Body *body, double time, Place *now, Place *rate)
 {
   /* A power of two, so that adding it to the time rounds nothing away. */
-  const double size = ldexp(1, ilogb(greater(1e-3 * rigid->cycle, 1e-9 * rigid->time)));
-  const double step = rigid->time >= 2 * size ? -size : size;
+  const double size = ldexp(1, ilogb(greater(1e-3 * rigid->cycle, 1e-9 * time)));
+  const double step = time >= 2 * size ? -size : size;
   Place near, far;
   PetscFunctionBeginUser;
-  PetscCall(place_at(rigid, body, rigid->time, now));
-  PetscCall(place_at(rigid, body, rigid->time + step, &near));
-  PetscCall(place_at(rigid, body, rigid->time + 2 * step, &far));
+  PetscCall(place_at(rigid, body, time, now));
+  PetscCall(place_at(rigid, body, time + step, &near));
+  PetscCall(place_at(rigid, body, time + 2 * step, &far));
   const Place first = mean_rate(*now, near, step), second = mean_rate(near, far, step);
   *rate = (Place){vec_between(first.origin, second.origin, -0.5), vec_between(first.degrees, second.degrees, -0.5)};
   PetscFunctionReturn(0);
@@ -48,12 +54,14 @@ static PetscErrorCode place_and_rate(const Rigid *rigid, const Body *body, Place
 
 static Vec3 centre_at(const Body *body, Place place)
 {
-  return pose_to_world((Pose){place.origin, rotation_from_degrees(place.degrees)}, body->shape->centre);
+  const Cluster *cluster = body->glued ? &body->glued->cluster : NULL;
+  const Vec3 own =
+      cluster ? quat_rotate(cluster->unturn, vec_sub(body->start.position, cluster->origin)) : body->shape->centre;
+  return pose_to_world((Pose){place.origin, rotation_from_degrees(place.degrees)}, own);
 }
 
-Stride path_stride(const Rigid *rigid, const Body *body, double delay, double duration)
+Stride path_stride(const Rigid *rigid, const Body *body, double start, double duration)
 {
-  const double start = rigid->time + delay;
   Place from, to;
   /* A path need not be defined beyond the end of the run. Within the run, path_follow reports it. */
   if (place_at(rigid, body, start, &from) || place_at(rigid, body, start + duration, &to))
@@ -62,26 +70,49 @@ Stride path_stride(const Rigid *rigid, const Body *body, double delay, double du
                   spin_from_rates(vec_between(from.degrees, to.degrees, 0.5), mean_rate(from, to, duration).degrees)};
 }
 
-PetscErrorCode path_follow(const Rigid *rigid, Body *body)
+PetscErrorCode path_follow(const Rigid *rigid, Body *body, double time)
 {
   Place now, rate;
   PetscFunctionBeginUser;
-  PetscCall(place_and_rate(rigid, body, &now, &rate));
-  body->rotation = rotation_from_degrees(now.degrees);
-  body->centre = centre_at(body, now);
-  body->spin = spin_from_rates(now.degrees, rate.degrees);
-  body->velocity = vec_add(rate.origin, vec_cross(body->spin, vec_sub(body->centre, now.origin)));
-  const Stride stride = path_stride(rigid, body, 0, rigid->cycle);
+  PetscCall(place_and_rate(rigid, body, time, &now, &rate));
+  Flight flight = {now.origin, rotation_from_degrees(now.degrees), rate.origin,
+                   spin_from_rates(now.degrees, rate.degrees)};
+  if (body->glued) {
+    flight.rotation = quat_multiply(flight.rotation, body->glued->cluster.unturn);
+  } else {
+    flight.centre = centre_at(body, now);
+    flight.velocity = vec_add(rate.origin, vec_cross(flight.spin, vec_sub(flight.centre, now.origin)));
+  }
+  body_carry(body, flight);
+  const Stride stride = path_stride(rigid, body, time, rigid->cycle);
   body->course = stride.velocity;
   body->swirl = stride.spin;
+  body->time = time;
   PetscFunctionReturn(0);
+}
+
+void path_mount(const Rigid *rigid, Cluster *cluster)
+{
+  Place start;
+  (void)place_of(rigid, cluster->anchor, 0, &start); /* the anchor was made from this */
+  cluster->origin = start.origin;
+  cluster->unturn = quat_inverse(rotation_from_degrees(start.degrees));
+}
+
+const Body *body_at(const Rigid *rigid, const Body *body, double time, Body *scratch)
+{
+  if (body->motion != MOTION_PRESCRIBED || body->time == time) return body;
+  *scratch = *body;
+  (void)path_follow(rigid, scratch, time); /* its owner has been there */
+  body_sweep(scratch);
+  return scratch;
 }
 
 double path_steady_time(const Rigid *rigid, const Body *body, double tolerance, double least, double most)
 {
   const double lever = body->shape->kind == SHAPE_PLANE ? rigid->length : body->shape->reach;
   Place now, rate, then;
-  if (place_and_rate(rigid, body, &now, &rate)) return least;
+  if (place_and_rate(rigid, body, rigid->time, &now, &rate)) return least;
   double steady = least;
   while (steady < most) {
     const double trial = lesser(1.5 * steady, most);

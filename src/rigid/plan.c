@@ -1,229 +1,278 @@
-/* Decides which rank solves what. A piece is a set of bodies on one rank that pairs connect, and a unit is a set of
- * pieces that pairs connect across ranks: one island, or several that are about to meet. Pieces pass labels along the
- * pairs between them until each knows its unit's costliest piece, the leader. A unit goes to its leader's rank, which
- * moves the least, unless that rank has too much work. Nothing here affects the result. */
-#include "core/exchange.h"
-#include "rigid/sets.h"
+/* Finds the islands, cuts the large ones into chunks, and decides which rank solves each chunk.
+ *
+ * An island is cut at the mean of its bodies' places, along its longest axes, and so are its parts until they are small
+ * enough. Places are whole numbers, so their sums, and with them the chunks, do not depend on the ranks. A chunk goes
+ * to the rank that has most of it already, unless some rank has too much work. That choice does not affect the result.
+ */
 #include "rigid/state.h"
 
+/* A chunk has at most the share 1 / FEWEST_CHUNKS of its island, within these bounds. */
+enum { FEWEST_CHUNKS = 6, SMALL_CHUNK = 400, LARGE_CHUNK = 2048 };
+enum { LARGEST_LINKAGE = 4096 }; /* bodies that the deck's joints keep in one chunk */
 #define TOLERATED_IMBALANCE 1.08
 
-typedef struct {
-  int32_t rank, index;
-} Address;
+#define PLACES_A_LENGTH 8
+#define FURTHEST_PLACE 0x1p33
 
 typedef struct {
-  int64_t cost;
-  Address piece;
-} Label;
+  int64_t at[3];
+} Place;
 
-/* Pieces are named by the index of their first body. */
+/* An island, a part of one, or the bodies that joints connect. */
 typedef struct {
-  const Rigid *rigid;
-  int32_t *sets;
-  int64_t *costs; /* of each piece, and later of the unit that it leads; 0 for other indices */
-  Label *leaders;
-  int *owners;
+  int64_t count, cost;
+  Place sum, lower, upper;
+  int64_t largest_share; /* of the cost, on one rank: */
+  int32_t leader;
+} Part;
+
+typedef struct {
+  Rigid *rigid;
+  Place *places;
+  int64_t *costs;
+  bool *spread; /* whether a body's island may lie on other ranks too */
+  /* The latest census. */
+  Meeting meeting;
+  int32_t *seats; /* of each body, or -1 */
+  Part *parts;    /* at each seat */
 } Plan;
 
-/* One end of a pair that spans ranks. */
-typedef struct {
-  int32_t body;
-  Address other;
-} Bridge;
-
-typedef struct {
-  int32_t index; /* of the addressed body or piece */
-  Label label;
-} Note;
-
-typedef LIST(Bridge) Bridges;
-
-static bool spans_ranks(const Rigid *rigid, const Pair *pair)
+static void add_part(void *sum, const void *value)
 {
-  return pair->rank_b != NO_RANK && pair->rank_b != rigid->world->rank;
+  Part *total = sum;
+  const Part *part = value;
+  for (int axis = 0; axis < 3; axis++) {
+    total->sum.at[axis] += part->sum.at[axis];
+    total->lower.at[axis] = total->count ? PetscMin(total->lower.at[axis], part->lower.at[axis]) : part->lower.at[axis];
+    total->upper.at[axis] = total->count ? PetscMax(total->upper.at[axis], part->upper.at[axis]) : part->upper.at[axis];
+  }
+  total->count += part->count;
+  total->cost += part->cost;
+  if (part->largest_share <= total->largest_share) return;
+  total->largest_share = part->largest_share;
+  total->leader = part->leader;
 }
 
-static void find_pieces(Plan *plan)
+/* Collective. Sums up the dynamic bodies that have the same key. */
+static PetscErrorCode take_census(Plan *plan, const int64_t *keys)
 {
-  enum { ASLEEP = 1, NEARBY = 2, AWAKE = 8 }; /* what a body or a pair costs */
   const Rigid *rigid = plan->rigid;
-  for (size_t i = 0; i < rigid->pairs.count; i++) {
-    const Pair *pair = &rigid->pairs.items[i];
-    if (pair->rank_b == rigid->world->rank) sets_join(plan->sets, pair->a, pair->b);
+  const World *world = rigid->world;
+  PetscFunctionBeginUser;
+  PetscCall(meeting_close(&plan->meeting));
+  for (size_t i = 0; i < rigid->owned; i++)
+    if (plan->seats[i] >= 0)
+      plan->seats[i] = meeting_seat(&plan->meeting, (Seat){keys[i], world->rank},
+                                    plan->spread[i] ? meeting_any_host(world, keys[i]) : world->rank);
+  free(plan->parts);
+  plan->parts = NEW(Part, plan->meeting.seats.count);
+  for (size_t i = 0; i < rigid->owned; i++) {
+    const Place place = plan->places[i];
+    if (plan->seats[i] >= 0)
+      add_part(&plan->parts[plan->seats[i]], &(Part){1, plan->costs[i], place, place, .upper = place});
   }
+  for (Part *part = plan->parts; part < plan->parts + plan->meeting.seats.count; part++) {
+    part->largest_share = part->cost;
+    part->leader = world->rank;
+  }
+  if (world->ranks > 1) PetscCall(meeting_convene(world, &plan->meeting));
+  PetscCall(meeting_hold(&plan->meeting, plan->parts, sizeof(Part), add_part));
+  PetscFunctionReturn(0);
+}
+
+/* A sleeper costs little time, but as much memory. */
+static void place_and_weigh(Plan *plan)
+{
+  enum { BODY = 4, NEARBY = 1, TOUCH = 4, AWAKE = 4 };
+  const Rigid *rigid = plan->rigid;
+  for (const Pair *pair = rigid->pairs.items; pair < rigid->pairs.items + rigid->pairs.count; pair++)
+    plan->costs[pair->edge.a] += pair->contact == NO_CONTACT ? NEARBY : TOUCH;
   for (size_t i = 0; i < rigid->owned; i++) {
     const Body *body = &rigid->bodies.items[i];
-    if (body->motion == MOTION_DYNAMIC) plan->costs[sets_find(plan->sets, (int32_t)i)] += body->asleep ? ASLEEP : AWAKE;
-  }
-  for (size_t i = 0; i < rigid->pairs.count; i++) {
-    const Pair *pair = &rigid->pairs.items[i];
-    if (!rigid->bodies.items[pair->a].asleep)
-      plan->costs[sets_find(plan->sets, pair->a)] += pair->contact == NO_CONTACT ? NEARBY : AWAKE;
-  }
-  for (size_t i = 0; i < rigid->owned; i++)
-    plan->leaders[i] = (Label){plan->costs[i], {rigid->world->rank, (int32_t)i}};
-}
-
-/* Collective. */
-static PetscErrorCode find_bridges(const Rigid *rigid, Bridges *bridges)
-{
-  Outbox outbox = {.record_size = sizeof(Bridge)};
-  PetscFunctionBeginUser;
-  for (size_t i = 0; i < rigid->pairs.count; i++) {
-    const Pair *pair = &rigid->pairs.items[i];
-    if (spans_ranks(rigid, pair))
-      *(Bridge *)outbox_add(&outbox, pair->rank_b) = (Bridge){pair->b, {rigid->world->rank, pair->a}};
-  }
-  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &bridges->items, &bridges->count));
-  bridges->capacity = bridges->count;
-  for (size_t i = 0; i < rigid->pairs.count; i++) {
-    const Pair *pair = &rigid->pairs.items[i];
-    if (spans_ranks(rigid, pair)) LIST_PUSH(*bridges, (Bridge){pair->a, {pair->rank_b, pair->b}});
-  }
-  PetscFunctionReturn(0);
-}
-
-static bool outranks(Label a, Label b)
-{
-  if (a.cost != b.cost) return a.cost > b.cost;
-  return a.piece.rank != b.piece.rank ? a.piece.rank < b.piece.rank : a.piece.index < b.piece.index;
-}
-
-/* Collective. In each round, the pieces that have just learnt of a better leader tell their neighbours. */
-static PetscErrorCode elect_leaders(Plan *plan, const Bridges *bridges)
-{
-  MPI_Comm comm = plan->rigid->world->comm;
-  int *learnt_in = NEW(int, plan->rigid->owned);
-  PetscFunctionBeginUser;
-  for (int round = 0, has_news = bridges->count > 0;; round++) {
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &has_news, 1, MPI_INT, MPI_MAX, comm));
-    if (!has_news) break;
-    Outbox outbox = {.record_size = sizeof(Note)};
-    for (size_t i = 0; i < bridges->count; i++) {
-      const Bridge bridge = bridges->items[i];
-      const int32_t piece = sets_find(plan->sets, bridge.body);
-      if (learnt_in[piece] == round)
-        *(Note *)outbox_add(&outbox, bridge.other.rank) = (Note){bridge.other.index, plan->leaders[piece]};
-    }
-    Note *notes;
-    size_t count;
-    PetscCall(outbox_deliver(comm, &outbox, &notes, &count));
-    has_news = false;
-    for (size_t i = 0; i < count; i++) {
-      const int32_t piece = sets_find(plan->sets, notes[i].index);
-      if (!outranks(notes[i].label, plan->leaders[piece])) continue;
-      plan->leaders[piece] = notes[i].label;
-      learnt_in[piece] = round + 1;
-      has_news = true;
-    }
-    free(notes);
-  }
-  free(learnt_in);
-  PetscFunctionReturn(0);
-}
-
-/* Collective. Each piece that does not lead hands its cost to its leader, which keeps the notes to answer them. */
-static PetscErrorCode gather_costs(Plan *plan, Note **followers, size_t *count)
-{
-  const World *world = plan->rigid->world;
-  Outbox outbox = {.record_size = sizeof(Note)};
-  PetscFunctionBeginUser;
-  for (int32_t piece = 0; piece < (int32_t)plan->rigid->owned; piece++) {
-    const Address leader = plan->leaders[piece].piece;
-    if (leader.rank == world->rank && leader.index == piece) continue;
-    *(Note *)outbox_add(&outbox, leader.rank) = (Note){leader.index, {plan->costs[piece], {world->rank, piece}}};
-    plan->costs[piece] = 0;
-  }
-  PetscCall(outbox_deliver(world->comm, &outbox, followers, count));
-  for (size_t i = 0; i < *count; i++) plan->costs[(*followers)[i].index] += (*followers)[i].label.cost;
-  PetscFunctionReturn(0);
-}
-
-static int costliest_first(const void *a, const void *b)
-{
-  return outranks(*(const Label *)b, *(const Label *)a) - outranks(*(const Label *)a, *(const Label *)b);
-}
-
-/* Lays the surpluses end to end beside the deficits, and so finds how much of each rank's deficit is this rank's to
- * fill. A unit moves if it brings the receiver nearer to that quota, and leaves it with less than the sender had. */
-static void shed_units(Plan *plan, int64_t *loads, double mean)
-{
-  const World *world = plan->rigid->world;
-  LIST(Label) units = {0};
-  for (size_t i = 0; i < plan->rigid->owned; i++)
-    if (plan->costs[i]) LIST_PUSH(units, (Label){plan->costs[i], {world->rank, (int32_t)i}});
-  if (units.count) qsort(units.items, units.count, sizeof(Label), costliest_first);
-  double first = 0, filled = 0;
-  for (int rank = 0; rank < world->rank; rank++) first += greater((double)loads[rank] - mean, 0);
-  const double last = first + (double)loads[world->rank] - mean;
-  for (int rank = 0; rank < world->ranks; rank++) {
-    const double deficit = rank == world->rank ? 0 : greater(mean - (double)loads[rank], 0);
-    double quota = lesser(last, filled + deficit) - greater(first, filled);
-    filled += deficit;
-    for (size_t i = 0; i < units.count && quota > 0; i++) {
-      const Label unit = units.items[i];
-      if (plan->owners[unit.piece.index] != world->rank || (double)unit.cost >= 2 * quota) continue;
-      if (loads[rank] + unit.cost >= loads[world->rank]) continue;
-      plan->owners[unit.piece.index] = rank;
-      loads[rank] += unit.cost;
-      loads[world->rank] -= unit.cost;
-      quota -= (double)unit.cost;
+    plan->seats[i] = body->motion == MOTION_DYNAMIC ? 0 : -1;
+    plan->costs[i] = (BODY + plan->costs[i]) * (body->asleep ? 1 : AWAKE);
+    for (int axis = 0; axis < 3 && plan->seats[i] == 0; axis++) {
+      const double middle = (body->roomy.lower.at[axis] + body->roomy.upper.at[axis]) / 2;
+      plan->places[i].at[axis] =
+          (int64_t)clamp(PLACES_A_LENGTH * middle / rigid->length, -FURTHEST_PLACE, FURTHEST_PLACE);
     }
   }
-  free(units.items);
 }
 
-/* Collective. */
-static PetscErrorCode balance(Plan *plan)
+/* Collective. Bonds lie within pairs. */
+static PetscErrorCode find_islands(Plan *plan, int64_t **islands)
+{
+  Rigid *rigid = plan->rigid;
+  const Halo *halo = &rigid->halo;
+  int32_t *sets = halo_sets_new(rigid);
+  PetscFunctionBeginUser;
+  halo_join(rigid, EDGES_OF_PAIRS, sets);
+  halo_join(rigid, EDGES_OF_JOINTS, sets);
+  for (size_t i = 0; i < halo->ids.count; i++) plan->spread[sets_find(sets, (int32_t)(rigid->owned + i))] = true;
+  for (size_t i = 0; i < halo->route.received; i++) plan->spread[sets_find(sets, halo->wanted[i])] = true;
+  for (size_t i = 0; i < rigid->owned; i++) plan->spread[i] = plan->spread[sets_find(sets, (int32_t)i)];
+  PetscCall(halo_label(rigid, sets, islands));
+  PetscFunctionReturn(0);
+}
+
+/* Collective. Gives the bodies that the deck's joints connect one place, since a chunk solves its joints exactly. */
+static PetscErrorCode unite_linkages(Plan *plan)
+{
+  Rigid *rigid = plan->rigid;
+  int32_t *sets = halo_sets_new(rigid);
+  int64_t *linkages;
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < rigid->joint_edges.count; i++) {
+    const Edge *edge = &rigid->joint_edges.items[i];
+    if (edge->rank_b != NO_RANK && rigid->joints.held.items[i].entry != JOINT_FROM_BOND)
+      sets_join(sets, edge->a, edge->b);
+  }
+  PetscCall(halo_label(rigid, sets, &linkages));
+  PetscCall(take_census(plan, linkages));
+  for (size_t i = 0; i < rigid->owned; i++) {
+    if (plan->seats[i] < 0 || plan->parts[plan->seats[i]].count > LARGEST_LINKAGE) continue;
+    const Part *linkage = &plan->parts[plan->seats[i]];
+    for (int axis = 0; axis < 3; axis++) plan->places[i].at[axis] = linkage->sum.at[axis] / linkage->count;
+  }
+  free(linkages);
+  PetscFunctionReturn(0);
+}
+
+/* The side of the cuts on which a place lies, or -1 if the part stays whole. Cuts across gravity count as twice as
+ * long, since the weight has to pass through them. */
+static int side_of_cuts(const Part *part, int64_t most, Vec3 down, Place place)
+{
+  Vec3 extent;
+  int side = -1;
+  for (int axis = 0; axis < 3; axis++)
+    extent.at[axis] = (double)(part->upper.at[axis] - part->lower.at[axis]) * (1 - fabs(down.at[axis]) / 2);
+  const double longest = greater(extent.x, greater(extent.y, extent.z));
+  for (int64_t count = part->count; count > most; count /= 2) {
+    const int axis = bounds_longest_axis((Bounds){vec(0, 0, 0), extent});
+    if (2 * extent.at[axis] <= longest) break;
+    side = 2 * PetscMax(side, 0) + ((double)place.at[axis] > (double)part->sum.at[axis] / (double)part->count);
+    extent.at[axis] = 0;
+  }
+  return side;
+}
+
+/* Collective. `names` start as the islands', and end as the chunks'. */
+static PetscErrorCode cut_islands(Plan *plan, int64_t *names)
+{
+  enum { MOST_ROUNDS = 32 };
+  Rigid *rigid = plan->rigid;
+  const Vec3 down = vec_unit_or(rigid->world->gravity, vec(0, 0, 0));
+  int64_t *most = NEW(int64_t, rigid->owned);
+  PetscFunctionBeginUser;
+  for (int round = 0, any_cut = true; any_cut; round++) {
+    PetscCall(take_census(plan, names));
+    any_cut = false;
+    for (size_t i = 0; i < rigid->owned && round < MOST_ROUNDS; i++) {
+      if (plan->seats[i] < 0) continue;
+      const Part *part = &plan->parts[plan->seats[i]];
+      if (!round) most[i] = PetscClipInterval(part->count / FEWEST_CHUNKS, SMALL_CHUNK, LARGE_CHUNK);
+      const int side = part->count > most[i] ? side_of_cuts(part, most[i], down, plan->places[i]) : -1;
+      if (side < 0) continue;
+      names[i] = (int64_t)(random_key((uint64_t)names[i], (uint64_t)side) >> 2) + (INT64_C(1) << 62); /* never an id */
+      any_cut = true;
+    }
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any_cut, 1, MPI_INT, MPI_MAX, rigid->world->comm));
+  }
+  free(most);
+  PetscFunctionReturn(0);
+}
+
+typedef struct {
+  uint64_t at[3];
+  int32_t seat;
+} Stop;
+
+/* Along Morton's curve: the axis with the highest differing bit decides. */
+static int by_curve(const void *a, const void *b)
+{
+  const Stop *first = a, *second = b;
+  int deciding = 2;
+  for (int axis = 1; axis >= 0; axis--) {
+    const uint64_t best = first->at[deciding] ^ second->at[deciding], other = first->at[axis] ^ second->at[axis];
+    if (best < other && best < (best ^ other)) deciding = axis;
+  }
+  return (first->at[deciding] > second->at[deciding]) - (first->at[deciding] < second->at[deciding]);
+}
+
+/* Lays all ranks' chunks end to end, each rank's along a curve through space, and cuts that row into equal runs. */
+static void deal_chunks(const Plan *plan, int64_t before, int64_t total, int32_t *owners)
 {
   const World *world = plan->rigid->world;
-  int64_t *loads = NEW(int64_t, world->ranks), own = 0, total = 0;
-  PetscFunctionBeginUser;
-  for (size_t i = 0; i < plan->rigid->owned; i++) own += plan->costs[i];
-  PetscCallMPI(MPI_Allgather(&own, 1, MPI_INT64_T, loads, 1, MPI_INT64_T, world->comm));
-  for (int rank = 0; rank < world->ranks; rank++) total += loads[rank];
-  const double mean = (double)total / world->ranks;
-  if ((double)own > TOLERATED_IMBALANCE * mean) shed_units(plan, loads, mean);
-  free(loads);
-  PetscFunctionReturn(0);
-}
-
-/* Collective. */
-static PetscErrorCode tell_followers(Plan *plan, const Note *followers, size_t count)
-{
-  Outbox outbox = {.record_size = sizeof(Address)};
-  Address *orders;
-  PetscFunctionBeginUser;
-  for (size_t i = 0; i < count; i++) {
-    const Address piece = followers[i].label.piece;
-    *(Address *)outbox_add(&outbox, piece.rank) = (Address){plan->owners[followers[i].index], piece.index};
+  LIST(Stop) stops = {0};
+  for (int32_t seat = 0; seat < (int32_t)plan->meeting.seats.count; seat++) {
+    const Part *chunk = &plan->parts[seat];
+    if (chunk->leader != world->rank) continue;
+    Stop stop = {.seat = seat};
+    for (int axis = 0; axis < 3; axis++)
+      stop.at[axis] = (uint64_t)(chunk->sum.at[axis] / chunk->count + (int64_t)FURTHEST_PLACE);
+    LIST_PUSH(stops, stop);
   }
-  PetscCall(outbox_deliver(plan->rigid->world->comm, &outbox, &orders, &count));
-  for (size_t i = 0; i < count; i++) plan->owners[orders[i].index] = orders[i].rank;
-  free(orders);
+  if (stops.count) qsort(stops.items, stops.count, sizeof(Stop), by_curve);
+  for (size_t i = 0; i < stops.count; i++) {
+    const int64_t cost = plan->parts[stops.items[i].seat].cost;
+    owners[stops.items[i].seat] = (int32_t)((before + cost / 2) * world->ranks / total);
+    before += cost;
+  }
+  free(stops.items);
+}
+
+static void keep_greater(void *total, const void *value)
+{
+  *(int32_t *)total = PetscMax(*(int32_t *)total, *(const int32_t *)value);
+}
+
+/* Collective. Chooses the owner at each seat. */
+static PetscErrorCode balance(Plan *plan, int32_t *owners)
+{
+  const World *world = plan->rigid->world;
+  int64_t load = 0, total, most, with_own;
+  PetscFunctionBeginUser;
+  for (size_t seat = 0; seat < plan->meeting.seats.count; seat++) {
+    owners[seat] = plan->parts[seat].leader;
+    if (owners[seat] == world->rank) load += plan->parts[seat].cost;
+  }
+  PetscCallMPI(MPI_Allreduce(&load, &total, 1, MPI_INT64_T, MPI_SUM, world->comm));
+  PetscCallMPI(MPI_Allreduce(&load, &most, 1, MPI_INT64_T, MPI_MAX, world->comm));
+  if ((double)most * world->ranks <= TOLERATED_IMBALANCE * (double)total) PetscFunctionReturn(0);
+  PetscCallMPI(MPI_Scan(&load, &with_own, 1, MPI_INT64_T, MPI_SUM, world->comm));
+  for (size_t seat = 0; seat < plan->meeting.seats.count; seat++) owners[seat] = NO_RANK;
+  deal_chunks(plan, with_own - load, total, owners);
+  PetscCall(meeting_hold(&plan->meeting, owners, sizeof *owners, keep_greater));
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode plan_owners(const Rigid *rigid, int *owners)
+PetscErrorCode plan_chunks(Rigid *rigid, int32_t *owners)
 {
-  Plan plan = {rigid, sets_new(rigid->owned), NEW(int64_t, rigid->owned), NEW(Label, rigid->owned), owners};
-  Bridges bridges = {0};
-  Note *followers;
-  size_t follower_count;
+  const size_t owned = rigid->owned;
+  Plan plan = {rigid, NEW(Place, owned), NEW(int64_t, owned), NEW(bool, owned + rigid->halo.ids.count),
+               .seats = NEW(int32_t, owned)};
+  int64_t *names;
   PetscFunctionBeginUser;
-  for (size_t i = 0; i < rigid->owned; i++) owners[i] = rigid->world->rank;
-  find_pieces(&plan);
-  PetscCall(find_bridges(rigid, &bridges));
-  PetscCall(elect_leaders(&plan, &bridges));
-  PetscCall(gather_costs(&plan, &followers, &follower_count));
-  PetscCall(balance(&plan));
-  PetscCall(tell_followers(&plan, followers, follower_count));
-  for (size_t i = 0; i < rigid->owned; i++) owners[i] = owners[sets_find(plan.sets, (int32_t)i)];
-  free(followers);
-  free(bridges.items);
-  free(plan.leaders);
+  place_and_weigh(&plan);
+  PetscCall(find_islands(&plan, &names));
+  for (size_t i = 0; i < owned; i++) rigid->bodies.items[i].island = names[i];
+  if (rigid->has_joints && rigid->dynamic_count > SMALL_CHUNK) PetscCall(unite_linkages(&plan));
+  PetscCall(cut_islands(&plan, names));
+  int32_t *chunk_owners = NEW(int32_t, plan.meeting.seats.count);
+  PetscCall(balance(&plan, chunk_owners));
+  for (size_t i = 0; i < owned; i++) {
+    Body *body = &rigid->bodies.items[i];
+    body->chunk = names[i];
+    body->split = body->chunk != body->island;
+    owners[i] = plan.seats[i] < 0 ? rigid->world->rank : chunk_owners[plan.seats[i]];
+  }
+  free(chunk_owners);
+  free(names);
+  free(plan.parts);
+  free(plan.seats);
+  free(plan.spread);
   free(plan.costs);
-  free(plan.sets);
+  free(plan.places);
+  PetscCall(meeting_close(&plan.meeting));
   PetscFunctionReturn(0);
 }

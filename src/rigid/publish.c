@@ -1,12 +1,9 @@
-/* What the bodies show of themselves: the views "transforms" and "bodies", and their columns of diagnostics.csv. */
+/* What the bodies show of themselves: the views "transforms" and "bodies". */
 #include <string.h>
 
 #include "geometry/surface.h"
-#include "rigid/sets.h"
-#include "rigid/state.h"
 
-#define TOUCHING 0.005 /* a gap below this share of pair_size counts as a contact */
-#define DEEP 0.15      /* an overlap beyond this share is warned of */
+#include "rigid/state.h"
 
 static void *add_array(View *view, ViewArray array, size_t count)
 {
@@ -30,13 +27,6 @@ static void put_vector(Real *array, size_t index, Vec3 vector)
   for (int axis = 0; axis < 3; axis++) array[3 * index + (size_t)axis] = vector.at[axis];
 }
 
-/* About the centre of mass. */
-static Vec3 angular_momentum(const Body *body)
-{
-  const Vec3 own = mat_apply(&body->shape->inertia, quat_unrotate(body->rotation, body->spin));
-  return vec_scale(body->mass, quat_rotate(body->rotation, own));
-}
-
 static void add_probe_arrays(const Rigid *rigid, View *view)
 {
   Real *momentum = on_points(view, "angular_momentum", "lx ly lz", VALUE_REAL, 3);
@@ -44,13 +34,17 @@ static void add_probe_arrays(const Rigid *rigid, View *view)
        *mass = on_points(view, "mass", "mass", VALUE_REAL, 1);
   Real *volume = on_points(view, "volume", "volume", VALUE_REAL, 1);
   Real *moved = on_points(view, "moved", "moved", VALUE_REAL, 1);
+  Real *material = on_points(view, "material", "brick mortar plaster", VALUE_REAL, 3);
+  Real *cluster = on_points(view, "cluster", "cluster", VALUE_REAL, 1);
   for (size_t i = 0; i < rigid->owned; i++) {
     const Body *body = &rigid->bodies.items[i];
-    put_vector(momentum, i, angular_momentum(body));
+    put_vector(momentum, i, body_angular_momentum(body));
     speed[i] = vec_length(body->velocity);
     mass[i] = body->mass;
     volume[i] = body->shape->volume;
-    moved[i] = vec_length(vec_sub(body->centre, body->start));
+    moved[i] = vec_length(vec_sub(body->centre, body->start.position));
+    cluster[i] = (Real)body->cell;
+    if (body->material != MATERIAL_PLAIN) material[3 * i + body->material - MATERIAL_BRICK] = 1;
   }
 }
 
@@ -89,6 +83,7 @@ static void add_mesh_arrays(const Rigid *rigid, const Surface *surface, const Ex
   int64_t *id = on_triangles(view, "id", VALUE_INT64);
   int32_t *group = on_triangles(view, "group", VALUE_INT32);
   uint8_t *dynamic = on_triangles(view, "dynamic", VALUE_UINT8), *asleep = on_triangles(view, "asleep", VALUE_UINT8);
+  uint8_t *inner = on_triangles(view, "inner", VALUE_UINT8), *material = on_triangles(view, "material", VALUE_UINT8);
   for (size_t i = 0, point = 0, triangle = 0; i < rigid->owned; i++) {
     const Body *body = &rigid->bodies.items[i];
     for (; point < ends[i].points; point++) {
@@ -100,6 +95,8 @@ static void add_mesh_arrays(const Rigid *rigid, const Surface *surface, const Ex
       group[triangle] = body->group;
       dynamic[triangle] = body->motion == MOTION_DYNAMIC;
       asleep[triangle] = body->asleep;
+      inner[triangle] = surface->inner.items[triangle];
+      material[triangle] = (uint8_t)body->material;
     }
   }
 }
@@ -124,89 +121,10 @@ static PetscErrorCode fill_mesh(void *solver, View *view)
   return 0;
 }
 
-static double energy_of(const Rigid *rigid, const Body *body)
-{
-  if (body->motion != MOTION_DYNAMIC) return 0;
-  return body->mass * (vec_square(body->velocity) / 2 - vec_dot(rigid->world->gravity, body->centre)) +
-         vec_dot(body->spin, angular_momentum(body)) / 2;
-}
-
-/* All whole numbers, so their sums do not depend on the order. The energy is in fixed point, in three digits of 26
- * bits. */
-enum { CONTACTS, DEEP_CONTACTS, ISLANDS, ENERGY_DIGITS, TALLY_COUNT = ENERGY_DIGITS + 3 };
-
-/* Returns the deepest penetration. */
-static double tally_contacts(const Rigid *rigid, int64_t *tally)
-{
-  int32_t *sets = sets_new(rigid->owned);
-  double deepest = 0;
-  for (size_t i = 0; i < rigid->pairs.count; i++) {
-    const Pair *pair = &rigid->pairs.items[i];
-    if (pair->contact == NO_CONTACT) continue;
-    const double size = pair_size(&rigid->bodies.items[pair->a], &rigid->bodies.items[pair->b]);
-    if (pair->separation > TOUCHING * size) continue;
-    tally[DEEP_CONTACTS] += pair->separation < -DEEP * size;
-    tally[CONTACTS]++;
-    deepest = greater(-pair->separation, deepest);
-    if (pair->rank_b != NO_RANK) sets_join(sets, pair->a, pair->b);
-  }
-  for (size_t i = 0; i < rigid->owned; i++)
-    tally[ISLANDS] += rigid->bodies.items[i].motion == MOTION_DYNAMIC && sets[i] == (int32_t)i;
-  free(sets);
-  return deepest;
-}
-
-static void tally_energy(double share, int64_t *tally)
-{
-  for (int digit = ENERGY_DIGITS; digit < TALLY_COUNT; digit++) {
-    const int64_t whole = (int64_t)(share * 0x1p26);
-    tally[digit] += whole;
-    share = share * 0x1p26 - (double)whole;
-  }
-}
-
-static void warn_of_overlap(Rigid *rigid, const Step *step)
-{
-  if (rigid->warned_of_overlap) return;
-  rigid->warned_of_overlap = true;
-  world_warn(rigid->world,
-             "at t = %g s bodies overlap by more than %g%% of their thickness (see the column `penetration`); %s",
-             step->end, 100 * DEEP,
-             step->number
-                 ? "one is squeezed by a prescribed body or a far heavier one, and its motion is not to be trusted"
-                 : "they will be pushed apart; check their positions");
-}
-
-static PetscErrorCode measure(void *solver, const Step *step, Columns *columns)
-{
-  Rigid *rigid = solver;
-  int64_t tally[TALLY_COUNT] = {0};
-  double *energies = NEW(double, rigid->owned), most[2] = {tally_contacts(rigid, tally), 1e-300}, energy = 0;
-  PetscFunctionBeginUser;
-
-  for (size_t i = 0; i < rigid->owned; i++) {
-    energies[i] = energy_of(rigid, &rigid->bodies.items[i]);
-    most[1] = greater(most[1], lesser(fabs(energies[i]), 1e300));
-  }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, most, LENGTH(most), MPI_DOUBLE, MPI_MAX, rigid->world->comm));
-  const double unit = ldexp(2, ilogb(most[1]));
-  for (size_t i = 0; i < rigid->owned; i++) tally_energy(clamp(energies[i] / unit, -1, 1), tally);
-  free(energies);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, tally, TALLY_COUNT, MPI_INT64_T, MPI_SUM, rigid->world->comm));
-  for (int digit = TALLY_COUNT - 1; digit >= ENERGY_DIGITS; digit--) energy = (energy + (double)tally[digit]) * 0x1p-26;
-  if (tally[DEEP_CONTACTS]) warn_of_overlap(rigid, step);
-  LIST_PUSH(*columns, (Column){"bodies", (double)rigid->dynamic_count});
-  LIST_PUSH(*columns, (Column){"contacts", (double)tally[CONTACTS]});
-  LIST_PUSH(*columns, (Column){"islands", (double)tally[ISLANDS]});
-  LIST_PUSH(*columns, (Column){"rigid_energy", unit * energy});
-  LIST_PUSH(*columns, (Column){"penetration", most[0]});
-  PetscFunctionReturn(0);
-}
-
 void publish_bodies(Rigid *rigid)
 {
   World *world = rigid->world;
   LIST_PUSH(world->publishers, (Publisher){"bodies", VIEW_MESH, fill_mesh, rigid});
   LIST_PUSH(world->publishers, (Publisher){"transforms", VIEW_POINTS, fill_transforms, rigid});
-  if (rigid->dynamic_count) LIST_PUSH(world->gauges, (Gauge){measure, rigid});
+  if (rigid->dynamic_count) LIST_PUSH(world->gauges, (Gauge){gauge_bodies, rigid});
 }

@@ -25,23 +25,23 @@ static Quat steady_turn(Vec3 angle)
 }
 
 /* In the body's axes. Each iteration gains a factor of at least the angle turned. */
-static Vec3 middle_spin(const Shape *shape, Vec3 spin, double duration)
+static Vec3 middle_spin(const Mat3 *inertia, const Mat3 *inverse, Vec3 spin, double duration)
 {
   Vec3 middle = spin;
   for (int iteration = 0; iteration < 24; iteration++) {
-    const Vec3 gyroscopic = vec_cross(mat_apply(&shape->inertia, middle), middle), previous = middle;
-    middle = vec_add_scaled(spin, duration / 2, mat_apply(&shape->inverse_inertia, gyroscopic));
+    const Vec3 gyroscopic = vec_cross(mat_apply(inertia, middle), middle), previous = middle;
+    middle = vec_add_scaled(spin, duration / 2, mat_apply(inverse, gyroscopic));
     if (vec_square(vec_sub(middle, previous)) * vec_square(spin) * duration * duration <= 1e-31 * vec_square(spin))
       break;
   }
   return middle;
 }
 
-void rotate_freely(const Shape *shape, double duration, Quat *rotation, Vec3 *spin)
+void rotate_freely(const Mat3 *inertia, const Mat3 *inverse, double duration, Quat *rotation, Vec3 *spin)
 {
   const double angle = vec_length(*spin) * duration;
   /* The gyroscopic term changes the spin by the share `angle` at most. */
-  if (is_isotropic(&shape->inertia) || angle < 1e-7 || !(angle < 0.5 * MOST_PIECES)) {
+  if (is_isotropic(inertia) || angle < 1e-7 || !(angle < 0.5 * MOST_PIECES)) {
     *rotation = quat_normalise(quat_multiply(steady_turn(vec_scale(duration, *spin)), *rotation));
     return;
   }
@@ -49,7 +49,7 @@ void rotate_freely(const Shape *shape, double duration, Quat *rotation, Vec3 *sp
   const double piece = duration / pieces;
   Vec3 own = quat_unrotate(*rotation, *spin);
   for (int i = 0; i < pieces; i++) {
-    const Vec3 middle = middle_spin(shape, own, piece), half = vec_scale(piece / 2, middle);
+    const Vec3 middle = middle_spin(inertia, inverse, own, piece), half = vec_scale(piece / 2, middle);
     *rotation = quat_normalise(quat_multiply(*rotation, (Quat){1, half.x, half.y, half.z}));
     own = vec_between(own, middle, 2);
   }

@@ -2,7 +2,7 @@
  * by colour. A contact's colour depends only on its own island, taken in order of id. */
 #include "rigid/schedule.h"
 
-#include "rigid/sets.h"
+#include "core/sets.h"
 
 enum { RUN_LINKS = RUN_BATCHES * LANES };
 

@@ -1,171 +1,233 @@
-/* Carries out a plan: sends bodies, with their pairs and contacts, to their new owners. Shapes and the bodies that are
- * not dynamic never travel, since any rank can make them from the deck. */
-#include "core/exchange.h"
+/* Carries out a plan: sends bodies to their new owners, with the edges that they hold. */
+#include <string.h>
+
 #include "rigid/state.h"
 
-static int pairs_compare(const void *a, const void *b)
+/* Sorts the items from `kept` on, and merges them into those before, which are in order. */
+static void merge_arrivals(void *list, size_t kept, size_t count, size_t size,
+                           int (*compare)(const void *, const void *))
 {
-  const Pair *first = a, *second = b;
-  if (first->id_a != second->id_a) return first->id_a < second->id_a ? -1 : 1;
-  return (first->id_b > second->id_b) - (first->id_b < second->id_b);
+  if (count == kept) return;
+  char *items = list, *arrivals = memory_resize(NULL, count - kept, size);
+  memcpy(arrivals, items + size * kept, size * (count - kept));
+  qsort(arrivals, count - kept, size, compare);
+  for (size_t left = count - kept; left;) {
+    const bool keeper_is_last = kept && compare(items + size * (kept - 1), arrivals + size * (left - 1)) > 0;
+    const char *last = keeper_is_last ? items + size * --kept : arrivals + size * --left;
+    memcpy(items + size * (kept + left), last, size);
+  }
+  free(arrivals);
 }
 
-PetscErrorCode pairs_deliver(Rigid *rigid, Outbox *outbox)
+/* Collective. For a list of records that start with their edge. Returns the list, which may have moved. */
+static PetscErrorCode move_edges(const Rigid *rigid, const int32_t *owners, EdgeList *list, size_t *capacity)
 {
-  PairParcel *arrived;
+  const size_t size = list->stride;
+  Outbox outbox = {.record_size = size};
+  size_t kept = 0, count;
+  char *arrived;
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < list->count; i++) {
+    const Edge *edge = edge_at(*list, i);
+    const int32_t owner = owners[edge->a];
+    memmove(owner == rigid->world->rank ? edge_at(*list, kept++) : outbox_add(&outbox, owner), edge, size);
+  }
+  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &arrived, &count));
+  list->count = kept + count;
+  list->first = memory_reserve(list->first, capacity, list->count, size);
+  if (count) memcpy(edge_at(*list, kept), arrived, size * count);
+  merge_arrivals(list->first, kept, list->count, size, edges_compare);
+  free(arrived);
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode contacts_deliver(Rigid *rigid, Outbox *outbox)
+{
+  const size_t known = rigid->pairs.count;
+  ContactParcel *arrived;
   size_t count;
+  Pair *pair = NULL;
   PetscFunctionBeginUser;
   PetscCall(outbox_deliver(rigid->world->comm, outbox, &arrived, &count));
   for (size_t i = 0; i < count; i++) {
-    if (arrived[i].contact.count) *contact_open(rigid, &arrived[i].pair) = arrived[i].contact;
-    LIST_PUSH(rigid->pairs, arrived[i].pair);
+    const Edge edge = {.id_a = arrived[i].id_a, .id_b = arrived[i].id_b};
+    if (!pair || edges_compare(pair, &edge))
+      pair = known ? bsearch(&edge, rigid->pairs.items, known, sizeof(Pair), edges_compare) : NULL;
+    if (!pair) {
+      LIST_PUSH(rigid->pairs, (Pair){edge, .contact = NO_CONTACT});
+      pair = &rigid->pairs.items[rigid->pairs.count - 1];
+    }
+    contact_append(rigid, pair, &arrived[i].contact);
   }
-  if (count) qsort(rigid->pairs.items, rigid->pairs.count, sizeof(Pair), pairs_compare);
+  merge_arrivals(rigid->pairs.items, known, rigid->pairs.count, sizeof(Pair), edges_compare);
   free(arrived);
   PetscFunctionReturn(0);
 }
 
 /* Collective. */
-static PetscErrorCode move_pairs(Rigid *rigid, const int *owners)
+static PetscErrorCode move_pairs(Rigid *rigid, const int32_t *owners)
 {
-  Outbox outbox = {.record_size = sizeof(PairParcel)};
-  size_t kept = 0;
+  Outbox contacts = {.record_size = sizeof(ContactParcel)};
+  EdgeList list = edge_list(rigid, EDGES_OF_PAIRS);
   PetscFunctionBeginUser;
-  for (size_t i = 0; i < rigid->pairs.count; i++) {
-    Pair *pair = &rigid->pairs.items[i];
-    if (owners[pair->a] == rigid->world->rank) {
-      rigid->pairs.items[kept++] = *pair;
-      continue;
-    }
-    const Contact contact = pair->contact == NO_CONTACT ? (Contact){0} : rigid->contacts.items[pair->contact];
-    contact_close(rigid, pair);
-    *(PairParcel *)outbox_add(&outbox, owners[pair->a]) = (PairParcel){*pair, contact};
+  for (Pair *pair = rigid->pairs.items; pair < rigid->pairs.items + rigid->pairs.count; pair++) {
+    if (owners[pair->edge.a] == rigid->world->rank) continue;
+    for (int32_t contact = pair->contact; contact != NO_CONTACT; contact = rigid->contacts.items[contact].next)
+      *(ContactParcel *)outbox_add(&contacts, owners[pair->edge.a]) =
+          (ContactParcel){pair->edge.id_a, pair->edge.id_b, rigid->contacts.items[contact]};
+    contacts_close(rigid, pair);
   }
-  rigid->pairs.count = kept;
-  PetscCall(pairs_deliver(rigid, &outbox));
+  PetscCall(move_edges(rigid, owners, &list, &rigid->pairs.capacity));
+  rigid->pairs.items = (Pair *)list.first;
+  rigid->pairs.count = list.count;
+  PetscCall(contacts_deliver(rigid, &contacts));
   PetscFunctionReturn(0);
 }
 
-/* Collective. The guests must be out of the list. */
-static PetscErrorCode move_bodies(Rigid *rigid, const int *owners)
+/* Collective. */
+static PetscErrorCode move_bonds(Rigid *rigid, const int32_t *owners)
 {
-  Outbox outbox = {.record_size = sizeof(Body)};
-  Body *arrived;
+  EdgeList list = edge_list(rigid, EDGES_OF_BONDS);
+  PetscFunctionBeginUser;
+  PetscCall(move_edges(rigid, owners, &list, &rigid->bonds.capacity));
+  rigid->bonds.items = (Bond *)list.first;
+  rigid->bonds.count = list.count;
+  PetscFunctionReturn(0);
+}
+
+/* Collective. Without `owners`, to the home ranks. A broken joint stays where it is. */
+static PetscErrorCode move_joints(Rigid *rigid, const int32_t *owners)
+{
+  typedef struct {
+    Edge edge;
+    Joint joint;
+  } Parcel;
+  Outbox outbox = {.record_size = sizeof(Parcel)};
+  Parcel *arrived;
+  size_t count;
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < rigid->joint_edges.count; i++) {
+    const Edge edge = rigid->joint_edges.items[i];
+    const int32_t owner = edge.id_a == NO_BODY ? rigid->world->rank
+                          : owners             ? owners[edge.a]
+                                               : home_rank(rigid, edge.id_a);
+    *(Parcel *)outbox_add(&outbox, owner) = (Parcel){edge, rigid->joints.held.items[i]};
+  }
+  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &arrived, &count));
+  rigid->joint_edges.count = rigid->joints.held.count = 0;
+  for (size_t i = 0; i < count; i++) {
+    LIST_PUSH(rigid->joint_edges, arrived[i].edge);
+    LIST_PUSH(rigid->joints.held, arrived[i].joint);
+  }
+  free(arrived);
+  PetscFunctionReturn(0);
+}
+
+/* Collective. The ghosts and guests must be out of the list. */
+static PetscErrorCode move_bodies(Rigid *rigid, const int32_t *owners)
+{
+  const size_t size = body_parcel_size(rigid);
+  Outbox outbox = {.record_size = size};
+  ShapeWishes wishes = {0};
+  char *parcels;
   size_t kept = 0, count;
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++) {
-    Body *body = &rigid->bodies.items[i];
-    if (owners[i] == rigid->world->rank) {
-      rigid->bodies.items[kept++] = *body;
-      continue;
-    }
-    body_release(rigid, body);
-    *(Body *)outbox_add(&outbox, owners[i]) = *body;
+    if (owners[i] == rigid->world->rank) continue;
+    BodyParcel *parcel = outbox_add(&outbox, owners[i]);
+    body_pack(&rigid->bodies.items[i], parcel);
+    parcel->body.sender = rigid->world->rank;
   }
-  rigid->bodies.count = kept;
-  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &arrived, &count));
+  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &parcels, &count));
+  Body *arrived = NEW(Body, count);
   for (size_t i = 0; i < count; i++) {
-    PetscCall(shape_borrow(rigid, arrived[i].group, arrived[i].id, &arrived[i].shape));
-    LIST_PUSH(rigid->bodies, arrived[i]);
+    body_unpack((BodyParcel *)(parcels + size * i), &arrived[i]);
+    LIST_PUSH(wishes, (ShapeWish){arrived[i].id, arrived[i].sender, &arrived[i].shape});
   }
-  rigid->owned = rigid->bodies.count;
-  if (count) qsort(rigid->bodies.items, rigid->owned, sizeof(Body), bodies_compare);
+  free(parcels);
+  PetscCall(shapes_fetch(rigid, &wishes));
+  for (size_t i = 0; i < rigid->owned; i++)
+    if (owners[i] == rigid->world->rank)
+      rigid->bodies.items[kept++] = rigid->bodies.items[i];
+    else
+      body_release(rigid, &rigid->bodies.items[i]);
+  rigid->bodies.count = kept;
+  for (size_t i = 0; i < count; i++) LIST_PUSH(rigid->bodies, arrived[i]);
+  rigid->first_guest = rigid->owned = rigid->bodies.count;
+  merge_arrivals(rigid->bodies.items, kept, rigid->owned, sizeof(Body), bodies_compare);
   free(arrived);
   PetscFunctionReturn(0);
 }
 
-/* Collective. */
-static PetscErrorCode move_as_planned(Rigid *rigid)
+/* Collective. `owners` has room for the halo. */
+static PetscErrorCode move_as_planned(Rigid *rigid, int32_t *owners)
 {
-  int *owners = NEW(int, rigid->owned), any_move = false;
   PetscFunctionBeginUser;
-  PetscCall(plan_owners(rigid, owners));
-  for (size_t i = 0; i < rigid->owned; i++) any_move |= owners[i] != rigid->world->rank;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any_move, 1, MPI_INT, MPI_MAX, rigid->world->comm));
-  if (any_move) {
-    PetscCall(move_pairs(rigid, owners));
-    PetscCall(move_bodies(rigid, owners));
+  PetscCall(halo_fetch(rigid, owners, sizeof *owners));
+  for (int which = 0; which < EDGE_LISTS; which++) {
+    const EdgeList list = edge_list(rigid, which);
+    for (size_t i = 0; i < list.count; i++)
+      if (edge_at(list, i)->rank_b != NO_RANK) edge_at(list, i)->rank_b = owners[edge_at(list, i)->b];
   }
-  free(owners);
+  PetscCall(move_pairs(rigid, owners));
+  if (rigid->has_glue) PetscCall(move_bonds(rigid, owners));
+  if (rigid->has_joints) PetscCall(move_joints(rigid, owners));
+  PetscCall(move_bodies(rigid, owners));
+  PetscCall(halo_open(rigid));
+  rigid->regrouped = true;
   PetscFunctionReturn(0);
 }
 
-static int ids_compare(const void *a, const void *b)
-{
-  return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
-
-static PetscErrorCode add_new_guest(Rigid *rigid, int64_t id)
-{
-  PetscFunctionBeginUser;
-  LIST_PUSH(rigid->bodies, (Body){0});
-  Body *guest = &rigid->bodies.items[rigid->bodies.count - 1];
-  PetscCall(body_make(rigid, id, guest));
-  if (guest->motion == MOTION_PRESCRIBED) PetscCall(path_follow(rigid, guest)); /* its owner has just done the same */
-  body_sweep(rigid, guest);
-  PetscFunctionReturn(0);
-}
-
-/* Keeps the former guests that are still wanted, releases the others, and makes the new ones. */
-static PetscErrorCode invite_guests(Rigid *rigid, Bodies *former)
-{
-  LIST(int64_t) strangers = {0};
-  bool *wanted = NEW(bool, former->count);
-  PetscFunctionBeginUser;
-  for (size_t i = 0; i < rigid->pairs.count; i++) {
-    const Pair *pair = &rigid->pairs.items[i];
-    if (pair->rank_b != NO_RANK) continue;
-    const int32_t known = bodies_find(former->items, former->count, pair->id_b);
-    if (known >= 0)
-      wanted[known] = true;
-    else
-      LIST_PUSH(strangers, pair->id_b);
-  }
-  for (size_t i = 0; i < former->count; i++) {
-    if (wanted[i] || former->items[i].shape->kind == SHAPE_PLANE)
-      LIST_PUSH(rigid->bodies, former->items[i]);
-    else
-      body_release(rigid, &former->items[i]);
-  }
-  if (strangers.count) {
-    qsort(strangers.items, strangers.count, sizeof(int64_t), ids_compare);
-    for (size_t i = 0; i < strangers.count; i++)
-      if (!i || strangers.items[i] != strangers.items[i - 1]) PetscCall(add_new_guest(rigid, strangers.items[i]));
-    qsort(rigid->bodies.items + rigid->owned, rigid->bodies.count - rigid->owned, sizeof(Body), bodies_compare);
-  }
-  free(strangers.items);
-  free(wanted);
-  PetscFunctionReturn(0);
-}
-
-static int32_t find_owned(const Rigid *rigid, int64_t id, int32_t guess)
-{
-  if ((size_t)guess < rigid->owned && rigid->bodies.items[guess].id == id) return guess;
-  return bodies_find(rigid->bodies.items, rigid->owned, id);
-}
-
-static void index_pairs(Rigid *rigid)
-{
-  const Body *guests = rigid->bodies.items + rigid->owned;
-  for (size_t i = 0; i < rigid->pairs.count; i++) {
-    Pair *pair = &rigid->pairs.items[i];
-    pair->a = find_owned(rigid, pair->id_a, pair->a);
-    if (pair->rank_b != NO_RANK)
-      pair->b = find_owned(rigid, pair->id_b, pair->b);
-    else
-      pair->b = (int32_t)rigid->owned + bodies_find(guests, rigid->bodies.count - rigid->owned, pair->id_b);
-  }
-}
+static const Edge no_edge = {NO_BODY, NO_BODY, -1, -1, NO_RANK};
 
 PetscErrorCode shard_bodies(Rigid *rigid)
 {
-  Bodies guests = {0};
+  Bodies former = guests_dismiss(rigid);
+  int any_move = false;
   PetscFunctionBeginUser;
-  for (size_t i = rigid->owned; i < rigid->bodies.count; i++) LIST_PUSH(guests, rigid->bodies.items[i]);
-  rigid->bodies.count = rigid->owned;
-  if (rigid->world->ranks > 1) PetscCall(move_as_planned(rigid));
-  PetscCall(invite_guests(rigid, &guests));
-  index_pairs(rigid);
-  free(guests.items);
+  for (size_t i = 0; i < rigid->joint_edges.count; i++)
+    if (rigid->joints.held.items[i].broken) rigid->joint_edges.items[i] = no_edge;
+  PetscCall(halo_open(rigid));
+  int32_t *owners = NEW(int32_t, rigid->owned + rigid->halo.ids.count);
+  PetscCall(plan_chunks(rigid, owners));
+  for (size_t i = 0; i < rigid->owned; i++) any_move |= owners[i] != rigid->world->rank;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any_move, 1, MPI_INT, MPI_MAX, rigid->world->comm));
+  if (any_move) PetscCall(move_as_planned(rigid, owners));
+  free(owners);
+  PetscCall(guests_invite(rigid, &former));
+  PetscCall(chunks_list(rigid));
   PetscFunctionReturn(0);
+}
+
+PetscErrorCode shard_home(Rigid *rigid)
+{
+  const size_t ghosts = rigid->first_guest - rigid->owned;
+  Bodies former = guests_dismiss(rigid);
+  int32_t *homes = NEW(int32_t, rigid->owned);
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < rigid->owned; i++) homes[i] = home_rank(rigid, rigid->bodies.items[i].id);
+  PetscCall(move_bodies(rigid, homes));
+  for (size_t i = 0; i < former.count; i++)
+    if (i < ghosts)
+      body_release(rigid, &former.items[i]);
+    else
+      LIST_PUSH(rigid->bodies, former.items[i]);
+  rigid->pairs.count = rigid->contacts.count = rigid->spare_contacts.count = rigid->bonds.count = 0;
+  rigid->regrouped = true;
+  free(former.items);
+  free(homes);
+  PetscCall(chunks_clear(rigid));
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode shard_joints_home(Rigid *rigid)
+{
+  rigid->joint_edges.count = 0;
+  for (size_t i = 0; i < rigid->joints.held.count; i++) {
+    const Joint *joint = &rigid->joints.held.items[i];
+    int64_t a = joint->bodies[0], b = joint->bodies[1];
+    if (!id_is_dynamic(rigid, a) || (id_is_dynamic(rigid, b) && b < a)) SWAP(int64_t, a, b);
+    LIST_PUSH(rigid->joint_edges, joint->broken ? no_edge : edge_at_home(rigid, a, b));
+  }
+  return move_joints(rigid, NULL);
 }

@@ -1,10 +1,15 @@
 /* Shows the bodies to the ranks whose part of a fluid they touch. */
-#include "core/exchange.h"
+
 #include "rigid/state.h"
+
+typedef struct {
+  BodyImage image;
+  int32_t owner;
+} ImageParcel;
 
 static int by_id(const void *a, const void *b)
 {
-  const int64_t first = ((const BodyImage *)a)->id, second = ((const BodyImage *)b)->id;
+  const int64_t first = ((const ImageParcel *)a)->image.id, second = ((const ImageParcel *)b)->image.id;
   return (first > second) - (first < second);
 }
 
@@ -15,23 +20,29 @@ static void return_shapes(const Rigid *rigid, LentShapes *shapes)
   free(shapes->items);
 }
 
-/* A body that was here last time keeps its shape, so a hull is not built again, and its address stays the same. */
-static PetscErrorCode attach_shapes(Rigid *rigid)
+/* Collective. A body that was here last time keeps its shape, so that is not made again, and its address stays the
+ * same.
+ */
+static PetscErrorCode attach_shapes(Rigid *rigid, const ImageParcel *parcels, size_t count)
 {
   LentShapes former = rigid->image_shapes;
-  size_t next = 0;
+  LentShape *lent = NEW(LentShape, count);
+  ShapeWishes wishes = {0};
   PetscFunctionBeginUser;
-  rigid->image_shapes = (LentShapes){0};
-  for (size_t i = 0; i < rigid->images.count; i++) {
-    BodyImage *image = &rigid->images.items[i];
-    LentShape lent = {image->id, NULL};
-    while (next < former.count && former.items[next].id < image->id) next++;
-    if (next < former.count && former.items[next].id == image->id)
-      SWAP(Shape *, lent.shape, former.items[next].shape);
+  rigid->image_shapes = (LentShapes){lent, count, count};
+  for (size_t i = 0, next = 0; i < count; i++) {
+    lent[i].id = parcels[i].image.id;
+    while (next < former.count && former.items[next].id < lent[i].id) next++;
+    if (next < former.count && former.items[next].id == lent[i].id)
+      SWAP(Shape *, lent[i].shape, former.items[next].shape);
     else
-      PetscCall(shape_borrow(rigid, group_of(rigid, image->id), image->id, &lent.shape));
-    LIST_PUSH(rigid->image_shapes, lent);
-    image->shape = lent.shape;
+      LIST_PUSH(wishes, (ShapeWish){lent[i].id, parcels[i].owner, &lent[i].shape});
+  }
+  PetscCall(shapes_fetch(rigid, &wishes));
+  rigid->images.count = 0;
+  for (size_t i = 0; i < count; i++) {
+    LIST_PUSH(rigid->images, parcels[i].image);
+    rigid->images.items[i].shape = lent[i].shape;
   }
   return_shapes(rigid, &former);
   PetscFunctionReturn(0);
@@ -40,7 +51,8 @@ static PetscErrorCode attach_shapes(Rigid *rigid)
 PetscErrorCode rigid_share_bodies(Rigid *rigid, RanksTouching ranks_touching, const void *context,
                                   const BodyImage **bodies, size_t *count)
 {
-  Outbox outbox = {.record_size = sizeof(BodyImage)};
+  Outbox outbox = {.record_size = sizeof(ImageParcel)};
+  ImageParcel *parcels;
   int *ranks = NEW(int, rigid->world->ranks);
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++) {
@@ -48,15 +60,16 @@ PetscErrorCode rigid_share_bodies(Rigid *rigid, RanksTouching ranks_touching, co
     const BodyImage image = {body->id,       body->shape, body_pose(body), body->centre,
                              body->velocity, body->spin,  body->earlier};
     const int rank_count = ranks_touching(context, &image, ranks);
-    for (int r = 0; r < rank_count; r++) *(BodyImage *)outbox_add(&outbox, ranks[r]) = image;
+    for (int r = 0; r < rank_count; r++)
+      *(ImageParcel *)outbox_add(&outbox, ranks[r]) = (ImageParcel){image, rigid->world->rank};
   }
   free(ranks);
-  free(rigid->images.items);
-  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &rigid->images.items, &rigid->images.count));
-  if (rigid->images.count) qsort(rigid->images.items, rigid->images.count, sizeof(BodyImage), by_id);
-  PetscCall(attach_shapes(rigid));
+  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &parcels, count));
+  if (*count) qsort(parcels, *count, sizeof *parcels, by_id);
+  PetscCall(attach_shapes(rigid, parcels, *count));
+  free(parcels);
   *bodies = rigid->images.items;
-  *count = rigid->images.count;
+
   PetscFunctionReturn(0);
 }
 

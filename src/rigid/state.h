@@ -1,96 +1,45 @@
 /* What the files of the rigid solver share.
  *
- * Time advances in cycles. A cycle solves the contacts in a few sub-steps (solver.c), then surveys the new poses:
+ * An island is a set of dynamic bodies that pairs and joints connect. It sleeps as a whole, and advances in cycles of
+ * its own length. A small island is one chunk, and a large one is cut into several. A chunk is what a rank owns.
+ * A cycle (cycle.c) solves the contacts in a few sub-steps (solver.c), then surveys the new poses:
  *   broad.c     lists the pairs whose roomy bounds overlap, when a body has left its own
- *   shard.c     brings the bodies that those pairs connect onto one rank
+ *   plan.c      finds their islands, cuts those into chunks, and deals the chunks out; shard.c moves them
  *   contacts.c  finds where the pairs touch
- *   islands.c   groups the bodies that touch, and puts groups to sleep
- * Lists are kept in order of id, and every sum runs in that order, so no bit depends on which rank holds a body. */
+ *   pace.c      sets each island's next cycle, or puts it to sleep
+ * Chunks depend on the scene alone. Within one, lists and sums run in order of id, and between them in order of their
+ * names (meeting.h). So no bit depends on which rank holds what. */
 #pragma once
 
 #include "core/exchange.h"
-#include "geometry/collide.h"
+#include "rigid/edges.h"
+#include "rigid/joints/joints.h"
+#include "rigid/meeting.h"
 #include "rigid/rigid.h"
 
-/* In the order of the `motion` key's choices. */
-typedef enum { MOTION_DYNAMIC, MOTION_STATIC, MOTION_PRESCRIBED } Motion;
-
-/* One entry of the deck's `bodies`. Every rank has them all, so any rank can make a body or its shape from an id. */
 typedef struct {
-  const DeckNode *node;
-  int64_t first_id, count, repeat[3];
-  Motion motion;
-  bool is_plane;
-  Mould *mould;
-  Shape *shape; /* NULL if the copies differ, and each has its own */
-} Group;
-
-enum { WALL_COUNT = 6, WALL_GROUP = -1 }; /* wall f has the id f - WALL_COUNT */
+  const int32_t *items;
+  int32_t count;
+} Span;
 
 typedef struct {
-  int64_t id;
-  int32_t group;
-  Motion motion;
-  Vec3 centre; /* of mass */
-  Quat rotation;
-  Vec3 velocity, spin;
-  Vec3 start;
-  double mass, friction, restitution;
-  double rest; /* how long it has been still */
-  bool asleep;
+  int64_t name;
+  Span members, pairs, joints;
+  int32_t seat;   /* in Rigid.islands */
+  double cycle;   /* the least of its members' */
+  bool split;     /* whether its island has other chunks */
+  bool near_path; /* whether it has a pair with a prescribed body */
 
-  /* Derived from the above. */
-  Shape *shape;
-  Vec3 course, swirl; /* the velocity and spin expected of the next cycle */
-  Pose earlier;       /* of its shape, before the latest step */
-  double wander;      /* bounds the speed at which its outline moves other than with `course` */
-  Bounds swept;       /* all that it may touch in the next cycle */
-  Bounds roomy;       /* the bounds for which its pairs were listed */
-  int32_t island;     /* the index of its island's first body */
-} Body;
+  bool due, moving; /* whether any member is */
+} Chunk;
 
-typedef LIST(Body) Bodies;
-
+/* The dynamic bodies on other ranks that this rank's edges name. */
 typedef struct {
-  Vec3 velocity, spin;
-} Stride;
-
-typedef struct {
-  Vec3 on_a, on_b;   /* from each body's centre, in its own axes */
-  Vec3 arm_a, arm_b; /* the same in world axes */
-  double separation;
-  double push; /* the impulses on b in the last sub-step: along the normal, */
-  Vec3 grip;   /* and across it */
-} ContactPoint;
-
-typedef struct {
-  int count;
-  bool normal_on_b;
-  Vec3 normal, own_normal; /* from a to b: in world axes, and in those of the body that it turns with */
-  Pose made_at;            /* of the smaller body in the larger's frame, when the points were found */
-  double margin;           /* within which they were sought; negative if they cannot be used again */
-  double substep;          /* the time over which the impulses acted */
-  ContactPoint points[MANIFOLD_POINTS];
-} Contact;
-
-enum { NO_CONTACT = -1, NO_RANK = -1 };
-
-/* Bodies that are near each other. a is dynamic, and has the lower id if b is too. a's rank holds the pair. */
-typedef struct {
-  int64_t id_a, id_b;
-  int32_t a, b;    /* indices of bodies */
-  int32_t rank_b;  /* b's owner when the pair was found, or NO_RANK if b is not dynamic */
-  int32_t contact; /* an index, or NO_CONTACT */
-  /* Copied from the contact, so that most loops need not fetch it. */
-  int32_t point_count;
-  bool hit;          /* whether the bodies are closing fast enough for a blow in the next cycle */
-  double separation; /* the least */
-} Pair;
-
-typedef struct {
-  Pair pair;
-  Contact contact;
-} PairParcel;
+  LIST(int64_t) ids;
+  LIST(int32_t) ranks;
+  Route route;
+  int32_t *wanted; /* the owned body that each arrival asks for */
+} Halo;
 
 typedef struct {
   int64_t id;
@@ -108,137 +57,224 @@ struct Rigid {
   Shape wall_shapes[WALL_COUNT];
   Bounds scene; /* how far planes are drawn */
   bool may_sleep;
-  int64_t dynamic_count, prescribed_count; /* on all ranks */
+  bool has_pieces, has_glue, has_joints;             /* in the deck; a hold counts as glue */
+  int64_t id_count, dynamic_count, prescribed_count; /* on all ranks */
 
   /* Every tolerance is a multiple of a body's size or of these, so a scene behaves the same at any scale. */
   double length;       /* the size of the smallest dynamic body */
   double acceleration; /* gravity's, or the Earth's if that is more */
-  double cycle;        /* the longest cycle */
+  double cycle;        /* the longest cycle of any body */
 
   double time;
-  double cycle_limit; /* the longest that the next cycle may be */
-  bool any_awake;     /* on any rank */
+  double path_cycle; /* the longest cycle that the prescribed bodies allow from now */
+  bool any_awake;    /* on any rank */
+  bool stale;        /* whether this rank needs the pairs to be listed afresh */
+  bool regrouped;    /* whether bodies have changed rank or cluster since the loads on bonds were last found */
   int cycles_since_listing;
   bool warned_of_overlap;
   Vec3 gravity;   /* under which the sleepers came to rest */
   bool disturbed; /* whether a restart has changed what they rest on */
 
-  /* First the bodies that this rank owns, then its guests: copies of the planes, and of the static and prescribed
-   * bodies that its pairs name. Each part is in order of id. */
+  /* First the bodies that this rank owns, in order of id. Then ghosts, which are copies of those in the halo. Then
+   * guests, made from the deck: the planes, and the static and prescribed bodies that this rank's edges name. */
   Bodies bodies;
-  size_t owned;
+  size_t owned, first_guest;
+  Halo halo;
+
   Pairs pairs; /* in order of id_a, then id_b */
   LIST(Contact) contacts;
   LIST(int32_t) spare_contacts;
+  PartPairs near_parts;   /* scratch */
+  LIST(Bond) bonds;       /* unbroken; in the same order */
+  Joints joints;          /* in order of id */
+  LIST(Edge) joint_edges; /* one for each; a broken joint's has no ends */
+  LIST(Transfer) transfers;
+
+  LIST(Chunk) chunks;
+  Buckets chunk_members, chunk_pairs, chunk_joints;
+  Meeting islands; /* a seat for each island that has chunks here */
 
   Solver *solver;
   LIST(BodyImage) images;
   LentShapes image_shapes;
 };
 
-/* Contacts are found before bodies touch by this share of their size. It also covers a cycle's fall from rest. */
-#define SKIN 0.02
-
-static inline Pose body_pose(const Body *body)
+static inline Body *chunk_member(const Rigid *rigid, const Chunk *chunk, int32_t number)
 {
-  return (Pose){vec_sub(body->centre, quat_rotate(body->rotation, body->shape->centre)), body->rotation};
+  return &rigid->bodies.items[chunk->members.items[number]];
 }
 
-static inline bool body_is_awake(const Body *body)
+/* The rank that has the body at time 0, before the first listing, and after a restart. */
+static inline int32_t home_rank(const Rigid *rigid, int64_t id)
 {
-  return body->motion == MOTION_DYNAMIC && !body->asleep;
+  return (int32_t)(((id + 1) * rigid->world->ranks - 1) / rigid->id_count);
 }
 
-static inline bool body_is_driven(const Body *body)
-{
-  return body->motion == MOTION_PRESCRIBED &&
-         !(vec_is_zero(body->course) && vec_is_zero(body->swirl) && body->wander == 0);
-}
-
-/* The length against which a pair's overlaps and gaps count as small. */
-static inline double pair_size(const Body *a, const Body *b)
-{
-  return b->motion == MOTION_DYNAMIC ? lesser(a->shape->thickness, b->shape->thickness) : a->shape->thickness;
-}
-
-/* Contacts lie scattered in memory, so loops over them ask for each a few turns ahead. */
-static inline void contact_prefetch(const Contact *contact)
-{
-  for (size_t byte = 0; byte < sizeof *contact; byte += 64) __builtin_prefetch((const char *)contact + byte);
-}
-
-/* rigid.c */
-/* The rank that makes the body at time 0. */
-int home_rank(const Rigid *rigid, int64_t id);
-/* Collective. Drops all bodies and pairs, and makes the bodies as at time 0. */
-PetscErrorCode rigid_remake_bodies(Rigid *rigid);
-/* Collective. Derives the rest from restored bodies and contacts. */
-PetscErrorCode rigid_resume(Rigid *rigid);
-
-/* checkpoint.c */
-void checkpoint_register(Rigid *rigid);
+/* groups.c. Ids are not yet set. */
+PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section);
+int32_t group_of(const Rigid *rigid, int64_t id);
+/* False for NO_BODY. */
+bool id_is_dynamic(const Rigid *rigid, int64_t id);
+/* The edge between bodies that are at home. */
+Edge edge_at_home(const Rigid *rigid, int64_t id_a, int64_t id_b);
+/* i, j, k, t, brick, mortar, plaster and cluster, for a body that has its group, copy, cell and material. */
+enum { BODY_BINDINGS = 8 };
+void body_bind(const Rigid *rigid, const Body *body, double time, Binding bindings[BODY_BINDINGS]);
 
 /* bodies.c */
-PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section);
-/* The body as the deck gives it at time 0. It must be released, also on failure. */
+/* Makes a copy, or with `piece` a piece of `whole`, as at time 0. The body must have its id, group and copy. It takes
+ * the piece's shape, and must be released, also on failure. */
+PetscErrorCode body_make_copy(const Rigid *rigid, Body *body);
+PetscErrorCode body_make_piece(const Rigid *rigid, const Body *whole, const Piece *piece, Body *body);
+/* The same for a wall, or a body of a group that is not fractured. */
 PetscErrorCode body_make(const Rigid *rigid, int64_t id, Body *body);
 void body_release(const Rigid *rigid, Body *body);
-/* A shape goes back through shape_return. */
-PetscErrorCode shape_borrow(const Rigid *rigid, int32_t group, int64_t id, Shape **shape);
-void shape_return(const Rigid *rigid, int32_t group, Shape *shape);
-int32_t group_of(const Rigid *rigid, int64_t id);
-/* i, j, k and t */
-void bind_copy(const Group *group, int64_t id, double time, Binding bindings[4]);
-/* The index of the id among bodies in order of id, or -1. */
-int32_t bodies_find(const Body *bodies, size_t count, int64_t id);
+/* The index of an owned body, or -1. */
+int32_t body_find(const Rigid *rigid, int64_t id);
 int bodies_compare(const void *a, const void *b);
 
-/* path.c */
-/* Puts a prescribed body where it is at rigid->time. */
-PetscErrorCode path_follow(const Rigid *rigid, Body *body);
-/* The steady motion that takes it through an interval which starts `delay` after rigid->time. */
-Stride path_stride(const Rigid *rigid, const Body *body, double delay, double duration);
-/* For how long, between the given bounds, it stays within `tolerance` of steady motion. */
+/* shapes.c */
+typedef struct {
+  int64_t id;
+  int32_t owner;
+  Shape **shape;
+} ShapeWish;
+typedef LIST(ShapeWish) ShapeWishes;
+/* The shape of a whole copy. Every shape goes back through shape_return. */
+PetscErrorCode shape_borrow(const Rigid *rigid, int32_t group, int64_t copy, Shape **shape);
+void shape_return(const Rigid *rigid, int32_t group, Shape *shape);
+/* Collective. Grants the wishes, and frees their list. */
+PetscErrorCode shapes_fetch(const Rigid *rigid, ShapeWishes *wishes);
+
+/* populate.c */
+/* Collective. Numbers the bodies, makes each on its home rank, and sets the scales. */
+PetscErrorCode populate(Rigid *rigid);
+/* A sheet counts as a few times its thickness. */
+double body_size(const Body *body);
+
+/* path.c. For a prescribed body, or a piece that is glued to one. */
+/* Puts it where it is at that time. */
+PetscErrorCode path_follow(const Rigid *rigid, Body *body, double time);
+/* The steady motion that takes it through an interval. */
+Stride path_stride(const Rigid *rigid, const Body *body, double start, double duration);
+/* For how long from rigid->time, between the given bounds, it stays within `tolerance` of steady motion. */
 double path_steady_time(const Rigid *rigid, const Body *body, double tolerance, double least, double most);
+/* Sets `origin` and `unturn` of a cluster that has its anchor. */
+void path_mount(const Rigid *rigid, Cluster *cluster);
+/* A guest as it was at that time, perhaps in `scratch`. Any other body is returned as it is. */
+const Body *body_at(const Rigid *rigid, const Body *body, double time, Body *scratch);
 
 /* broad.c */
-/* Sets `swept` and `wander`, and a dynamic body's course. */
-void body_sweep(const Rigid *rigid, Body *body);
+/* Sets `swept` and `wander`, and the course of a body that has no path. */
+void body_sweep(Body *body);
 /* Whether the box reaches into what the body sweeps. */
 bool body_may_meet(const Body *body, const Bounds *bounds);
 /* Sets `roomy`. */
-void body_make_room(const Rigid *rigid, Body *body);
+void body_make_room(Body *body);
 /* Collective. Lists the pairs afresh. Their b is an index on rank_b until shard_bodies has run. */
 PetscErrorCode broad_list_pairs(Rigid *rigid);
 
-/* shard.c */
-/* Collective. Moves bodies until no pair spans two ranks, evens out the load, and fetches the guests. */
-PetscErrorCode shard_bodies(Rigid *rigid);
+/* halo.c */
+typedef struct {
+  char *first;
+  size_t count, stride;
+} EdgeList;
+enum { EDGES_OF_PAIRS, EDGES_OF_JOINTS, EDGES_OF_BONDS, EDGE_LISTS };
+EdgeList edge_list(const Rigid *rigid, int which);
+static inline Edge *edge_at(EdgeList list, size_t index)
+{
+  return (Edge *)(list.first + index * list.stride);
+}
 
-/* Collective. Delivers PairParcels, and adds them to the pairs. */
-PetscErrorCode pairs_deliver(Rigid *rigid, Outbox *outbox);
+/* Collective. Finds the halo, and gives the edges the indices of their dynamic ends. */
+PetscErrorCode halo_open(Rigid *rigid);
+PetscErrorCode halo_close(Halo *halo);
+/* Collective. `values` has an entry for each owned body, then each in the halo; those get their owners'. */
+PetscErrorCode halo_fetch(Rigid *rigid, void *values, size_t size);
+/* Disjoint sets of the owned bodies and the halo, for halo_label. */
+int32_t *halo_sets_new(const Rigid *rigid);
+void halo_join(const Rigid *rigid, int which_edges, int32_t *sets);
+/* Collective. Frees the sets, and returns for each of their members the least id that is connected to it on any rank.
+ */
+PetscErrorCode halo_label(Rigid *rigid, int32_t *sets, int64_t **labels);
+
+/* guests.c */
+/* A body on its way to another rank. Without glue in the deck, only the first part travels. */
+typedef struct {
+  Body body;
+  Glued glued;
+} BodyParcel;
+size_t body_parcel_size(const Rigid *rigid);
+void body_pack(const Body *body, BodyParcel *parcel);
+/* Keeps the body's shape. */
+void body_unpack(const BodyParcel *parcel, Body *body);
+/* Takes the ghosts and guests out of the list of bodies. */
+Bodies guests_dismiss(Rigid *rigid);
+/* Collective. Adds the ghosts and guests that the edges need, taking what it can from the former ones. */
+PetscErrorCode guests_invite(Rigid *rigid, Bodies *former);
+/* Collective. */
+PetscErrorCode ghosts_refresh(Rigid *rigid);
 
 /* plan.c */
-/* Collective. The rank that each owned body should go to. */
-PetscErrorCode plan_owners(const Rigid *rigid, int *owners);
+/* Collective. Gives each owned dynamic body its island and chunk, and each owned body the rank that it should go to. */
+PetscErrorCode plan_chunks(Rigid *rigid, int32_t *owners);
+
+/* shard.c */
+/* Collective. Brings everything that depends on the list of pairs up to date. */
+PetscErrorCode shard_bodies(Rigid *rigid);
+/* Collective. Sends the owned bodies to their home ranks, and drops the pairs, bonds, ghosts and chunks. */
+PetscErrorCode shard_home(Rigid *rigid);
+/* Collective. Sends each joint to the home rank of its edge. The bodies must be at home. */
+PetscErrorCode shard_joints_home(Rigid *rigid);
+/* Collective. Delivers ContactParcels, in which each pair's come together and in order. Absent pairs are added. */
+PetscErrorCode contacts_deliver(Rigid *rigid, Outbox *outbox);
+
+/* chunks.c */
+/* Collective. Lists this rank's chunks. */
+PetscErrorCode chunks_list(Rigid *rigid);
+/* Puts the joints in order and hands them to the chunks, after some were added. */
+void chunks_list_joints(Rigid *rigid);
+PetscErrorCode chunks_clear(Rigid *rigid);
 
 /* contacts.c */
-/* Returns the longest cycle that this rank's pairs allow. */
-double contacts_update(Rigid *rigid);
-Contact *contact_open(Rigid *rigid, Pair *pair);
-void contact_close(Rigid *rigid, Pair *pair);
+/* Returns the longest cycle that the chunk's pairs allow. With `only_missing`, leaves the pairs that have contacts. */
+double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing);
+/* Adds a copy of the contact after the pair's others. */
+void contact_append(Rigid *rigid, Pair *pair, const Contact *contact);
+void contacts_close(Rigid *rigid, Pair *pair);
 
-/* islands.c */
-/* Returns whether any body of this rank is awake. */
-bool islands_update(Rigid *rigid);
+/* pace.c */
 /* Counts the time for which a body that has just moved by `shift` has been still. */
-void body_note_rest(const Rigid *rigid, Body *body, Vec3 shift, Vec3 turn, double duration);
+void body_note_rest(const Rigid *rigid, Body *body, Stride shift, double duration);
+/* Collective. After a listing: wakes the sleepers that have joined an island which is awake, and makes due the bodies
+ * that lag behind others of their island. Says whether any rank has those. */
+PetscErrorCode pace_reconcile(Rigid *rigid, bool *any_due);
+/* Collective. Updates the contacts and pace of the islands that are at rigid->time, and their sleep. */
+PetscErrorCode pace_update(Rigid *rigid);
+/* Collective. Moves rigid->time on to the end of the next cycle of any island, and makes due those that stop there. */
+PetscErrorCode pace_next(Rigid *rigid, double end);
 
 /* solver.c */
-void solver_advance(Rigid *rigid, double duration);
+typedef struct {
+  double start, duration;
+  int substeps;
+  bool any_split; /* whether a split island is moving, on any rank */
+} Cycle;
+/* Collective. Takes the moving bodies through the cycle, and lists the transfers. */
+PetscErrorCode solver_advance(Rigid *rigid, Cycle cycle);
 void solver_free(Solver *solver);
 
+/* cycle.c */
+/* Collective. Prepares the first cycle. */
+PetscErrorCode cycle_begin(Rigid *rigid);
+/* Collective. Derives the rest from restored bodies and edges. */
+PetscErrorCode cycle_resume(Rigid *rigid);
+
+/* checkpoint.c */
+void checkpoint_register(Rigid *rigid);
 /* publish.c */
 void publish_bodies(Rigid *rigid);
+/* gauge.c */
+PetscErrorCode gauge_bodies(void *rigid, const Step *step, Columns *columns);
 /* share.c */
 void images_release(Rigid *rigid);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/exact_sum.h"
-#include "rigid/sets.h"
+#include "core/sets.h"
 
 int compare_ids(const void *a, const void *b)
 {

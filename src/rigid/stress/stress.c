@@ -2,7 +2,7 @@
  * stays where its pieces are, and all ranks solve it together. Both ways give the same bits. */
 #include "core/exchange.h"
 #include "core/random.h"
-#include "rigid/sets.h"
+#include "core/sets.h"
 #include "rigid/stress/cluster.h"
 
 #define MOST_GATHERED 2048 /* pieces */

@@ -1,0 +1,99 @@
+/* What lies between two bodies: contacts, joints and bonds. */
+#pragma once
+
+#include "geometry/parts.h"
+#include "rigid/body.h"
+
+/* a is dynamic, and has the lower id if b is too. The edge belongs to a's chunk, and a's rank holds it. */
+typedef struct {
+  int64_t id_a, id_b;
+  int32_t a, b;   /* indices of bodies */
+  int32_t rank_b; /* b's owner, or NO_RANK if b is not dynamic */
+} Edge;
+
+#define NO_BODY INT64_MIN /* as id_b: the world, or no end at all. Its index is -1 */
+
+/* For qsort, of edges or of what starts with one. */
+static inline int edges_compare(const void *a, const void *b)
+{
+  const Edge *first = a, *second = b;
+  if (first->id_a != second->id_a) return first->id_a < second->id_a ? -1 : 1;
+  return (first->id_b > second->id_b) - (first->id_b < second->id_b);
+}
+
+typedef struct {
+  Vec3 on_a, on_b;   /* from each body's centre, in its own axes */
+  Vec3 arm_a, arm_b; /* the same in world axes */
+  double separation;
+  double push; /* the impulses on b in the last sub-step: along the normal, */
+  Vec3 grip;   /* and across it */
+} ContactPoint;
+
+enum { NO_CONTACT = -1 };
+
+/* Where a convex part of one body touches one of another. */
+typedef struct {
+  int count;
+  bool normal_on_b;
+  bool hit; /* whether the bodies are closing fast enough for a blow in the next cycle */
+  PartPair parts;
+  int32_t next;            /* the pair's next contact, in order of parts */
+  Vec3 normal, own_normal; /* from a to b: in world axes, and in those of the body that it turns with */
+  Pose made_at;            /* of the smaller body in the larger's frame, when the points were found */
+  double margin;           /* within which they were sought; negative if they cannot be used again */
+  double substep;          /* the time over which the impulses acted */
+  ContactPoint points[MANIFOLD_POINTS];
+} Contact;
+
+/* Bodies that are near each other. */
+typedef struct {
+  Edge edge;
+  int32_t contact; /* the index of the first, or NO_CONTACT */
+  /* Copied from the contacts, so that most loops need not fetch them. */
+  int32_t point_count; /* of a lone contact; 0 if there are several */
+  bool hit;            /* any */
+  bool jointed;        /* by a joint that lets them overlap */
+  double separation;   /* the least */
+} Pair;
+
+/* A contact on its way to another rank, or in a checkpoint. */
+typedef struct {
+  int64_t id_a, id_b;
+  Contact contact;
+} ContactParcel;
+
+/* Glue over the area that two bodies share, as it lay at time 0. */
+typedef struct {
+  Edge edge;
+  double area, strength;
+  Vec3 centroid, normal;
+  Mat3 moments;    /* the integral of r r' over the area */
+  int32_t group;   /* whose `glue` made it */
+  Motion motion_b; /* as the deck gives it */
+  double usage;    /* its latest stress over its strength */
+  double tension, shear;
+} Bond;
+
+/* What a contact or joint did to two bodies in a cycle, if either is glued or held. */
+typedef struct {
+  const Edge *edge;
+  Stride impulses[2]; /* on a and on b, with their moments about each one's centre */
+  double closing;     /* the speed of approach as the cycle began */
+  bool crushes;       /* neither could give way, and they were driven into each other */
+} Transfer;
+
+/* Contacts lie scattered in memory, so loops over them ask for each a few turns ahead. */
+static inline void contact_prefetch(const Contact *contact)
+{
+  for (size_t byte = 0; byte < sizeof *contact; byte += 64) __builtin_prefetch((const char *)contact + byte);
+}
+
+/* The length against which a pair's overlaps and gaps count as small. */
+static inline double pair_size(const Body *a, const Body *b)
+{
+  return b->motion == MOTION_DYNAMIC ? lesser(a->thickness, b->thickness) : a->thickness;
+}
+
+/* Contacts are found before bodies touch by this share of their size. It also covers a cycle's fall from rest. */
+#define SKIN 0.02
+#define TOUCHING 0.005 /* a gap below this share counts as none */

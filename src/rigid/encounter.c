@@ -1,0 +1,189 @@
+/* Contact points are found before the bodies touch, within a margin that grows
+ * with their speed, and are used again while the pair barely moves. Impulses pass from old points to new ones. */
+#include "rigid/encounter.h"
+
+/* As shares of pair_size. */
+#define REUSE_SHIFT 0.005
+#define GRAZE 0.005      /* an overlap this thin is a seam, not an obstacle */
+#define BLOW 0.01        /* an approach in one cycle */
+#define MOST_TRAVEL 0.45 /* in a cycle, by two bodies that are near each other */
+
+#define REUSE_TURN 2e-3    /* radians */
+#define ROUND_REUSE 0.02   /* scales both limits for a cylinder or capsule, whose point of contact moves as it rolls */
+#define SAME_DIRECTION 0.8 /* a cosine */
+
+static bool bears_load(const Contact *contact, Vec3 normal)
+{
+  if (!contact->count || vec_dot(contact->normal, normal) < SAME_DIRECTION) return false;
+  for (int i = 0; i < contact->count; i++)
+    if (contact->points[i].push > 0) return true;
+  return false;
+}
+
+Encounter encounter_of(const Body *a, const Body *b)
+{
+  Encounter e = {a,
+                 b,
+                 .size = pair_size(a, b),
+                 .cycle = lesser(a->cycle, b->cycle),
+                 .wander = a->wander + b->wander,
+                 .velocity = vec_sub(b->course, a->course)};
+  if (b->shape->kind == SHAPE_PLANE && b->motion == MOTION_PRESCRIBED) {
+    const double tilting = vec_length(vec_cross(b->swirl, quat_rotate(b->rotation, b->shape->normal)));
+    e.wander += tilting * (vec_length(vec_sub(a->centre, b->centre)) + a->shape->reach);
+  }
+  /* Each body's own speed counts, since a third may stop either of them. */
+  e.margin = SKIN * e.size + e.cycle * (vec_length(a->course) + vec_length(b->course) + e.wander);
+  if (a->shape->reach > b->shape->reach) SWAP(const Body *, a, b);
+  e.stance = pose_relative((Pose){b->centre, b->rotation}, (Pose){a->centre, a->rotation});
+  return e;
+}
+
+static bool is_reusable(const Contact *contact, const Encounter *e)
+{
+  const Shape *a = e->a->shape, *b = e->b->shape;
+  if (a->kind == SHAPE_SPHERE || b->kind == SHAPE_SPHERE) return false;
+  const double slack = a->kind < SHAPE_BOX || b->kind < SHAPE_BOX ? ROUND_REUSE : 1,
+               shift = slack * REUSE_SHIFT * e->size;
+  const double most_turn = lesser(slack * REUSE_TURN, shift / lesser(a->reach, b->reach));
+  const Quat turn = quat_multiply(e->stance.rotation, quat_inverse(contact->made_at.rotation));
+  return e->margin <= contact->margin + REUSE_SHIFT * e->size &&
+         vec_square(vec_sub(e->stance.position, contact->made_at.position)) <= shift * shift &&
+         4 * vec_square(vec(turn.x, turn.y, turn.z)) <= most_turn * most_turn;
+}
+
+static void reuse(Contact *contact, const Encounter *e)
+{
+  const Mat3 turn_a = mat_from_quat(e->a->rotation), turn_b = mat_from_quat(e->b->rotation);
+  const Vec3 between = vec_sub(e->b->centre, e->a->centre);
+  contact->normal = mat_apply(contact->normal_on_b ? &turn_b : &turn_a, contact->own_normal);
+  for (int i = 0; i < contact->count; i++) {
+    ContactPoint *point = &contact->points[i];
+    const Vec3 arm_a = mat_apply(&turn_a, point->on_a), arm_b = mat_apply(&turn_b, point->on_b);
+    const Vec3 gap = vec_add(between, vec_sub(arm_b, arm_a));
+    point->separation = vec_dot(gap, contact->normal);
+    /* The point that has slid along a face is moved back in line, or the two forces would make a couple. */
+    const Vec3 slip = vec_add_scaled(gap, -point->separation, contact->normal);
+    point->arm_a = contact->normal_on_b ? arm_a : vec_add(arm_a, slip);
+    point->arm_b = contact->normal_on_b ? vec_sub(arm_b, slip) : arm_b;
+  }
+}
+
+/* Moves b along its course to where it strikes, by conservative advancement (Mirtich's thesis, Berkeley 1996), and
+ * takes the manifold from there: a glancing blow gets its true normal, and a near miss none. Flat bodies go on by
+ * GRAZE, so that one which slides over a seam between two others does not trip. Returns the time by which b was moved.
+ */
+static double foresee(const Encounter *e, PartPair parts, Pose pose, double horizon, Manifold *manifold)
+{
+  const Shape *a = e->a->shape, *b = e->b->shape;
+  const Vec3 velocity = quat_unrotate(e->a->rotation, e->velocity);
+  const double overshoot = a->kind > SHAPE_CAPSULE && b->kind > SHAPE_CAPSULE ? GRAZE * e->size : 0;
+  double time = 0;
+  for (int round = 0; round < 12 && manifold->count; round++) {
+    const double closing = -vec_dot(velocity, manifold->normal), way = manifold->distance + overshoot;
+    if (way < 0.2 * overshoot + 1e-5 * e->size || closing * horizon < 0.1 * GRAZE * e->size) break;
+    if (manifold->distance > closing * (horizon - time)) break;
+    time += way / closing;
+    parts_collide(a, b, parts, (Pose){vec_add_scaled(pose.position, time, velocity), pose.rotation}, e->margin,
+                  manifold);
+  }
+  return time;
+}
+
+/* Each old point leaves its impulses to the nearest new one, so the total is kept. */
+static void inherit(const Contact *old, Contact *fresh)
+{
+  if (!old->count || vec_dot(old->normal, fresh->normal) < SAME_DIRECTION) return;
+  for (int i = 0; i < old->count; i++) {
+    const ContactPoint *from = &old->points[i];
+    if (from->push == 0) continue;
+    ContactPoint *heir = fresh->points;
+    for (int j = 1; j < fresh->count; j++)
+      if (vec_square(vec_sub(fresh->points[j].arm_a, from->arm_a)) < vec_square(vec_sub(heir->arm_a, from->arm_a)))
+        heir = &fresh->points[j];
+    heir->push += from->push;
+    heir->grip = vec_add(heir->grip, from->grip);
+  }
+}
+
+/* The manifold shows the bodies `ahead` in time, when they were `distance` apart at the start. */
+static void adopt(Contact *contact, const Encounter *e, const Manifold *manifold, double ahead, double distance)
+{
+  const Mat3 turn_a = mat_from_quat(e->a->rotation), turn_b = mat_from_quat(e->b->rotation);
+  const Vec3 between = vec_add_scaled(vec_sub(e->b->centre, e->a->centre), ahead, e->velocity);
+  const Vec3 normal = mat_apply(&turn_a, manifold->normal);
+  const double approach = ahead * greater(-vec_dot(e->velocity, normal), 0);
+  const Contact old = *contact;
+  contact->count = manifold->count;
+  contact->normal_on_b = manifold->on_b;
+  contact->normal = normal;
+  contact->own_normal = manifold->on_b ? mat_apply_transposed(&turn_b, normal) : manifold->normal;
+  contact->made_at = e->stance;
+  contact->margin = ahead > 0 ? -INFINITY : e->margin;
+  for (int i = 0; i < manifold->count; i++) {
+    const double separation = manifold->separations[i];
+    const Vec3 on_a = vec_sub(manifold->points[i], e->a->shape->centre), arm_a = mat_apply(&turn_a, on_a);
+    const Vec3 arm_b = vec_sub(vec_add_scaled(arm_a, separation, normal), between);
+    contact->points[i] =
+        (ContactPoint){on_a, mat_apply_transposed(&turn_b, arm_b), arm_a, arm_b,
+                       .separation = ahead > 0 ? greater(separation + approach, lesser(distance, 0)) : separation};
+  }
+  inherit(&old, contact);
+}
+
+/* Bodies that are near each other move by a part of their size at most, so that the contact which one finds holds for
+ * the whole cycle, and the one that is struck cannot pass through a third. Turning counts double: it bends the path. */
+static double cycle_allowed(const Encounter *e, double distance, Vec3 normal)
+{
+  const double sliding =
+      e->b->shape->kind == SHAPE_PLANE ? fabs(vec_dot(e->velocity, normal)) : vec_length(e->velocity);
+  const double speed = greater(sliding + e->wander, 2 * e->wander);
+  const double travel = MOST_TRAVEL * e->size / (1 + greater(e->a->restitution, e->b->restitution));
+  return speed > 0 ? greater(distance - travel, travel) / speed : INFINITY;
+}
+
+/* Parts off the course count as far as a bounce can take the bodies before they are surveyed again. */
+void encounter_parts(const Encounter *e, PartPairs *near)
+{
+  const Body *a = e->a, *b = e->b;
+  if (shape_is_convex(a->shape) && shape_is_convex(b->shape)) {
+    near->count = 0;
+    LIST_PUSH(*near, (PartPair){0, 0});
+    return;
+  }
+  const double aside = lesser(vec_length(a->course), vec_length(b->course)) + e->wander;
+  const double margin = lesser(e->margin, (SKIN + MOST_TRAVEL) * e->size + e->cycle * aside);
+  parts_near(a->shape, b->shape, pose_relative(body_pose(a), body_pose(b)),
+             quat_unrotate(a->rotation, vec_scale(e->cycle, e->velocity)), margin, near);
+}
+
+static double note_blow(const Encounter *e, Contact *contact)
+{
+  const double closing = -vec_dot(e->velocity, contact->normal) * e->cycle, separation = contact_separation(contact);
+  contact->hit = closing > BLOW * e->size && closing > separation;
+  return separation;
+}
+
+double encounter_update(const Encounter *e, Contact *contact)
+{
+  const Body *a = e->a, *b = e->b;
+  if (contact->count && is_reusable(contact, e)) {
+    reuse(contact, e);
+    return cycle_allowed(e, note_blow(e, contact), contact->normal);
+  }
+  const Pose pose = pose_relative(body_pose(a), body_pose(b));
+  Manifold manifold;
+  parts_collide(a->shape, b->shape, contact->parts, pose, e->margin, &manifold);
+  const double distance = manifold.distance;
+  const Vec3 normal = quat_rotate(a->rotation, manifold.normal);
+  const double allowed = cycle_allowed(e, distance, normal);
+  const bool may_strike = b->shape->kind != SHAPE_PLANE && !bears_load(contact, normal);
+  const double ahead = may_strike ? foresee(e, contact->parts, pose, lesser(allowed, e->cycle), &manifold) : 0;
+  if (manifold.count) {
+    adopt(contact, e, &manifold, ahead, distance);
+    note_blow(e, contact);
+  } else {
+    contact->count = 0;
+  }
+  return allowed;
+}

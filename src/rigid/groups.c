@@ -1,0 +1,180 @@
+/* The entries of the deck's `bodies`. */
+#include "rigid/state.h"
+
+#define DEFAULT_DENSITY 1000
+#define MOST_BODIES_A_RANK 2e7
+#define AS_TEXT(number) #number
+#define FALLBACK(macro) AS_TEXT(macro)
+
+// clang-format off
+const Key body_keys[] = {
+    {.name = "shape", .type = KEY_SECTION, .keys = shape_keys, .required = true,
+     .help = "One of sphere, capsule, cylinder, box, hull, plane and mesh.",
+     .restart = RESTART_FIXED},
+    {.name = "repeat", .type = KEY_INTEGER, .length = LENGTH_PER_AXIS, .fallback = "[1, 1, 1]", .range = "[1, 1e9]",
+     .help = "Copies; the other values may use i, j and k, counted from 0.",
+     .restart = RESTART_FIXED},
+    {.name = "position", .type = KEY_NUMBER, .length = LENGTH_PER_AXIS, .fallback = "[0, 0, 0]", .unit = "m",
+     .variables = "i j k t", .help = "Of the shape's own origin. A prescribed body's may use t.",
+     .restart = RESTART_FIXED},
+    {.name = "rotation", .type = KEY_NUMBER, .length = LENGTH_AXIAL, .fallback = "[0, 0, 0]", .unit = "degrees",
+     .variables = "i j k t", .help = "About the fixed x, then y, then z axis. A prescribed body's may use t.",
+     .restart = RESTART_FIXED},
+    {.name = "velocity", .type = KEY_NUMBER, .length = LENGTH_PER_AXIS, .fallback = "[0, 0, 0]", .unit = "m/s",
+     .variables = "i j k", .help = "Of a dynamic body's centre of mass, at the start.",
+     .restart = RESTART_FIXED},
+    {.name = "spin", .type = KEY_NUMBER, .length = LENGTH_AXIAL, .fallback = "[0, 0, 0]", .unit = "rad/s",
+     .variables = "i j k", .help = "A dynamic body's angular velocity at the start, in world axes.",
+     .restart = RESTART_FIXED},
+    {.name = "motion", .type = KEY_CHOICE, .choices = "dynamic static prescribed",
+     .help = "What moves it: forces, nothing, or its position and rotation in t. By default dynamic; a plane static.",
+     .restart = RESTART_FIXED},
+    {.name = "density", .type = KEY_NUMBER, .fallback = FALLBACK(DEFAULT_DENSITY), .unit = "kg/m^3",
+     .range = "[1e-12, 1e24]", .variables = BODY_VARIABLES, .help = "Uniform through the body."},
+    {.name = "friction", .type = KEY_NUMBER, .fallback = "0.6", .range = "[0, 1e6]", .variables = BODY_VARIABLES,
+     .help = "Coulomb's coefficient; a pair takes the geometric mean."},
+    {.name = "restitution", .type = KEY_NUMBER, .fallback = "0", .range = "[0, 1]", .variables = BODY_VARIABLES,
+     .help = "The share of the speed of impact that comes back; a pair takes the larger."},
+    {.name = "fracture", .type = KEY_SECTION, .keys = fracture_keys, .restart = RESTART_FIXED,
+     .help = "Breaks each copy into pieces, which are bodies of their own."},
+    {0}};
+
+const Key rigid_keys[] = {
+    {.name = "sleep", .type = KEY_FLAG, .fallback = "true",
+     .help = "Whether islands that have come to rest are frozen until something disturbs them."},
+    {0}};
+// clang-format on
+
+void body_bind(const Rigid *rigid, const Body *body, double time, Binding bindings[BODY_BINDINGS])
+{
+  const int64_t *repeat = rigid->groups.items[body->group].repeat, row = body->copy / repeat[0],
+                layer = row / repeat[1];
+  bindings[0] = (Binding){.name = "i", .value = (double)(body->copy % repeat[0])};
+  bindings[1] = (Binding){.name = "j", .value = (double)(row % repeat[1])};
+  bindings[2] = (Binding){.name = "k", .value = (double)layer};
+  bindings[3] = (Binding){.name = "t", .value = time};
+  bindings[4] = (Binding){.name = "brick", .value = body->material == MATERIAL_BRICK};
+  bindings[5] = (Binding){.name = "mortar", .value = body->material == MATERIAL_MORTAR};
+  bindings[6] = (Binding){.name = "plaster", .value = body->material == MATERIAL_PLASTER};
+  bindings[7] = (Binding){.name = "cluster", .value = (double)body->cell};
+}
+
+int32_t group_of(const Rigid *rigid, int64_t id)
+{
+  int32_t group = WALL_GROUP, beyond = (int32_t)rigid->groups.count;
+  while (beyond - group > 1) {
+    const int32_t middle = (group + beyond) / 2;
+    *(rigid->groups.items[middle].first_id <= id ? &group : &beyond) = middle;
+  }
+  return group;
+}
+
+bool id_is_dynamic(const Rigid *rigid, int64_t id)
+{
+  return id >= 0 && rigid->groups.items[group_of(rigid, id)].motion == MOTION_DYNAMIC;
+}
+
+Edge edge_at_home(const Rigid *rigid, int64_t id_a, int64_t id_b)
+{
+  return (Edge){id_a, id_b, -1, -1, id_is_dynamic(rigid, id_b) ? home_rank(rigid, id_b) : NO_RANK};
+}
+
+static bool varies_by_copy(const DeckNode *node)
+{
+  return deck_uses(node, "i") || deck_uses(node, "j") || deck_uses(node, "k");
+}
+
+static PetscErrorCode read_motion(World *world, Group *group)
+{
+  const DeckNode *node = group->node, *given = deck_find(node, "motion");
+  const DeckNode *position = deck_find(node, "position"), *rotation = deck_find(node, "rotation");
+  const DeckNode *timed = deck_uses(position, "t") ? position : deck_uses(rotation, "t") ? rotation : NULL;
+  group->motion = given ? (Motion)deck_choice(given, "") : group->is_plane ? MOTION_STATIC : MOTION_DYNAMIC;
+  DeckCheck(!timed || group->motion == MOTION_PRESCRIBED, timed,
+            "only a prescribed body's path may use t; add `motion: prescribed`, or give a dynamic body a velocity");
+  DeckCheck(group->motion != MOTION_DYNAMIC || !group->is_plane, given,
+            "a plane has no mass, so it cannot be dynamic; make it static or prescribed, or use a box");
+  DeckCheck(group->motion != MOTION_DYNAMIC || world->dimensions == 3, given ? given : node,
+            "dynamic bodies need 3D; give `motion: static` or `motion: prescribed`");
+  if (group->motion == MOTION_PRESCRIBED && !timed)
+    deck_warn(world, given, "neither position nor rotation uses t, so this body will not move");
+  return 0;
+}
+
+/* Whether a value differs from the usual one. A resolved deck spells out the defaults, and must not warn of them. */
+static bool is_unusual(const Rigid *rigid, const Group *group, const char *key, double usual)
+{
+  Binding bindings[BODY_BINDINGS];
+  double values[3] = {usual, usual, usual};
+  body_bind(rigid, &(Body){.group = (int32_t)(group - rigid->groups.items)}, 0, bindings);
+  if (varies_by_copy(deck_find(group->node, key))) return true;
+  if (deck_evaluate(group->node, key, bindings, LENGTH(bindings), values)) return false; /* body_make refuses it */
+  return values[0] != usual || values[1] != usual || values[2] != usual;
+}
+
+static void warn_of_idle_keys(const Rigid *rigid, const Group *group, bool any_dynamic)
+{
+  static const struct {
+    const char *key;
+    double usual;
+    bool serves_contacts;
+    const char *reason;
+  } keys[] = {{"velocity", 0, false, "on a body that is not dynamic; a prescribed body's follows from its position"},
+              {"spin", 0, false, "on a body that is not dynamic; a prescribed body's follows from its rotation"},
+              {"density", DEFAULT_DENSITY, false, "on the motion of a body that is not dynamic"},
+              {"friction", WALL_FRICTION, true, "without dynamic bodies"},
+              {"restitution", 0, true, "without dynamic bodies"}};
+  if (group->motion == MOTION_DYNAMIC) return;
+  for (int i = 0; i < LENGTH(keys); i++)
+    if (!(keys[i].serves_contacts && any_dynamic) && is_unusual(rigid, group, keys[i].key, keys[i].usual))
+      deck_warn(rigid->world, deck_find(group->node, keys[i].key), "has no effect %s", keys[i].reason);
+}
+
+static PetscErrorCode read_group(Rigid *rigid, Group *group, int64_t earlier_copies)
+{
+  const DeckNode *node = group->node, *repeat = deck_find(node, "repeat");
+  Vec3 copies = deck_vector(repeat, "");
+  PetscFunctionBeginUser;
+  if (rigid->world->dimensions == 2) copies.z = 1;
+  const double total = (double)earlier_copies + copies.x * copies.y * copies.z;
+  DeckCheck(total <= MOST_BODIES_A_RANK * rigid->world->ranks, repeat,
+            "%.3g bodies are more than %d rank%s can hold; use fewer copies or more ranks", total, rigid->world->ranks,
+            rigid->world->ranks > 1 ? "s" : "");
+  for (int axis = 0; axis < 3; axis++) group->repeat[axis] = (int64_t)copies.at[axis];
+  group->copies = group->repeat[0] * group->repeat[1] * group->repeat[2];
+  group->is_plane = deck_find(node, "shape.plane");
+  group->fracture = deck_find(node, "fracture");
+  PetscCall(read_motion(rigid->world, group));
+  DeckCheck(!group->fracture || group->motion == MOTION_DYNAMIC, group->fracture,
+            "only a dynamic body can be fractured; to keep its pieces in place, give it `hold` or `glue`");
+  const ShapeUse use = group->motion == MOTION_DYNAMIC ? USE_SOLID : USE_OBSTACLE;
+  PetscCall(mould_read(rigid->world, deck_find(node, "shape"), use, &group->mould));
+  if (!varies_by_copy(deck_find(node, "shape"))) PetscCall(mould_cast(group->mould, NULL, 0, &group->shape));
+  if (group->copies > 1 && !varies_by_copy(deck_find(node, "position")) &&
+      !varies_by_copy(deck_find(node, "rotation")) && group->shape)
+    deck_warn(rigid->world, repeat, "all copies start in one place; use i, j and k in position");
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section)
+{
+  int64_t copies = 0;
+  bool any_dynamic = false;
+  PetscFunctionBeginUser;
+  for (int i = 0; i < deck_count(section); i++) {
+    LIST_PUSH(rigid->groups, (Group){.node = deck_item(section, i)});
+    Group *group = &rigid->groups.items[i];
+    PetscCall(read_group(rigid, group, copies));
+    copies += group->copies;
+    any_dynamic |= group->motion == MOTION_DYNAMIC;
+    rigid->has_pieces |= group->fracture != NULL;
+  }
+  for (size_t i = 0; i < rigid->groups.count; i++) warn_of_idle_keys(rigid, &rigid->groups.items[i], any_dynamic);
+  for (int face = 0; face < WALL_COUNT; face++) {
+    Shape *wall = &rigid->wall_shapes[face];
+    *wall = (Shape){.kind = SHAPE_PLANE, .dimensions = 3};
+    wall->normal.at[face / 2] = face % 2 ? -1 : 1;
+    shape_measure(wall);
+  }
+  PetscFunctionReturn(0);
+}

@@ -1,0 +1,192 @@
+/* Turns chunks into movers and links. */
+#include "rigid/lot.h"
+
+/* Stacks sag as 1 / frequency^2, and begin to rock when a sub-step takes more than about 1.5 radians. */
+#define CONTACT_FREQUENCY 7.5 /* radians in the longest cycle of the smaller body */
+
+#define HAMMER_MASS 4      /* times that of the body which it meets */
+#define HAMMER_TRAVEL 0.25 /* in the longest cycle, as a share of the size */
+#define WHIRL 0.02         /* radians in a cycle */
+#define IDLE_NEED 0.1      /* the claim on a carrier's mass of a contact that may come, beside one that is there */
+
+static int32_t add_rider(Lot *lot, Rider rider, Mover mover)
+{
+  rider.end = NO_END;
+  LIST_PUSH(lot->riders, rider);
+  LIST_PUSH(lot->movers, mover);
+  return (int32_t)lot->riders.count - 1;
+}
+
+Lot *lot_open(Solver *solver)
+{
+  if (solver->lots_in_use == solver->lots.count) LIST_PUSH(solver->lots, (Lot){0});
+  Lot *lot = &solver->lots.items[solver->lots_in_use++];
+  lot->movers.count = lot->riders.count = lot->shares.count = lot->links.count = lot->striking.count = 0;
+  lot->joints.count = lot->joint_transfers.count = lot->ends.count = lot->end_riders.count = 0;
+  lot->has_transfers = false;
+  add_rider(lot, (Rider){.seat = NO_SEAT, .strides = NO_STRIDES, .rotation = QUAT_IDENTITY}, (Mover){0});
+  return lot;
+}
+
+void lot_free(Lot *lot)
+{
+  void *const lists[] = {lot->movers.items,     lot->riders.items,          lot->shares.items,
+                         lot->links.items,      lot->striking.items,        lot->joints.items,
+                         lot->end_riders.items, lot->joint_transfers.items, lot->ends.items};
+  for (int i = 0; i < LENGTH(lists); i++) free(lists[i]);
+  schedule_clear(&lot->schedule);
+}
+
+/* A lone body's shares meet where it is owned. */
+static int32_t seat_of(Solver *solver, const Chunk *chunk, size_t index)
+{
+  const Rigid *rigid = solver->rigid;
+  const Body *body = &rigid->bodies.items[index];
+  if (!body->glued && index < rigid->owned && !body->bordering) return NO_SEAT;
+  const int64_t key = body_carrier(body).id;
+  const int32_t host = body->glued            ? meeting_any_host(rigid->world, key)
+                       : index < rigid->owned ? rigid->world->rank
+                                              : rigid->halo.ranks.items[index - rigid->owned];
+  return meeting_seat(&solver->carriers, (Seat){key, chunk->name}, host);
+}
+
+static int32_t add_free_rider(Solver *solver, Lot *lot, const Chunk *chunk, int32_t index)
+{
+  Body *body = &solver->rigid->bodies.items[index];
+  const Carrier carrier = body_carrier(body);
+  const Flight flight = carrier.flight;
+  const double duration = solver->cycle.duration;
+  const Rider rider = {body,
+                       .seat = seat_of(solver, chunk, (size_t)index),
+                       .strides = NO_STRIDES,
+                       .home = body->chunk == chunk->name,
+                       .whirls = vec_square(flight.spin) * duration * duration > WHIRL * WHIRL,
+                       .mass = carrier.mass,
+                       .inertia = carrier.inertia,
+                       .inverse_inertia = carrier.inverse_inertia,
+                       .centre = flight.centre,
+                       .rotation = flight.rotation,
+                       .free = {flight.velocity, flight.spin}};
+  const int32_t added =
+      add_rider(lot, rider, (Mover){flight.velocity, flight.spin, .lever = vec_sub(body->centre, flight.centre)});
+  if (rider.seat != NO_SEAT) LIST_PUSH(lot->shares, added);
+  solver->rides.items[index] = (Ride){solver->stamp, added};
+  return added;
+}
+
+static int32_t add_driver(Solver *solver, Lot *lot, int32_t index, Vec3 partner_velocity)
+{
+  static const Mat3 round = {{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}};
+  Body *body = &solver->rigid->bodies.items[index];
+  int32_t first = index_find(&solver->first_strides, index);
+  if (first < 0) {
+    index_set(&solver->first_strides, index, first = (int32_t)solver->strides.count);
+    for (int i = 0; i < solver->cycle.substeps; i++)
+      LIST_PUSH(solver->strides,
+                path_stride(solver->rigid, body, solver->cycle.start + i * solver->substep, solver->substep));
+  }
+  return add_rider(lot,
+                   (Rider){body, NO_SEAT, first, .inertia = &round, .inverse_inertia = &round,
+                           .drift = vec_sub(partner_velocity, solver->strides.items[first].velocity)},
+                   (Mover){0});
+}
+
+int32_t lot_rider(Solver *solver, Lot *lot, const Chunk *chunk, int32_t body, Vec3 partner_velocity)
+{
+  if (solver->rides.items[body].stamp == solver->stamp) return solver->rides.items[body].rider;
+  const Motion motion = body_motion(&solver->rigid->bodies.items[body]);
+  if (motion == MOTION_STATIC) return 0;
+  return motion == MOTION_DYNAMIC ? add_free_rider(solver, lot, chunk, body)
+                                  : add_driver(solver, lot, body, partner_velocity);
+}
+
+int32_t lot_add_transfer(Solver *solver, Lot *lot, const Edge *edge)
+{
+  Rigid *rigid = solver->rigid;
+  if (!rigid->bodies.items[edge->a].glued && (edge->b < 0 || !rigid->bodies.items[edge->b].glued)) return -1;
+  lot->has_transfers = true;
+  LIST_PUSH(rigid->transfers, (Transfer){.edge = edge});
+  return (int32_t)rigid->transfers.count - 1;
+}
+
+/* Sets `closing`, and `crushes` if neither body can give way. */
+static void foresee_transfer(const Solver *solver, const Contact *contact, bool immovable, Transfer *transfer)
+{
+  const Rigid *rigid = solver->rigid;
+  Body scratch;
+  const Body *a = &rigid->bodies.items[transfer->edge->a];
+  const Body *b = body_at(rigid, &rigid->bodies.items[transfer->edge->b], solver->cycle.start, &scratch);
+  for (const ContactPoint *point = contact->points; point < contact->points + contact->count; point++) {
+    const Vec3 approach = vec_sub(vec_add(a->course, vec_cross(a->swirl, point->arm_a)),
+                                  vec_add(b->course, vec_cross(b->swirl, point->arm_b)));
+    const double closing = vec_dot(approach, contact->normal), travel = closing * solver->cycle.duration;
+    const double slack = TOUCHING * pair_size(a, b);
+    if (travel > point->separation) transfer->closing = greater(transfer->closing, closing);
+    transfer->crushes |= immovable && travel > 1e-6 * slack && travel > point->separation + slack;
+  }
+}
+
+/* The kernel is too slow to pass on the blow of a fast body on a much lighter one. */
+static bool is_hammer(const Body *a, const Body *b)
+{
+  if (body_carried_mass(a) < body_carried_mass(b)) SWAP(const Body *, a, b);
+  return body_motion(a) == MOTION_DYNAMIC && body_carried_mass(a) > HAMMER_MASS * body_carried_mass(b) &&
+         vec_length(a->velocity) * b->cycle > HAMMER_TRAVEL * pair_size(a, b);
+}
+
+/* A share needs little more mass than its partner has. */
+static void claim_mass(Rider *rider, const Body *partner, double need)
+{
+  if (rider->seat != NO_SEAT) rider->share += need * lesser(1, body_carried_mass(partner) / rider->mass);
+}
+
+static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *pair)
+{
+  Rigid *rigid = solver->rigid;
+  const Body *a = &rigid->bodies.items[pair->edge.a], *b = &rigid->bodies.items[pair->edge.b];
+  const bool immovable = body_motion(a) != MOTION_DYNAMIC && body_motion(b) != MOTION_DYNAMIC;
+  Link link = {.a = immovable ? 0 : lot_rider(solver, lot, chunk, pair->edge.a, b->velocity),
+               .b = immovable ? 0 : lot_rider(solver, lot, chunk, pair->edge.b, a->velocity),
+               .point_count = pair->point_count,
+               .hit = pair->hit,
+               .friction = sqrt(a->friction * b->friction),
+               .restitution = greater(a->restitution, b->restitution),
+               .size = pair_size(a, b),
+               .frequency = CONTACT_FREQUENCY / lesser(a->cycle, b->cycle)};
+  const double need = pair->hit || pair->separation < SKIN / 2 * link.size ? 1 : IDLE_NEED;
+  claim_mass(&lot->riders.items[link.a], b, need);
+  claim_mass(&lot->riders.items[link.b], a, need);
+  for (int32_t contact = pair->contact; contact != NO_CONTACT;) {
+    link.contact = &rigid->contacts.items[contact];
+    contact = pair->point_count ? NO_CONTACT : link.contact->next;
+    if (!pair->point_count) {
+      link.point_count = link.contact->count;
+      link.hit = link.contact->hit;
+    }
+    link.transfer = lot_add_transfer(solver, lot, &pair->edge);
+    if (link.transfer >= 0) foresee_transfer(solver, link.contact, immovable, &rigid->transfers.items[link.transfer]);
+    if (!immovable) LIST_PUSH(lot->links, link);
+  }
+}
+
+void lot_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
+{
+  const Rigid *rigid = solver->rigid;
+  const size_t first_link = lot->links.count;
+  bool hammered = false;
+  solver->stamp++;
+  for (int32_t i = 0; i < chunk->members.count; i++) {
+    const Body *body = chunk_member(rigid, chunk, i);
+    if (body->moving && body_motion(body) == MOTION_DYNAMIC)
+      add_free_rider(solver, lot, chunk, chunk->members.items[i]);
+  }
+  for (int32_t i = 0; i < chunk->pairs.count; i++) {
+    const Pair *pair = &rigid->pairs.items[chunk->pairs.items[i]];
+    if (pair->contact == NO_CONTACT || !rigid->bodies.items[pair->edge.a].moving) continue;
+    add_links(solver, lot, chunk, pair);
+    hammered = hammered || is_hammer(&rigid->bodies.items[pair->edge.a], &rigid->bodies.items[pair->edge.b]);
+  }
+  for (size_t i = first_link; i < lot->links.count; i++)
+    if (hammered || lot->links.items[i].restitution > 0) LIST_PUSH(lot->striking, lot->links.items[i]);
+  ties_add_chunk(solver, lot, chunk);
+}

@@ -1,0 +1,133 @@
+/* Puts a lot's joints into its sub-steps. */
+#include "rigid/lot.h"
+
+#define JOINT_NEED 8 /* a joint's claim on a carrier's mass, beside a contact's */
+
+/* All the joints of a cluster act on one of its shares, so that they are solved together. */
+static int32_t rider_for_joint(Solver *solver, Lot *lot, const Chunk *chunk, int32_t body)
+{
+  const int32_t rider = lot_rider(solver, lot, chunk, body, vec(0, 0, 0)), seat = lot->riders.items[rider].seat;
+  if (seat == NO_SEAT) return rider;
+  if (index_find(&solver->joint_riders, seat) < 0) index_set(&solver->joint_riders, seat, rider);
+  return index_find(&solver->joint_riders, seat);
+}
+
+/* Returns the index of the JointBody for one end, which is the world if `index` is -1. */
+static int32_t add_end(Solver *solver, Lot *lot, const Chunk *chunk, int32_t index, Pose *piece)
+{
+  const Rigid *rigid = solver->rigid;
+  Body scratch;
+  const Body *body = index < 0 ? NULL : body_at(rigid, &rigid->bodies.items[index], solver->cycle.start, &scratch);
+  const int32_t number = body ? rider_for_joint(solver, lot, chunk, index) : 0;
+  Rider *rider = &lot->riders.items[number];
+  *piece = body ? (Pose){body->centre, body->rotation} : (Pose){.rotation = QUAT_IDENTITY};
+  if (rider->strides != NO_STRIDES) {
+    rider->centre = piece->position;
+    rider->rotation = piece->rotation;
+    rider->drift = vec(0, 0, 0);
+  }
+  rider->jointed = rider->whirls = true;
+  rider->share += JOINT_NEED;
+  if (rider->end != NO_END) return rider->end;
+  rider->end = (int32_t)lot->ends.count;
+  LIST_PUSH(lot->ends, (JointBody){0});
+  LIST_PUSH(lot->end_riders, number);
+  return rider->end;
+}
+
+static bool can_act(const Rigid *rigid, const Edge *edge)
+{
+  const Body *a = &rigid->bodies.items[edge->a], *b = edge->b < 0 ? NULL : &rigid->bodies.items[edge->b];
+  if (b && a->glued && b->glued && a->glued->cluster.id == b->glued->cluster.id) return false;
+  return body_motion(a) == MOTION_DYNAMIC || (b && body_motion(b) == MOTION_DYNAMIC);
+}
+
+void ties_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
+{
+  const Rigid *rigid = solver->rigid;
+  for (int32_t i = 0; i < chunk->joints.count; i++) {
+    const Edge *edge = &rigid->joint_edges.items[chunk->joints.items[i]];
+    JointLink link = {.joint = &rigid->joints.held.items[chunk->joints.items[i]]};
+    if (!rigid->bodies.items[edge->a].moving || link.joint->broken || !can_act(rigid, edge)) continue;
+    for (int end = 0; end < 2; end++)
+      link.bodies[end] =
+          add_end(solver, lot, chunk, link.joint->bodies[end] == edge->id_a ? edge->a : edge->b, &link.pieces[end]);
+    LIST_PUSH(lot->joints, link);
+    LIST_PUSH(lot->joint_transfers, lot_add_transfer(solver, lot, edge));
+  }
+}
+
+static JointBody *read_movers(Lot *lot)
+{
+  for (size_t i = 0; i < lot->ends.count; i++) {
+    const Rider *rider = &lot->riders.items[lot->end_riders.items[i]];
+    const Mover *mover = &lot->movers.items[lot->end_riders.items[i]];
+    JointBody *end = &lot->ends.items[i];
+    end->pose = (Pose){vec_add(rider->centre, mover->shift), rider->rotation};
+    end->velocity = mover->velocity;
+    end->spin = mover->spin;
+  }
+  return lot->ends.items;
+}
+
+static void write_movers(Lot *lot)
+{
+  for (size_t i = 0; i < lot->ends.count; i++) {
+    if (lot->ends.items[i].inverse_mass == 0) continue;
+    lot->movers.items[lot->end_riders.items[i]].velocity = lot->ends.items[i].velocity;
+    lot->movers.items[lot->end_riders.items[i]].spin = lot->ends.items[i].spin;
+  }
+}
+
+void ties_begin(const Solver *solver, Lot *lot)
+{
+  if (!lot->joints.count) return;
+  for (size_t i = 0; i < lot->ends.count; i++) {
+    JointBody *end = &lot->ends.items[i];
+    end->inverse_mass = lot->movers.items[lot->end_riders.items[i]].inverse_mass;
+    for (int axis = 0; axis < 3 && end->inverse_mass > 0; axis++)
+      end->inverse_inertia.column[axis] =
+          vec_scale(end->inverse_mass, lot->riders.items[lot->end_riders.items[i]].inverse_inertia->column[axis]);
+  }
+  lot->linkage =
+      linkage_new(&solver->rigid->joints, lot->joints.items, lot->joints.count, read_movers(lot), lot->ends.count);
+}
+
+void ties_warm_start(const Solver *solver, Lot *lot, int substep)
+{
+  if (!lot->linkage) return;
+  linkage_warm_start(lot->linkage, read_movers(lot), solver->substep, substep > 0);
+  write_movers(lot);
+}
+
+void ties_solve(const Solver *solver, Lot *lot, int substep)
+{
+  if (!lot->linkage) return;
+  linkage_solve(lot->linkage, read_movers(lot), solver->cycle.start + substep * solver->substep);
+  write_movers(lot);
+}
+
+void ties_relax(const Solver *solver, Lot *lot)
+{
+  if (!lot->linkage) return;
+  linkage_relax(lot->linkage, read_movers(lot));
+  write_movers(lot);
+  for (size_t i = 0; i < lot->joints.count; i++) {
+    const JointLink *link = &lot->joints.items[i];
+    for (int end = 0; end < 2 && lot->joint_transfers.items[i] >= 0; end++) {
+      Transfer *transfer = &solver->rigid->transfers.items[lot->joint_transfers.items[i]];
+      Stride load, *impulse = &transfer->impulses[link->joint->bodies[end] != transfer->edge->id_a];
+      joint_load_on(link->joint, end, link->pieces[end], &load.velocity, &load.spin);
+      *impulse = stride_add_scaled(*impulse, solver->substep, load);
+    }
+  }
+}
+
+/* A joint that has broken no longer connects an island, nor keeps its bodies from touching. */
+void ties_end(const Solver *solver, Lot *lot)
+{
+  if (!lot->linkage) return;
+  for (size_t i = 0; i < lot->joints.count; i++) solver->rigid->stale |= lot->joints.items[i].joint->broken;
+  linkage_free(lot->linkage);
+  lot->linkage = NULL;
+}
