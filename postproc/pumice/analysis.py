@@ -40,6 +40,8 @@ def undo_average(centres: Array, ends: tuple[str, str]) -> Array:
 
 
 def faces_of(run: Run, grid: Grid) -> list[Array]:
+    if grid.stride > 1:
+        raise LookupError(f"{grid.path} was written with a stride, so the faces' velocities cannot be recovered")
     velocity, deck = grid["velocity"], run.deck
     return [
         np.moveaxis(undo_average(np.moveaxis(velocity[..., axis], 2 - axis, -1), face_types(deck, axis)), -1, 2 - axis)

@@ -33,6 +33,7 @@ class Frame(Mapping[str, Array]):
         self.path = path
         with open_frame(path) as file:
             self.time = float(file.attrs["time"])
+            self.stride = int(file.attrs.get("stride", 1))
             self._datasets = {name: f"{group}/{name}" for name in file[group]}
         self._datasets.update(others or {})
 

@@ -157,6 +157,7 @@ PetscErrorCode frames_destroy(Frames *frames)
 /* What goes into one file. */
 typedef struct {
   View view, transforms;
+  int32_t stride;
 } Contents;
 
 /* They must be closed even on failure. */
@@ -170,7 +171,8 @@ static PetscErrorCode contents_open(const Frames *frames, int which, Contents *c
     PetscCall(view_open(publishers, series[which].transforms, VIEW_FOR_OUTPUT, &contents->transforms));
   if (!series[which].is_fluid) PetscFunctionReturn(0);
   thinning_choose(&contents->view, deck_find(frames->output, "fields"));
-  thinning_sample(&contents->view, (int)deck_integer(frames->output, "stride"), frames->world->dimensions);
+  contents->stride = (int32_t)deck_integer(frames->output, "stride");
+  thinning_sample(&contents->view, contents->stride, frames->world->dimensions);
   PetscFunctionReturn(0);
 }
 
@@ -201,6 +203,7 @@ static PetscErrorCode write_file(const Frames *frames, const char *path, const C
   hdf_compress(file, (int)deck_integer(frames->output, "compression"));
   hdf_add_attribute(file, "/", "time", VALUE_FLOAT64, 0, &time);
   hdf_add_attribute(file, "/", "format_version", VALUE_INT32, 0, &(int32_t){FORMAT_VERSION});
+  if (contents->stride > 1) hdf_add_attribute(file, "/", "stride", VALUE_INT32, 0, &contents->stride);
   vtkhdf_add_view(file, &contents->view, frames->single);
   if (contents->transforms.arrays.count) add_transforms(file, &contents->transforms);
   PetscFunctionReturn(hdf_finish(file));

@@ -7,6 +7,7 @@ enum { STENCIL = 4 };
 typedef struct {
   int64_t first, below; /* the stencil's first value, and the one just below the place */
   int count;
+  double beyond; /* how far the place is outside the saved values; negative below them */
   double weight[STENCIL];
 } Stencil;
 
@@ -16,6 +17,7 @@ static Stencil stencil_at(double place, int64_t length)
   if (fabs(place - round(place)) < 1e-9) place = round(place);
   Stencil stencil = {.below = (int64_t)floor(place), .count = (int)PetscMin(STENCIL, length)};
   stencil.first = PetscMax(0, PetscMin(stencil.below - 1, length - stencil.count));
+  stencil.beyond = place - clamp(place, 0, (double)length - 1);
   for (int a = 0; a < stencil.count; a++) {
     stencil.weight[a] = 1;
     for (int b = 0; b < stencil.count; b++)
@@ -39,9 +41,26 @@ static Stencil *list_stencils(const ViewGrid *saved, const ViewGrid *target, Loc
   return stencils;
 }
 
-/* Replaces the packed values of `box` with `count` interpolated ones along an axis. */
+/* Between two values, a bounded result lies between them. Beyond the last, it goes on with the last slope, up to twice
+ * the one before and only if they agree, and stays within the range of all the values. */
+static double bound(double value, const Stencil *stencil, const Real *from, int64_t stride, const double range[2])
+{
+  if (stencil->beyond == 0) {
+    const Real below = from[(stencil->below - stencil->first) * stride];
+    const Real above = from[PetscMin(stencil->below + 1 - stencil->first, stencil->count - 1) * stride];
+    return clamp(value, lesser(below, above), greater(below, above));
+  }
+  const Real *edge = stencil->beyond < 0 ? from : from + (stencil->count - 1) * stride;
+  const int64_t inward = stencil->count < 3 ? 0 : stencil->beyond < 0 ? stride : -stride;
+  const Real last = edge[0] - edge[inward], before = edge[inward] - edge[2 * inward];
+  const Real slope = clamp(last, lesser(2 * before, 0), greater(2 * before, 0));
+  return clamp(*edge + fabs(stencil->beyond) * slope, range[0], range[1]);
+}
+
+/* Replaces the packed values of `box` with `count` interpolated ones along an axis. They are bounded if there is
+ * a range. */
 static Real *interpolate_along(Real *values, HdfBox *box, int axis, const Stencil *stencils, int64_t count,
-                               bool bounded)
+                               const double *range)
 {
   int64_t outer = 1, inner = 1;
   for (int other = 0; other < 3; other++)
@@ -50,17 +69,27 @@ static Real *interpolate_along(Real *values, HdfBox *box, int axis, const Stenci
   for (int64_t slab = 0; slab < outer; slab++) {
     for (const Stencil *stencil = stencils; stencil < stencils + count; stencil++) {
       const Real *from = values + (slab * box->count[axis] + stencil->first - box->start[axis]) * inner;
-      const Real *below = from + PetscClipInterval(stencil->below - stencil->first, 0, stencil->count - 1) * inner;
-      const Real *above = from + PetscClipInterval(stencil->below + 1 - stencil->first, 0, stencil->count - 1) * inner;
       for (int64_t i = 0; i < inner; i++, to++) {
         for (int n = 0; n < stencil->count; n++) *to += stencil->weight[n] * from[n * inner + i];
-        if (bounded) *to = clamp(*to, lesser(below[i], above[i]), greater(below[i], above[i]));
+        if (range) *to = bound(*to, stencil, from + i, inner, range);
       }
     }
   }
   free(values);
   box->count[axis] = count;
   return result;
+}
+
+/* Collective. */
+static void find_range(MPI_Comm comm, const Real *values, size_t count, double range[2])
+{
+  range[0] = range[1] = -INFINITY;
+  for (size_t i = 0; i < count; i++) {
+    range[0] = greater(range[0], -values[i]);
+    range[1] = greater(range[1], values[i]);
+  }
+  MPI_Allreduce(MPI_IN_PLACE, range, 2, MPI_DOUBLE, MPI_MAX, comm);
+  range[0] = -range[0];
 }
 
 static void unpack(const Real *values, const HdfBox *box, Real *field)
@@ -90,10 +119,15 @@ void resample_array(const Checkpoint *checkpoint, const char *group, const ViewG
     part.count[axis] = last->first + last->count - part.start[axis];
   }
   ViewArray packed = *array;
-  packed.data = NEW(Real, (size_t)(part.count[0] * part.count[1] * part.count[2]));
+  const size_t count = (size_t)(part.count[0] * part.count[1] * part.count[2]);
+  double range[2];
+  packed.data = NEW(Real, count);
   hdf_read_array(checkpoint->file, group, &part, &packed);
+  find_range(checkpoint->world->comm, packed.data, count, range);
   for (int axis = 3; axis-- > 0;) {
-    if (has_cells) packed.data = interpolate_along(packed.data, &part, axis, stencils[axis], own.count[axis], bounded);
+    if (has_cells)
+      packed.data =
+          interpolate_along(packed.data, &part, axis, stencils[axis], own.count[axis], bounded ? range : NULL);
     free(stencils[axis]);
   }
   unpack(packed.data, &own, array->data);

@@ -186,8 +186,29 @@ def catalyst_execute(info):
     assert comm.rank == 0, "only " + "some ranks"
     comm.Barrier()
 """
-    text = run_script(pumice, script, ranks=3, status=1).text
-    assert text.count("only some ranks") == 1 and 'script.py", line 6' in text
+    result = run_script(pumice, script, ranks=3, status=1)
+    assert result.text.count("only some ranks") == 1 and 'script.py", line 6' in result.text
+    assert result.summary["reason"] == "error" and "step 0 (t = 0), stage insitu" in result.summary["error"]
+
+
+def test_a_script_that_is_mended_goes_on_where_it_failed(pumice):
+    script = """
+def catalyst_execute(info):
+    assert info.time != pumice_insitu.parameter("bad", 0.0)
+    memory = pumice_insitu.memory()
+    memory["sum"] = memory.get("sum", 0) + info.time
+    pumice_insitu.record("sum", memory["sum"])
+    pumice_insitu.record(f"call {pumice_insitu.call_number()}", 1)
+"""
+    words = ("time.steps=3", "checkpoint={}", "--restart")
+    failed = run_script(pumice, script, *words, "insitu.parameters.bad=1", status=1)
+    assert "stage insitu" in failed.text and "checkpoint of step 2" in failed.text
+    with (failed.folder / "insitu" / "values.csv").open("a") as file:
+        file.write("2,1,99,1,1\n")
+    resumed = run_script(pumice, script, *words, "insitu.parameters.bad=-1", out=failed.folder, ranks=2)
+    values = resumed.columns("insitu/values.csv")
+    assert values["step"].tolist() == [0, 1, 2, 3] and values["sum"].tolist() == [0, 0.5, 1.5, 3]
+    np.testing.assert_equal(values["call 3"], [np.nan, np.nan, np.nan, 1])
 
 
 def test_a_window_made_with_vtk_alone_gets_the_remedy_too(pumice):

@@ -123,3 +123,12 @@ def test_an_exported_script_runs_on_the_live_data(pumice):
     before, after = (pixels(extracts / f"view_{step}.png") for step in (0, 2))
     assert (before[..., 1] > before[..., 2] + 60).sum() > 500
     assert height(is_red(after)) < height(is_red(before)) - 10
+
+
+def test_pictures_go_on_after_a_restart(pumice):
+    """The smoke fades, and its colours still go by the densest that it has been."""
+    words = ("gas.diffusivity.smoke=0.3", "checkpoint={}", "domain.cells=[12,12,12]", "--restart")
+    straight = pictures(pumice.run(SCENE, *words, display=True))
+    first = pumice.run(SCENE, *words, "time.steps=1", display=True)
+    resumed = pictures(pumice.run(SCENE, *words, out=first.folder, display=True))
+    assert len(resumed) == len(straight) == 2 and np.abs(resumed[1] - straight[1]).mean() < 0.1

@@ -44,7 +44,12 @@ bodies: {brick: {shape: {box: [1, 2, 3]}, repeat: [5, 1, 1], position: [10*i, 0,
 output: {every: 0.25}
 """
 
+THINNED = BOX.replace("every: 0.25", "every: 0.25, stride: 3, fields: [smoke], compression: 1")
+PACKED = SHEET.replace("every: 0.25", "every: 0.25, compression: 1, views: [particles]")
+
 INDEXES = [
+    (THINNED, "grid.xmf"),
+    (PACKED, "particles.hdf.series"),
     (BOX, "grid.xmf"),
     (SHEET, "grid.xmf"),
     (SHEET, "particles.hdf.series"),
@@ -57,7 +62,7 @@ INDEXES = [
 def seen(request, module_pumice):
     """For each deck and index, the run's result and ParaView's frames."""
     writers, readers = request.param
-    results = {deck: module_pumice.run(deck, ranks=writers) for deck in (BOX, SHEET, PISTON, BRICKS)}
+    results = {deck: module_pumice.run(deck, ranks=writers) for deck in dict(INDEXES)}
     saved = module_pumice.folder / "seen.pickle"
     text = module_pumice.execute(
         "pvbatch" if readers > 1 else "pvpython",
@@ -79,6 +84,14 @@ def test_a_3d_grid_has_each_cell_once_with_its_values(seen):
         assert frame["cell_count"] == len(np.unique(frame["points"], axis=0)) == 13 * 11 * 18
         assert frame["on_points"]["smoke"] == pytest.approx(frame["points"] @ [1, 10, 100], rel=1e-6)
         assert frame["on_points"]["temperature"] == pytest.approx(2 * frame["time"], rel=1e-6)
+
+
+def test_thinned_and_compressed_frames_keep_their_values_in_place(seen):
+    for frame in seen[THINNED, "grid.xmf"][1]:
+        assert frame["cell_count"] == 5 * 4 * 6 and list(frame["on_points"]) == ["smoke"]
+        assert frame["on_points"]["smoke"] == pytest.approx(frame["points"] @ [1, 10, 100], rel=1e-6)
+    first = seen[PACKED, "particles.hdf.series"][1][0]
+    assert first["cell_count"] == 4 * 16 * 24 and first["on_points"]["smoke"] == pytest.approx(first["points"][:, 1])
 
 
 def test_a_2d_grid_lies_in_the_xy_plane(seen):

@@ -90,10 +90,15 @@ def probes(subject: Subject) -> Iterator[Plot]:
             yield finish(axes, f"probe_{name}", f"{describe_probe(subject, name)}.")
 
 
+def has_whole_fields(case: Case, *names: str) -> bool:
+    grid = case.run.grid() if case.has_frames("grid") else None
+    return grid is not None and grid.stride == 1 and all(name in grid for name in names)
+
+
 def noise(subject: Subject) -> Iterator[Plot]:
     axes = new_axes("time (s)", "particle noise (m/s)")
     for case in subject.comparable:
-        if case.has_frames("particles") and case.has_frames("grid"):
+        if case.has_frames("particles") and has_whole_fields(case, "velocity", "solid"):
             times = case.run.times
             times = times[spread(len(times), MOST_NOISE_FRAMES)]
             values = np.array([particle_noise(case.run, time=time) for time in times])
@@ -132,7 +137,7 @@ def draw_spectrum(axes: Any, spectrum: Spectrum, style: dict[str, Any]) -> float
 
 
 def spectra(subject: Subject) -> Iterator[Plot]:
-    cases = [case for case in subject.comparable if case.has_frames("grid")]
+    cases = [case for case in subject.comparable if has_whole_fields(case, "velocity")]
     unit = "J/m" if any(case.dimensions == 2 for case in cases) else "J"
     axes = new_axes("wavenumber $k$ (rad/m)", with_unit("kinetic energy in shell", unit), xscale="log", yscale="log")
     drawn, peak = [], 0.0

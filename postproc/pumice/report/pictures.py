@@ -72,11 +72,11 @@ def slope(values: Array, spacing: float, axis: int) -> Array:
 def planes_of(grid: Grid) -> dict[str, Array]:
     """NaN in cells that are mostly solid."""
     planes = {name: drawable(grid.middle_plane(name).astype(float)) for name in grid}
-    velocity, solid, up = planes.pop("velocity"), planes.pop("solid", 0), grid.dimensions - 1
-    turn = slope(velocity[..., up], grid.spacing[0], 1) - slope(velocity[..., 0], grid.spacing[up], 0)
-    derived = {"speed": np.linalg.norm(velocity, axis=-1), "vorticity": turn if up == 1 else -turn}
-    pressure = {"pressure": planes.pop("pressure")}
-    fields = {**planes, **derived, **pressure}
+    solid, up = planes.pop("solid", 0), grid.dimensions - 1
+    if (velocity := planes.pop("velocity", None)) is not None:
+        turn = slope(velocity[..., up], grid.spacing[0], 1) - slope(velocity[..., 0], grid.spacing[up], 0)
+        planes |= {"speed": np.linalg.norm(velocity, axis=-1), "vorticity": turn if up == 1 else -turn}
+    fields = dict(sorted(planes.items(), key=lambda field: field[0] == "pressure"))
     return {name: np.where(solid > 0.5, np.nan, plane) for name, plane in fields.items() if plane.ndim == 2}
 
 

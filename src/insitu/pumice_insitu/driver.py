@@ -231,7 +231,7 @@ class Session:
             except Exception as error:
                 errors.append(error)
         sys.stdout.flush()
-        failure.agree(self.comm, failure.describe(errors[0]) if errors else None)
+        failure.agree(self.comm, failure.describe(errors[0]) if errors else None, self._last_words)
 
     @contextlib.contextmanager
     def _call(self) -> Iterator[list[str]]:
@@ -260,10 +260,22 @@ class Session:
                 self.table.add(self.step, self.time, values)
         warnings += dict.fromkeys(line for _, lines in reports for line in lines)
 
+    def _last_words(self, cause: str) -> str:
+        """Before an abort, writes the summary that pumice no longer can, so that a job script sees the failure."""
+        error = f"step {self.step} (t = {self.time:g}), stage insitu: {cause}"
+        summary = {"format_version": 1, "status": "failed", "reason": "error", "error": error}
+        summary |= {"steps": self.step, "time": self.time, "ranks": self.comm.size, "warnings": []}
+        if self.description is not None:  # before the first call, the folder is not yet this run's
+            with contextlib.suppress(OSError):
+                draft = self.folder.with_name(f"summary.json.part-{os.getpid()}")
+                draft.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+                draft.replace(self.folder.with_name("summary.json"))
+        return error
+
     def _forestall_abort(self, log: Any, _event: str) -> None:
         """A script that makes its own VTK window gets past our check, and VTK aborts just after this error."""
         if "bad X server connection" in log.GetOutput():
-            failure.abandon(self.comm, f"the script needs a display; {display.REMEDY}")
+            failure.abandon(self.comm, f"the script needs a display; {display.REMEDY}", self._last_words)
 
     @contextlib.contextmanager
     def _intercepted(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,7 @@ def _is_machinery(path: Path) -> bool:
     return path.parent == Path(__file__).parent or path.parent.name == "importlib" or "paraview" in path.parts[-3:-1]
 
 
-def agree(comm: Any, failure: str | None) -> None:
+def agree(comm: Any, failure: str | None, last_words: Callable[[str], str]) -> None:
     """Collective, on a communicator that nothing else uses. Raises the lowest rank's failure, if any rank has one."""
     meeting = comm.Ibarrier()
     if failure is None:
@@ -46,15 +47,15 @@ def agree(comm: Any, failure: str | None) -> None:
         deadline = time.monotonic() + PATIENCE
         while not meeting.Test():
             if time.monotonic() > deadline:
-                abandon(comm, failure)
+                abandon(comm, failure, last_words)
             time.sleep(0.001)
     for message in comm.allgather(failure):
         if message is not None:
             raise RunError(message)
 
 
-def abandon(comm: Any, failure: str) -> None:
-    """Aborts, for when the ranks cannot meet. Of those that call this, one speaks."""
+def abandon(comm: Any, failure: str, last_words: Callable[[str], str]) -> None:
+    """Aborts, for when the ranks cannot meet. Of those that call this, one prints what `last_words` makes of it."""
     from mpi4py import MPI
 
     def hears(senders: Any) -> bool:
@@ -66,7 +67,7 @@ def abandon(comm: Any, failure: str) -> None:
             comm.Isend(b"", dest=rank)
         time.sleep(1)
         if not hears(range(comm.rank)):
-            print(f"\ninsitu, on rank {comm.rank}: {failure}", file=sys.stderr, flush=True)
+            print(f"\nthe run failed: {last_words(f'on rank {comm.rank}, {failure}')}", file=sys.stderr, flush=True)
             comm.Abort(1)
     time.sleep(PATIENCE)
     comm.Abort(1)
