@@ -95,8 +95,10 @@ static PetscErrorCode seed_everywhere(Gas *gas)
 
 PetscErrorCode flip_start(Gas *gas)
 {
+  PetscFunctionBeginUser;
   flip_list_carried(gas);
-  return error_agree(gas->world->comm, seed_everywhere(gas));
+  PetscCall(boundary_fill_scalars(gas, 1));
+  PetscFunctionReturn(error_agree(gas->world->comm, seed_everywhere(gas)));
 }
 
 /* Fills the cells just outside a side where the flow is inward. The move then brings in the right share of them, and
