@@ -1,7 +1,11 @@
 /* The bodies' least signed distance is taken at the cells' corners. A face's open share is the area of the polygon in
  * which that distance, linear along the edges, is positive. A body thinner than a cell's diagonal can slip between the
- * corners, so it also closes every face whose two cell centres it separates. */
+ * corners, so it also closes every face whose two cells it separates. */
 #include "couple/draw.h"
+
+#include <string.h>
+
+#include "couple/thin.h"
 
 /* A smaller opening would only make the pressure's equations stiff. */
 static const double least_opening = 0.01;
@@ -10,27 +14,23 @@ static const double skin = 1e-6;
 
 void canvas_init(Canvas *canvas, Solids *solids)
 {
-  *canvas = (Canvas){.solids = solids, .nearest = NEW(int32_t, solids->grid->block.size)};
+  const size_t size = solids->grid->block.size;
+  *canvas = (Canvas){solids, NEW(int32_t, size), NEW(uint8_t, size), NEW(uint8_t, size), .passed = NEW(uint8_t, size)};
 }
 
 void canvas_clear(Canvas *canvas)
 {
   free(canvas->nearest);
+  free(canvas->buried);
+  free(canvas->buried_before);
+  free(canvas->passed);
   free(canvas->painted.items);
-}
-
-/* The faces across an axis that bound a range of cells; or for ON_POINTS, its corners. */
-static Range bounding(const Block *block, Range cells, Location location)
-{
-  for (int axis = 0; axis < block->dimensions && cells.hi[0] > 0; axis++)
-    cells.hi[axis] += location == ON_POINTS || (int)location == axis;
-  return cells;
 }
 
 static void wipe(Solids *solids, Range cells)
 {
   const Block *block = &solids->grid->block;
-  const Range corners = bounding(block, cells, ON_POINTS);
+  const Range corners = range_bounding(block, cells, ON_POINTS);
   FOR_EACH_ROW (corners, j, k) {
     const ptrdiff_t first = block_index(block, corners.lo[0], j, k), end = block_index(block, corners.hi[0], j, k);
     for (ptrdiff_t at = first; at < end; at++) solids->distance[at] = SOLIDS_FAR;
@@ -45,7 +45,7 @@ static void draw_distance(Canvas *canvas, const BodyImage *bodies, int32_t body,
   const Grid *grid = canvas->solids->grid;
   const Bounds bounds = shape_bounds(bodies[body].shape, bodies[body].pose);
   const double per_cell = 1 / domain_finest_spacing(&grid->domain);
-  Range corners = bounding(&grid->block, cells, ON_POINTS);
+  Range corners = range_bounding(&grid->block, cells, ON_POINTS);
   /* Trimmed by coordinates, so that ranks which share a corner agree on whether it is drawn. */
   for (int axis = 0; axis < grid->block.dimensions; axis++) {
     const double *at = grid_coordinates(grid, (Location)axis, axis), reach = 1.5 * grid->domain.spacing.at[axis];
@@ -95,7 +95,7 @@ static void draw_faces(Canvas *canvas, const BodyImage *bodies, int axis, Range 
 {
   Solids *solids = canvas->solids;
   const Grid *grid = solids->grid;
-  const Range faces = bounding(&grid->block, cells, (Location)axis);
+  const Range faces = range_bounding(&grid->block, cells, (Location)axis);
   const ptrdiff_t a = grid->block.stride[(axis + 1) % 3], b = grid->block.stride[(axis + 2) % 3];
   FOR_EACH_CELL (faces, i, j, k) {
     const ptrdiff_t at = block_index(&grid->block, i, j, k), corners[4] = {at, at + a, at + a + b, at + b};
@@ -119,8 +119,7 @@ static void draw_fractions(Solids *solids, Range cells)
     const ptrdiff_t at = block_index(block, i, j, k);
     double inside = 0, outside = 0;
     for (int corner = 0; corner < 8; corner++) {
-      const double distance =
-          solids->distance[at + (corner & 1) + (corner >> 1 & 1) * block->stride[1] + (corner >> 2) * block->stride[2]];
+      const double distance = solids->distance[block_corner(block, at, corner)];
       inside += greater(-distance - 2 * skin, 0);
       outside += greater(distance, 0);
     }
@@ -128,44 +127,52 @@ static void draw_fractions(Solids *solids, Range cells)
   }
 }
 
-static void close_thin_faces(Solids *solids, const BodyImage *bodies, int32_t thin, int axis, Range cells)
+static void close_thin_faces(Canvas *canvas, const BodyImage *bodies, int32_t thin, int axis, Range cells)
 {
-  const BodyImage *body = &bodies[thin];
-  const Grid *grid = solids->grid;
-  const Range faces = bounding(&grid->block, cells, (Location)axis);
+  Solids *solids = canvas->solids;
+  const Range faces = range_bounding(&solids->grid->block, cells, (Location)axis);
   FOR_EACH_CELL (faces, i, j, k) {
-    const Vec3 behind = grid_point(grid, ON_CELLS, i - (axis == 0), j - (axis == 1), k - (axis == 2));
-    const Vec3 ahead = grid_point(grid, ON_CELLS, i, j, k);
-    if (!shape_meets_segment(body->shape, pose_to_local(body->pose, behind), pose_to_local(body->pose, ahead)))
-      continue;
-    solids->open[axis][block_index(&grid->block, i, j, k)] = 0;
+    if (!thin_separates(canvas, &bodies[thin], axis, i, j, k)) continue;
+    solids->open[axis][block_index(&solids->grid->block, i, j, k)] = 0;
     claim_face(solids, bodies, thin, axis, i, j, k);
   }
 }
 
-void canvas_draw(Canvas *canvas, const BodyImage *bodies, size_t count)
+static Range cells_near(const Grid *grid, const BodyImage *body, int margin)
+{
+  return grid_cells_near(grid, shape_bounds(body->shape, body->pose), margin);
+}
+
+static void draw_distances(Canvas *canvas, const BodyImage *bodies, size_t count, bool thin)
+{
+  const Grid *grid = canvas->solids->grid;
+  for (size_t n = 0; n < count; n++) {
+    if (is_thin(&grid->domain, bodies[n].shape) != thin) continue;
+    const Range cells = cells_near(grid, &bodies[n], DRAW_MARGIN);
+    LIST_PUSH(canvas->painted, cells);
+    draw_distance(canvas, bodies, (int32_t)n, cells);
+  }
+}
+
+PetscErrorCode canvas_draw(Canvas *canvas, const BodyImage *bodies, size_t count, bool any_thin)
 {
   Solids *solids = canvas->solids;
   const Grid *grid = solids->grid;
-  const int dimensions = grid->block.dimensions;
-  const Vec3 h = grid->domain.spacing;
-  const double diagonal = vec_length(vec(h.x, h.y, dimensions == 3 ? h.z : 0));
+  PetscFunctionBeginUser;
   for (size_t n = 0; n < canvas->painted.count; n++) wipe(solids, canvas->painted.items[n]);
   canvas->painted.count = 0;
+  SWAP(uint8_t *, canvas->buried, canvas->buried_before);
+  memset(canvas->buried, 0, grid->block.size);
+  draw_distances(canvas, bodies, count, false);
+  if (any_thin) PetscCall(thin_place_anchors(canvas));
+  draw_distances(canvas, bodies, count, true);
   for (size_t n = 0; n < count; n++) {
-    LIST_PUSH(canvas->painted, grid_cells_near(grid, shape_bounds(bodies[n].shape, bodies[n].pose), DRAW_MARGIN));
-    draw_distance(canvas, bodies, (int32_t)n, canvas->painted.items[n]);
+    const Range cells = cells_near(grid, &bodies[n], 1);
+    draw_fractions(solids, cells);
+    for (int axis = 0; axis < grid->block.dimensions; axis++) draw_faces(canvas, bodies, axis, cells);
   }
-  for (int thin_pass = 0; thin_pass < 2; thin_pass++) {
-    for (size_t n = 0; n < count; n++) {
-      const Range cells = grid_cells_near(grid, shape_bounds(bodies[n].shape, bodies[n].pose), 1);
-      if (!thin_pass) draw_fractions(solids, cells);
-      for (int axis = 0; axis < dimensions; axis++) {
-        if (!thin_pass)
-          draw_faces(canvas, bodies, axis, cells);
-        else if (shape_thickness(bodies[n].shape) < diagonal)
-          close_thin_faces(solids, bodies, (int32_t)n, axis, cells);
-      }
-    }
-  }
+  for (size_t n = 0; n < count; n++)
+    for (int axis = 0; axis < grid->block.dimensions && is_thin(&grid->domain, bodies[n].shape); axis++)
+      close_thin_faces(canvas, bodies, (int32_t)n, axis, cells_near(grid, &bodies[n], 1));
+  PetscFunctionReturn(0);
 }

@@ -9,15 +9,18 @@ enum { DRAW_MARGIN = 2 };
 
 typedef struct {
   Solids *solids;
-  int32_t *nearest;    /* at each cell's lower corner, the body that gave its distance */
-  LIST(Range) painted; /* the cells round each body, to be wiped before the next drawing */
+  int32_t *nearest;                /* at each cell's lower corner, the body that gave its distance */
+  uint8_t *buried, *buried_before; /* for each cell, a bit for each corner in a thick body: now, and a drawing ago */
+  uint8_t *passed;                 /* scratch */
+  LIST(Range) painted;             /* the cells round each body, to be wiped before the next drawing */
 } Canvas;
 
 void canvas_init(Canvas *canvas, Solids *solids);
 void canvas_clear(Canvas *canvas);
 
-/* Replaces the drawing. Call solids_finish afterwards. */
-void canvas_draw(Canvas *canvas, const BodyImage *bodies, size_t count);
+/* Collective. Replaces the drawing; call solids_finish afterwards. `any_thin` tells whether any rank has a thin body.
+ */
+PetscErrorCode canvas_draw(Canvas *canvas, const BodyImage *bodies, size_t count, bool any_thin);
 
 static inline Vec3 body_velocity_at(const BodyImage *body, Vec3 point)
 {

@@ -9,8 +9,14 @@ typedef struct Obstacles Obstacles;
 Obstacles *obstacles_create(Rigid *rigid, Solids *solids);
 void obstacles_destroy(Obstacles *obstacles);
 
-/* A stage: draws the bodies again, if any has moved. */
+/* Collective. Draws the bodies where they are, as at the start or after a restart. */
 PetscErrorCode obstacles_update(void *obstacles, const Step *step);
+
+/* Collective. Call it when the bodies have taken a step. The fluid must take it in that many equal parts, so that no
+ * body jumps over much of it. */
+PetscErrorCode obstacles_plan(Obstacles *obstacles, const Step *step, int *parts);
+/* A stage: draws the bodies where they were at the end of a part of that step, if any has moved. */
+PetscErrorCode obstacles_move(void *obstacles, const Step *part);
 
 /* The bodies that this rank has drawn, as the solids number them. Their shapes are not valid. */
 const BodyImage *obstacles_drawn(const Obstacles *obstacles, size_t *count);

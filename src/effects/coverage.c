@@ -9,9 +9,14 @@ typedef struct {
   int dimensions;
 } Placed;
 
+static double distance_at(const Placed *placed, Vec3 point)
+{
+  return shape_distance(placed->shape, pose_to_local(placed->pose, point));
+}
+
 static double covered_share(const Placed *placed, Vec3 centre, Vec3 size, int depth)
 {
-  const double distance = shape_distance(placed->shape, pose_to_local(placed->pose, centre));
+  const double distance = distance_at(placed, centre);
   const double diagonal = vec_length(size);
   if (fabs(distance) >= diagonal / 2) return distance < 0;
   if (depth == 0) return clamp(0.5 - distance * sqrt(placed->dimensions) / diagonal, 0, 1);
@@ -26,14 +31,30 @@ static double covered_share(const Placed *placed, Vec3 centre, Vec3 size, int de
   return sum / parts;
 }
 
+static uint8_t side_reached_through(const Placed *placed, Vec3 centre, Vec3 size)
+{
+  uint8_t links = 0;
+  double deepest = 0;
+  if (distance_at(placed, centre) < 0) return 0;
+  for (int side = 0; side < 2 * placed->dimensions; side++) {
+    Vec3 beyond = centre;
+    beyond.at[side_axis(side)] += (side_is_upper(side) ? 1 : -1) * size.at[side_axis(side)];
+    const double distance = distance_at(placed, beyond);
+    if (distance >= deepest) continue;
+    deepest = distance;
+    links = (uint8_t)(1 << side);
+  }
+  return links;
+}
+
 void coverage_find(const Grid *grid, const Shape *shape, Pose pose, Coverage *coverage)
 {
   const Placed placed = {shape, pose, grid->block.dimensions};
   const Range near = grid_cells_near(grid, shape_bounds(shape, pose), 0);
   Vec3 size = grid->domain.spacing;
   if (placed.dimensions == 2) size.z = 0;
-  const int depth = (int)clamp(ceil(log2(8 * vec_length(size) / shape_thickness(shape))), LEAST_DEPTH, MOST_DEPTH);
-  coverage->cell.count = coverage->share.count = 0;
+  const int depth = (int)clamp(ceil(log2(8 * vec_length(size) / shape->thickness)), LEAST_DEPTH, MOST_DEPTH);
+  coverage->cell.count = coverage->share.count = coverage->entrance.count = 0;
   for (int axis = 0; axis < 3; axis++) coverage->centre[axis].count = 0;
   FOR_EACH_CELL (near, i, j, k) {
     const Vec3 centre = grid_point(grid, ON_CELLS, i, j, k);
@@ -41,6 +62,7 @@ void coverage_find(const Grid *grid, const Shape *shape, Pose pose, Coverage *co
     if (share < 1e-12) continue;
     LIST_PUSH(coverage->cell, block_index(&grid->block, i, j, k));
     LIST_PUSH(coverage->share, share);
+    LIST_PUSH(coverage->entrance, share < 1 ? side_reached_through(&placed, centre, size) : 0);
     for (int axis = 0; axis < 3; axis++) LIST_PUSH(coverage->centre[axis], centre.at[axis]);
   }
 }
@@ -49,5 +71,6 @@ void coverage_clear(Coverage *coverage)
 {
   free(coverage->cell.items);
   free(coverage->share.items);
+  free(coverage->entrance.items);
   for (int axis = 0; axis < 3; axis++) free(coverage->centre[axis].items);
 }

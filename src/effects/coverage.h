@@ -7,6 +7,8 @@
 typedef struct {
   LIST(ptrdiff_t) cell;
   LIST(double) share, centre[3];
+  /* If the shape misses a cell's centre, but holds a neighbour's: the bit of that side, as in the solids' links. */
+  LIST(uint8_t) entrance;
 } Coverage;
 
 /* Lists this rank's covered cells, in place of those listed before. */

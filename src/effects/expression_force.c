@@ -1,5 +1,6 @@
 /* The deck's own acceleration, gas.force. */
 #include "effects/forces.h"
+#include "grid/finite.h"
 
 static const DeckNode *component(const Gas *gas, int axis)
 {
@@ -18,6 +19,7 @@ static PetscErrorCode add(void *self, double time, double dt, Real *const *veloc
 {
   const Gas *gas = self;
   const Block *block = &gas->grid->block;
+  PetscErrorCode code = 0;
   PetscFunctionBeginUser;
   /* All are evaluated before any is added, since they may read the velocity. */
   for (int axis = 0; axis < block->dimensions; axis++)
@@ -31,8 +33,9 @@ static PetscErrorCode add(void *self, double time, double dt, Real *const *veloc
       Real *restrict u = velocity[axis] + block_index(block, 0, j, k);
       for (int i = 0; i < faces.hi[0]; i++) u[i] += dt * force[i];
     }
+    if (!code) code = field_check_finite(gas->grid, "the velocity", velocity[axis], (Location)axis);
   }
-  PetscFunctionReturn(0);
+  PetscFunctionReturn(error_agree(gas->world->comm, code));
 }
 
 /* The largest size of a - b on the own faces, where b may be NULL. */

@@ -1,6 +1,7 @@
 #include "effects/sources.h"
 
 #include "effects/coverage.h"
+#include "grid/finite.h"
 
 static const Key set_keys[] = {{"smoke", KEY_NUMBER, NULL, NULL, "concentration", .variables = "x y z t"},
                                {"temperature", KEY_NUMBER, NULL, "K", "temperature", .variables = "x y z t"},
@@ -85,6 +86,15 @@ static Real hold(Real value, double held, double share, double ambient)
   return beyond_held ? value + share * (held - value) : clamp(value, least, most);
 }
 
+/* A shape that ends at a thin wall covers part of a cell whose gas is on the other side. */
+static bool reaches_gas(const Solids *solids, const Coverage *coverage, size_t n)
+{
+  const ptrdiff_t cell = coverage->cell.items[n];
+  const int shut = coverage->entrance.items[n] & ~solids->links[cell];
+  return solids->links[cell] &&
+         !(shut && solids->links[block_beyond(&solids->grid->block, cell, __builtin_ctz((unsigned)shut))]);
+}
+
 /* What one pass over the sources does. */
 typedef struct {
   const Step *step;
@@ -108,9 +118,13 @@ static PetscErrorCode emit_key(Sources *sources, Source *source, const Emission 
     const ptrdiff_t cell = source->coverage.cell.items[n];
     const double share = source->coverage.share.items[n], value = sources->values.items[n];
     size_t count = 1;
+    if (!reaches_gas(gas->solids, &source->coverage, n)) continue;
     Real *q = emission->field ? emission->field + cell : gas_carriers(gas, emission->scalar, cell, &count);
-    for (size_t i = 0; i < count && gas->solids->sight[cell]; i++)
+    for (size_t i = 0; i < count; i++) {
       q[i] = adds ? q[i] + duration * share * value : hold(q[i], value, share, scalar->ambient);
+      if (!(fabs(q[i]) < LARGEST_VALUE))
+        PetscFunctionReturn(refuse_value(scalar->name, ON_CELLS, q[i], place_in_field(gas->grid, ON_CELLS, cell)));
+    }
   }
   PetscFunctionReturn(0);
 }
@@ -212,8 +226,7 @@ static PetscErrorCode warn_if_idle(const Gas *gas, const Source *source)
 {
   double cells = 0;
   PetscFunctionBeginUser;
-  for (size_t n = 0; n < source->coverage.cell.count; n++)
-    cells += gas->solids->sight[source->coverage.cell.items[n]] != 0;
+  for (size_t n = 0; n < source->coverage.cell.count; n++) cells += reaches_gas(gas->solids, &source->coverage, n);
   PetscCall(grid_reduce(gas->grid, MPI_SUM, 1, &cells));
   if (cells == 0 && !source->moves)
     deck_warn(gas->world, source->section,

@@ -47,38 +47,6 @@ bool boundary_changes(const Gas *gas)
   return deck_uses(deck_find(gas->grid->domain.section, "boundary"), "t");
 }
 
-static PetscErrorCode check_balance(const Gas *gas, double time)
-{
-  const Domain *domain = &gas->grid->domain;
-  const Block *block = &gas->grid->block;
-  const DeckNode *inflow = NULL;
-  double flow[2] = {0, 0}; /* net, and gross */
-  PetscFunctionBeginUser;
-  if (domain_is_vented(domain)) PetscFunctionReturn(0);
-  for (int side = 2 * block->dimensions - 1; side >= 0; side--) {
-    if (domain->face[side] != FACE_INFLOW) continue;
-    const int axis = side_axis(side);
-    const Range faces = faces_at(block, side);
-    inflow = domain->face_section[side];
-    FOR_EACH_CELL (faces, i, j, k) {
-      const double area =
-          gas->solids->open[axis][block_index(block, i, j, k)] * domain_cell_volume(domain) / domain->spacing.at[axis];
-      const double through = area * gas->face_velocity[side][axis][plane_index(block, side, i, j, k)];
-      flow[0] += side_is_upper(side) ? -through : through;
-      flow[1] += fabs(through);
-    }
-  }
-  if (!inflow) PetscFunctionReturn(0);
-  PetscCall(grid_reduce(gas->grid, MPI_SUM, 2, flow));
-  /* Two profiles that balance exactly still differ a little on the grid. */
-  DeckCheck(
-      fabs(flow[0]) <= 0.01 * flow[1], inflow,
-      "at t = %g the inflow faces bring %.3g m^3/s into a sealed box, and the gas cannot be compressed; make a face "
-      "open",
-      time, flow[0]);
-  PetscFunctionReturn(0);
-}
-
 PetscErrorCode boundary_update(Gas *gas, double time)
 {
   PetscErrorCode code = 0;
@@ -87,8 +55,7 @@ PetscErrorCode boundary_update(Gas *gas, double time)
   gas->face_time = time;
   for (int side = 0; side < 6 && !code; side++)
     if (block_ends_at(&gas->grid->block, side)) code = update_side(gas, side, time);
-  PetscCall(error_agree(gas->world->comm, code));
-  PetscFunctionReturn(check_balance(gas, time));
+  PetscFunctionReturn(error_agree(gas->world->comm, code));
 }
 
 static PetscErrorCode side_rate(const Gas *gas, int side, double time, Real *plane, Real *rates, double *rate)

@@ -8,8 +8,7 @@ typedef enum {
   FOR_TRACES    /* beyond those faces lies the gas that may enter */
 } GhostUse;
 
-/* Collective. Evaluates the faces' values at a time; after the first call, only those that use t. Refuses a net flow
- * into a domain that has no open face. */
+/* Collective. Evaluates the faces' values at a time; after the first call, only those that use t. */
 PetscErrorCode boundary_update(Gas *gas, double time);
 /* The velocity that a face gives, or NULL. Outside an open face, a uniform initial velocity goes on as a wind. */
 const DeckNode *boundary_velocity(const Gas *gas, int side);

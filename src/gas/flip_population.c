@@ -50,12 +50,22 @@ static void take_from_grid(const Gas *gas, size_t newest)
   }
 }
 
-/* Gives the particles from `newest` on a deck's number, or `otherwise` without one, at the nearest point of the domain.
- */
+/* Where a particle takes the deck's values: at the nearest point of the domain. Beside a wall it is on its cell's side,
+ * wherever it lies, so it takes those of the centre. */
+static double sampling_coordinate(const Gas *gas, size_t n, int axis)
+{
+  const Grid *grid = gas->grid;
+  const uint32_t cell = gas->flip->particles->cell[n];
+  if (gas->solids->links[cell] != LINKS_ALL)
+    return grid_coordinates(grid, ON_CELLS, axis)[block_coordinate(&grid->block, cell, axis)];
+  return clamp(particles_positions(gas->flip->particles)[n].at[axis], grid->domain.lower.at[axis],
+               grid->domain.upper.at[axis]);
+}
+
+/* Gives the particles from `newest` on a deck's number, or `otherwise` without one. */
 static PetscErrorCode take_from_deck(const Gas *gas, const Carried *carried, const DeckNode *number, double otherwise,
                                      double time, size_t newest)
 {
-  const Domain *domain = &gas->grid->domain;
   const Particles *particles = gas->flip->particles;
   double at[3][BATCH_SIZE], values[BATCH_SIZE];
   const Binding bindings[] = {{"x", 0, at[0]}, {"y", 0, at[1]}, {"z", 0, at[2]}, {"t", time, NULL}};
@@ -63,9 +73,7 @@ static PetscErrorCode take_from_deck(const Gas *gas, const Carried *carried, con
   for (size_t first = newest; first < particles->count; first += BATCH_SIZE) {
     const size_t count = (size_t)batch_count(first, particles->count);
     for (int axis = 0; axis < 3 && number; axis++)
-      for (size_t i = 0; i < count; i++)
-        at[axis][i] =
-            clamp(particles_positions(particles)[first + i].at[axis], domain->lower.at[axis], domain->upper.at[axis]);
+      for (size_t i = 0; i < count; i++) at[axis][i] = sampling_coordinate(gas, first + i, axis);
     if (number) PetscCall(deck_evaluate_many(number, bindings, LENGTH(bindings), count, values));
     for (size_t i = 0; i < count; i++) *carried_at(gas->flip, carried, first + i) = number ? values[i] : otherwise;
   }

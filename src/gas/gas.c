@@ -178,18 +178,17 @@ static PetscErrorCode balance_forces(Gas *gas)
   Real *kept[3] = {0};
   PetscFunctionBeginUser;
   PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &rate));
-  const double dt = 1 / greater(rate, 1);
+  const double dt = rate > 0 ? 1 / rate : 1; /* in gas at rest, any length gives the same pressure */
   for (int axis = 0; axis < 3 && gas->velocity[axis]; axis++)
     field_copy(gas->grid, kept[axis] = grid_new_field(gas->grid), gas->velocity[axis]);
   PetscErrorCode code = gas_apply_forces(gas, 0, dt, gas->velocity);
-  if (!code) code = gas_project(gas, &(Step){.dt = dt});
+  if (!code) code = gas_explain_failure(gas, gas_project(gas, &(Step){.dt = dt}));
   for (int axis = 0; axis < 3; axis++) {
     free(gas->velocity[axis]);
     gas->velocity[axis] = kept[axis];
   }
   if (gas->scheme->velocity) field_copy(gas->grid, gas->last_stage_pressure, gas->pressure);
   gas->solve = initial;
-  gas->compression = 0;
   PetscFunctionReturn(code);
 }
 
@@ -211,9 +210,10 @@ PetscErrorCode gas_start(Gas *gas)
   PetscCall(gas_follow_solids(gas, &(Step){0}));
 
   /* This projection takes no time: what it finds is an impulse, not a pressure. */
-  PetscCall(gas_project(gas, &(Step){.dt = 1e-9}));
+  PetscCall(gas_explain_failure(gas, gas_project(gas, &(Step){.dt = 1})));
   field_zero(gas->grid, gas->pressure);
   if (gas->forces.count) PetscCall(balance_forces(gas));
+  gas->compression = 0;
   if (gas->flip) PetscCall(flip_start(gas));
   gas->started = true;
   PetscFunctionReturn(0);

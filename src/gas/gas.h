@@ -94,6 +94,7 @@ typedef struct {
   Pressure *solver;
   int64_t solver_version; /* of the solids that the solver has */
   PressureReport solve;   /* the worst of this step's; its residual is a divergence, in 1/s */
+  int64_t solve_step;     /* that step's number */
   double compression;     /* the share of its volume that a sealed region has lost so far */
   uint8_t *known_links;   /* the solids' links when the scalars last followed them */
   int64_t known_version;
@@ -135,6 +136,11 @@ PetscErrorCode gas_project_again(void *gas, const Step *step);
 PetscErrorCode gas_follow_solids(void *gas, const Step *step);
 PetscErrorCode gas_diffuse(void *gas, const Step *step);
 PetscErrorCode gas_react(void *gas, const Step *step);
+
+/* Collective. Raises ERROR_RUN, naming the field and the place, if any of the state has blown up. */
+PetscErrorCode gas_check_finite(const Gas *gas);
+/* Collective. Passes on a stage's code. If the stage failed on such a value, the message then names that instead. */
+PetscErrorCode gas_explain_failure(const Gas *gas, PetscErrorCode code);
 
 bool gas_has_diffusion(const Gas *gas);
 bool gas_has_reactions(const Gas *gas);

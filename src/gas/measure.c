@@ -3,7 +3,9 @@
 #include "core/simd.h"
 #include "gas/flip.h"
 #include "gas/report.h"
+#include "grid/advect.h"
 #include "grid/curl.h"
+#include "grid/finite.h"
 
 enum { SUM_ENERGY, SUM_ENSTROPHY, SUM_SMOKE, SUM_OTHERS, SUM_VOLUME, SUM_PARTICLES, SUM_COUNT };
 
@@ -92,27 +94,27 @@ static double sum_squared_curl(const Gas *gas, int axis, Real *curl)
   return sum;
 }
 
-static PetscErrorCode check_finite(const Gas *gas, const char *name, const Real *field, Location location)
+/* Every carried field is in the sums; particles have just given theirs to the grid, and the pressure has acted on the
+ * velocity. A speed that the next step could not follow fails this one, so that no checkpoint holds it. */
+static PetscErrorCode check_state(const Gas *gas, const double sums[SUM_COUNT], double speed, double dt)
 {
-  const Range range = block_range(&gas->grid->block, location);
+  int splits;
   PetscFunctionBeginUser;
-  FOR_EACH_CELL (range, i, j, k) {
-    const Real value = field[block_index(&gas->grid->block, i, j, k)];
-    const Vec3 at = grid_point(gas->grid, location, i, j, k);
-    RunCheck(fabs(value) < 1e140, "%s is %g at (%g, %g, %g); check the forces and sources", name, value, at.x, at.y,
-             at.z);
-  }
+  if (!(sums[SUM_ENERGY] + fabs(sums[SUM_SMOKE]) + fabs(sums[SUM_OTHERS]) < LARGEST_VALUE))
+    PetscCall(gas_check_finite(gas));
+  if (speed * dt > MOST_SPLITS * domain_finest_spacing(&gas->grid->domain))
+    PetscCall(advect_count_splits(gas->grid, gas->velocity, dt, &splits));
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode find_blow_up(const Gas *gas)
+static void warn_of_lost_gas(const Gas *gas, double volume)
 {
-  PetscFunctionBeginUser;
-  for (size_t n = 0; n < gas->scalars.count; n++)
-    PetscCall(check_finite(gas, gas->scalars.items[n].name, gas->scalars.items[n].field, ON_CELLS));
-  for (int axis = 0; axis < gas->world->dimensions; axis++)
-    PetscCall(check_finite(gas, "the velocity", gas->velocity[axis], (Location)axis));
-  PetscFunctionReturn(0);
+  if (volume == 0) world_warn(gas->world, "bodies fill the whole domain, so there is no gas");
+  /* The grid's rendering of moving bodies gains and loses a little volume too, but far less than this. */
+  if (fabs(gas->compression) > 0.02)
+    world_warn(gas->world,
+               "an inflow or a moving body has changed the volume of a sealed region of gas by over 2%%; the gas "
+               "cannot be compressed, so it has vanished or appeared evenly there. Give the region an open face");
 }
 
 /* Adds the mean square of the field's error over the gas. */
@@ -173,10 +175,9 @@ PetscErrorCode report_measure(void *self, const Step *step, Columns *columns)
   if (gas->flip) sums[SUM_PARTICLES] = (double)gas->flip->particles->count;
   PetscCall(grid_reduce(gas->grid, MPI_SUM, SUM_COUNT, sums));
   PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &peak));
-  if (!isfinite(sums[SUM_ENERGY] + sums[SUM_SMOKE] + sums[SUM_OTHERS]))
-    PetscCall(error_agree(gas->world->comm, find_blow_up(gas)));
+  PetscCall(check_state(gas, sums, sqrt(peak), step->dt));
+  warn_of_lost_gas(gas, sums[SUM_VOLUME]);
   if (gas->solids->moving) PetscCall(warn_of_slivers(gas, peak));
-  if (sums[SUM_VOLUME] == 0) world_warn(gas->world, "bodies fill the whole domain, so there is no gas");
 
   LIST_PUSH(*columns, (Column){"kinetic_energy", gas->density * sums[SUM_ENERGY] * volume / 2});
   LIST_PUSH(*columns, (Column){"max_speed", sqrt(peak)});

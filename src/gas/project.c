@@ -53,10 +53,12 @@ static PetscErrorCode project(Gas *gas, double dt, Real *pressure)
   Real *b = gas->scratch[0];
   PressureReport report;
   PetscFunctionBeginUser;
-  if (gas->solver_version != gas->solids->version)
+  const bool redrawn = gas->solver_version != gas->solids->version;
+  if (redrawn)
     PetscCall(pressure_set_faces(gas->solver, gas->solids->open, gas->solids->any ? gas->solids->fraction : NULL));
   gas->solver_version = gas->solids->version;
   PetscCall(boundary_fill_velocity(gas, gas->velocity, 1));
+  if (redrawn || boundary_changes(gas)) PetscCall(gas_check_inflow(gas));
   double largest_flux = gas_find_divergence(gas, -scale, b);
   PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &largest_flux));
   PetscCall(pressure_solve(gas->solver, b, 2 * DBL_EPSILON * largest_flux, pressure, &report));
@@ -67,12 +69,7 @@ static PetscErrorCode project(Gas *gas, double dt, Real *pressure)
 
   gas->solve.iterations = PetscMax(gas->solve.iterations, report.iterations);
   gas->solve.residual = greater(gas->solve.residual, report.residual / scale);
-  /* The grid's rendering of moving bodies gains and loses a little volume too, but far less than this. */
   gas->compression += report.excess / scale * dt;
-  if (fabs(gas->compression) > 0.02)
-    world_warn(gas->world,
-               "an inflow or a moving body has changed the volume of a sealed region of gas by over 2%%; the gas "
-               "cannot be compressed, so it has vanished or appeared evenly there. Give the region an open face");
   PetscFunctionReturn(0);
 }
 

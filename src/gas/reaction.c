@@ -3,6 +3,8 @@
  * reaction that is faster than the flow's step is still followed, and the rank count changes nothing. */
 #include "gas/flip.h"
 #include "gas/samples.h"
+#include "gas/steps.h"
+#include "grid/finite.h"
 
 enum { STAGES = 4, MOST_STEPS = 100000 };
 
@@ -14,6 +16,7 @@ static const double error_weight[STAGES] = {-5.0 / 72, 1.0 / 12, 1.0 / 9, -1.0 /
 
 typedef struct {
   int scalar;
+  double negligible; /* a value too small to follow to the tolerance */
   double value[BATCH_SIZE], rate[STAGES][BATCH_SIZE];
 } Reactant;
 
@@ -53,7 +56,8 @@ static void judge(Reactor *reactor, int i, double whole_dt)
     double error = 0;
     for (int stage = 0; stage < STAGES; stage++) error += error_weight[stage] * dt * reactant->rate[stage][i];
     /* The step's own change counts toward the size, so that a value that starts at 0 can leave it. */
-    const double size = fabs(reactant->value[i]) + fabs(samples->values[SAMPLE_SCALARS + reactant->scalar][i]) + 1e-12;
+    const double size =
+        fabs(reactant->value[i]) + fabs(samples->values[SAMPLE_SCALARS + reactant->scalar][i]) + reactant->negligible;
     worst = isfinite(error) ? greater(worst, fabs(error) / (tolerance * size)) : INFINITY;
   }
   /* A rate that jumps, as at a threshold, cannot be followed to any tolerance; it is crossed in a short step. */
@@ -65,6 +69,23 @@ static void judge(Reactor *reactor, int i, double whole_dt)
   }
   if (reactor->left[i] > 0)
     reactor->dt[i] = lesser(reactor->left[i], greater(dt * clamp(0.8 / cbrt(worst), 0.2, 4), 0.5e-9 * whole_dt));
+}
+
+/* Names the first place that is unfinished, and the scalar that changes fastest there. */
+static PetscErrorCode refuse_runaway(const Reactor *reactor)
+{
+  const Samples *samples = &reactor->samples;
+  const Reactant *first = reactor->reactants.items, *fastest = first;
+  int i = 0;
+  while (reactor->left[i] <= 0) i++;
+  for (const Reactant *reactant = first; reactant < first + reactor->reactants.count; reactant++)
+    if (!(fabs(reactant->rate[0][i]) <= fabs(fastest->rate[0][i]))) fastest = reactant;
+  const Vec3 at = vec(samples->values[SAMPLE_X][i], samples->values[SAMPLE_X + 1][i], samples->values[SAMPLE_X + 2][i]);
+  return error_raise(ERROR_RUN,
+                     "%s is %g at %s, where its reaction blows up, or needs over %d steps of its own in one of the "
+                     "flow's; check its rate, or take shorter steps",
+                     samples->gas->scalars.items[fastest->scalar].name, fastest->value[i],
+                     place_of_point(&samples->gas->grid->domain, at).text, MOST_STEPS);
 }
 
 static PetscErrorCode integrate(Reactor *reactor, const Step *step)
@@ -82,10 +103,7 @@ static PetscErrorCode integrate(Reactor *reactor, const Step *step)
     PetscCall(deck_evaluate_many(samples->gas->scalars.items[reactant->scalar].reaction, samples->bindings,
                                  samples->variables, (size_t)samples->count, reactant->rate[0]));
   for (int tries = 0, unfinished = 1; unfinished; tries++) {
-    RunCheck(tries < MOST_STEPS,
-             "a reaction blows up, or needs over %d steps of its own in one of the flow's; check its rate, or take "
-             "shorter steps",
-             MOST_STEPS);
+    if (tries == MOST_STEPS) PetscFunctionReturn(refuse_runaway(reactor));
     for (int stage = tries ? 0 : 1; stage < STAGES; stage++) find_rates(reactor, stage);
     unfinished = 0;
     for (int i = 0; i < samples->count; i++) {
@@ -142,10 +160,14 @@ PetscErrorCode gas_react(void *self, const Step *step)
   const Gas *gas = self;
   Reactor reactor = {.samples = samples_create(gas, deck_find(gas->section, "scalars"), step->start)};
   samples_want(&reactor.samples, SAMPLE_T);
+  for (int axis = 0; axis < 3; axis++) samples_want(&reactor.samples, SAMPLE_X + axis);
   for (int n = 0; n < (int)gas->scalars.count; n++) {
+    double least, most;
     if (!gas->scalars.items[n].reaction) continue;
+    PetscCall(gas_scalar_range(gas, &gas->scalars.items[n], &least, &most));
     samples_want(&reactor.samples, SAMPLE_SCALARS + n);
-    LIST_PUSH(reactor.reactants, (Reactant){.scalar = n});
+    LIST_PUSH(reactor.reactants,
+              (Reactant){.scalar = n, .negligible = 1e-12 * greater(fabs(least), fabs(most)) + 1e-100});
   }
   PetscErrorCode code = samples_fill_ghosts(&reactor.samples, ON_CELLS);
   if (!code)

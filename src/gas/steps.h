@@ -18,6 +18,10 @@ double gas_find_divergence(const Gas *gas, double scale, Real *divergence);
 /* velocity -= dt grad(pressure) / density, on the own faces. */
 void gas_subtract_gradient(const Gas *gas, const Real *pressure, double dt, Real *const *velocity);
 
+/* Raises ERROR_INPUT if inflow faces feed a sealed region. The solver must have the solids, and the velocity its
+ * ghosts. */
+PetscErrorCode gas_check_inflow(const Gas *gas);
+
 /* The largest sum of |u_i| / h_i in this rank's cells. */
 double gas_flow_rate(const Gas *gas);
 /* A scalar's least and greatest value in the gas and on the faces that impose one. */

@@ -30,12 +30,19 @@ static PetscErrorCode advect_fields(Gas *gas, Real *const *carrier, double dt, i
   PetscFunctionReturn(0);
 }
 
+/* A step may come in several parts. */
+static void forget_earlier_solves(Gas *gas, const Step *step)
+{
+  if (gas->solve_step != step->number) gas->solve = (PressureReport){0};
+  gas->solve_step = step->number;
+}
+
 PetscErrorCode gas_advect(void *self, const Step *step)
 {
   Gas *gas = self;
   int splits;
   PetscFunctionBeginUser;
-  gas->solve = (PressureReport){0};
+  forget_earlier_solves(gas, step);
   PetscCall(advect_count_splits(gas->grid, gas->velocity, step->dt, &splits));
   if (gas->flip) PetscCall(flip_move(gas, step, splits));
   PetscCall(advect_fields(gas, gas->velocity, step->dt, splits));
@@ -98,6 +105,6 @@ PetscErrorCode reflection_step(Gas *gas, const Step *step)
 PetscErrorCode gas_advance(void *self, const Step *step)
 {
   Gas *gas = self;
-  gas->solve = (PressureReport){0};
+  forget_earlier_solves(gas, step);
   return gas->reflects ? reflection_step(gas, step) : runge_kutta_step(gas, step);
 }

@@ -10,8 +10,7 @@
 #include "grid/advect.h"
 
 #include "core/simd.h"
-
-enum { MOST_SPLITS = 1000 };
+#include "grid/finite.h"
 
 /* The limiter admits a neighbour's value in full once the trace has gone 1/8 of the way to it. Admitting it at once, as
  * is usual, makes the result jump when a velocity changes sign, so round-off on a plane of symmetry would decide it. */
@@ -219,18 +218,6 @@ PetscErrorCode advect_field(const Advection *advection, const Real *field, Locat
   PetscFunctionReturn(0);
 }
 
-/* Infinite for a row that holds a NaN. */
-static double row_peak(const Real *restrict u, int count)
-{
-  Real peak = 0, poison = 0;
-#pragma omp simd reduction(max : peak) reduction(+ : poison)
-  for (int i = 0; i < count; i++) {
-    peak = greater(fabs(u[i]), peak);
-    poison += 0 * u[i];
-  }
-  return poison == 0 ? peak : INFINITY;
-}
-
 static PetscErrorCode find_longest_trace(const Grid *grid, Real *const *velocity, double dt, double *longest)
 {
   const Block *block = &grid->block;
@@ -242,11 +229,11 @@ static PetscErrorCode find_longest_trace(const Grid *grid, Real *const *velocity
       const Real *u = velocity[axis] + block_index(block, 0, j, k);
       *longest = greater(*longest, cells_per_speed * row_peak(u, range.hi[0]));
       for (int i = 0; *longest > MOST_SPLITS && i < range.hi[0]; i++) {
-        const Vec3 at = grid_point(grid, (Location)axis, i, j, k);
         RunCheck(cells_per_speed * fabs(u[i]) <= MOST_SPLITS,
-                 "the velocity along %c is %g m/s at (%g, %g, %g), over %d cells a step; check the forces, or take "
+                 "the velocity along %c is %g m/s at %s, over %d cells a step; check the forces, or take "
                  "shorter steps",
-                 "xyz"[axis], u[i], at.x, at.y, at.z, MOST_SPLITS);
+                 "xyz"[axis], u[i], place_in_field(grid, (Location)axis, block_index(block, i, j, k)).text,
+                 MOST_SPLITS);
       }
     }
   }

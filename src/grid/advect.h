@@ -4,6 +4,8 @@
 #include "grid/ghosts.h"
 #include "grid/solids.h"
 
+enum { MOST_SPLITS = 1000 };
+
 typedef struct {
   const Solids *solids;
   Real *const *velocity; /* with one valid ghost layer */

@@ -32,6 +32,13 @@ Range block_grown(const Block *block, int width)
   return range;
 }
 
+Range range_bounding(const Block *block, Range cells, Location location)
+{
+  for (int axis = 0; axis < block->dimensions && cells.hi[0] > 0; axis++)
+    cells.hi[axis] += location == ON_POINTS || (int)location == axis;
+  return cells;
+}
+
 Range range_layer(Range range, int axis, int index)
 {
   range.lo[axis] = index;

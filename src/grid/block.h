@@ -54,6 +54,25 @@ static inline ptrdiff_t block_index(const Block *block, int i, int j, int k)
   return block->first + i + j * block->stride[1] + k * block->stride[2];
 }
 
+/* The reverse, along one axis. */
+static inline int block_coordinate(const Block *block, ptrdiff_t index, int axis)
+{
+  if (axis >= block->dimensions) return 0;
+  return (int)(index / block->stride[axis] % (block->n[axis] + 2 * block->ghost[axis])) - block->ghost[axis];
+}
+
+/* The cell at one side of another. */
+static inline ptrdiff_t block_beyond(const Block *block, ptrdiff_t cell, int side)
+{
+  return cell + (side_is_upper(side) ? 1 : -1) * block->stride[side_axis(side)];
+}
+
+/* A corner has the index of the cell above it. The bits of `corner` choose the upper end along x, y and z. */
+static inline ptrdiff_t block_corner(const Block *block, ptrdiff_t cell, int corner)
+{
+  return cell + (corner & 1) + (corner >> 1 & 1) * block->stride[1] + (corner >> 2) * block->stride[2];
+}
+
 /* Rows are numbered with their ghosts, for arrays that hold one entry a row. */
 static inline size_t block_row_count(const Block *block)
 {
@@ -83,6 +102,8 @@ Range block_grown(const Block *block, int width);
 /* The layer at one side: the outermost own values of a location at depth 0, the first ghosts at depth 1. It is empty
  * unless the domain ends there. */
 Range block_boundary_layer(const Block *block, Location location, int side, int depth);
+/* The faces across an axis that bound a range of cells; or for ON_POINTS, its corners. */
+Range range_bounding(const Block *block, Range cells, Location location);
 /* One layer of a range. */
 Range range_layer(Range range, int axis, int index);
 

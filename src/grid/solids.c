@@ -37,6 +37,7 @@ void solids_destroy(Solids *solids)
     free(solids->body[axis]);
     free(solids->velocity[axis]);
   }
+  free(solids->swept.items);
   free(solids->fraction);
   free(solids->distance);
   free(solids->outflow);
@@ -119,48 +120,91 @@ static void find_sight(Solids *solids)
   free(column);
 }
 
+/* Whether a cell of the gas is cut, and so is every cell that it sees. */
+static bool is_in_crevice(const Solids *solids, ptrdiff_t cell)
+{
+  const ptrdiff_t *stride = solids->grid->block.stride;
+  for (int n = 0; n < 27; n++)
+    if (solids->sight[cell] >> n & 1 &&
+        solids->fraction[cell + n % 3 - 1 + (n / 3 % 3 - 1) * stride[1] + (n / 9 - 1) * stride[2]] == 0)
+      return false;
+  return true;
+}
+
 /* The solid part of each face moves with the solid (Ng, Min and Gibou, J. Comput. Phys. 228, 2009). One rigid body
  * never asks more of a cell than its open faces can pass at the body's speed. Two closing bodies, or one and a wall,
- * do, and would drive the last gas out through a sliver at any speed, so the outflow is held to that bound. */
+ * do, and would drive the last gas out through a sliver at any speed. So in a crevice, which the grid does not resolve,
+ * the outflow is what lets the gas move with the nearest body, and at a crevice's mouth it is held to that bound. */
 static Real cell_outflow(const Solids *solids, const int at[3])
 {
   const Grid *grid = solids->grid;
   const ptrdiff_t cell = block_index(&grid->block, at[0], at[1], at[2]);
-  double outflow = 0, opening = 0, speed = 0;
+  double outflow = 0, carried = 0, opening = 0, speed = 0;
+  if (!solids->links[cell]) return 0;
   for (int side = 0; side < 2 * grid->block.dimensions; side++) {
     const int axis = side_axis(side);
     const ptrdiff_t face = cell + side % 2 * grid->block.stride[axis];
     const double open = solids->open[axis][face], h = grid->domain.spacing.at[axis];
+    const double rate = (side_is_upper(side) ? 1 : -1) * solids->velocity[axis][face] / h;
     const bool outermost = block_ends_at(&grid->block, side) && at[axis] == (side % 2 ? grid->block.n[axis] - 1 : 0);
-    if (!outermost || grid->domain.face[side] == FACE_OPEN) opening += open / h;
+    if (!outermost || grid->domain.face[side] == FACE_OPEN) {
+      opening += open / h;
+      carried += open * rate;
+    }
     if (open == 1) continue;
-    outflow += (side_is_upper(side) ? 1 : -1) * (1 - open) * solids->velocity[axis][face] / h;
+    outflow += (1 - open) * rate;
     speed += fabs(solids->velocity[axis][face]);
   }
-  return clamp(outflow, -opening * speed, opening * speed);
+  if (speed == 0 && solids->fraction[cell] == 0) return 0;
+  return is_in_crevice(solids, cell) ? -carried : clamp(outflow, -opening * speed, opening * speed);
 }
 
-/* found[0] tells whether any cell is cut, and found[1] whether any has outflow. */
-static void find_outflow(Solids *solids, double found[2])
+/* Whether a face of the row's own cells is cut. */
+static bool row_is_cut(const Solids *solids, ptrdiff_t row)
+{
+  const Block *block = &solids->grid->block;
+  int cut = 0;
+  for (int axis = 0; axis < block->dimensions; axis++) {
+    const float *lower = solids->open[axis] + row, *upper = lower + block->stride[axis];
+    for (int i = 0, n = block->n[0]; i < n; i++) cut |= (lower[i] < 1) | (upper[i] < 1);
+  }
+  return cut;
+}
+
+/* Makes the fractions agree with the faces. Returns whether any face is cut. */
+static bool settle_fractions(Solids *solids)
+{
+  const Block *block = &solids->grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  bool any = false;
+  FOR_EACH_ROW (own, j, k) {
+    const ptrdiff_t row = block_index(block, 0, j, k);
+    if (!row_is_cut(solids, row)) continue;
+    any = true;
+    for (ptrdiff_t at = row; at < row + block->n[0]; at++)
+      solids->fraction[at] = solids->links[at] ? lesser(solids->fraction[at], 1 - SOLIDS_LEAST_VOLUME) : 1;
+  }
+  return any;
+}
+
+/* Returns whether any cell has outflow. */
+static bool find_outflow(Solids *solids)
 {
   const Block *block = &solids->grid->block;
   const Range own = block_range(block, ON_CELLS);
   const int n = block->n[0];
+  int any = 0;
   FOR_EACH_ROW (own, j, k) {
-    const ptrdiff_t row = block_index(block, 0, j, k);
-    int cut = 0;
-    for (int axis = 0; axis < block->dimensions; axis++) {
-      const float *lower = solids->open[axis] + row, *upper = lower + block->stride[axis];
-      for (int i = 0; i < n; i++) cut |= (lower[i] < 1) | (upper[i] < 1) | (solids->outflow[row + i] != 0);
-    }
-    for (int i = 0; i < n && cut; i++) {
-      solids->outflow[row + i] = cell_outflow(solids, (int[]){i, j, k});
-      solids->fraction[row + i] =
-          solids->links[row + i] ? lesser(solids->fraction[row + i], 1 - SOLIDS_LEAST_VOLUME) : 1;
-      found[0] = 1;
-      if (solids->outflow[row + i] != 0) found[1] = 1;
+    Real *outflow = solids->outflow + block_index(block, 0, j, k);
+    int stale = 0;
+    for (int i = 0; i < n; i++) stale |= outflow[i] != 0;
+    if (!stale && !row_is_cut(solids, block_index(block, 0, j, k))) continue;
+    for (int i = 0; i < n; i++) {
+      outflow[i] = cell_outflow(solids, (int[]){i, j, k});
+      any |= outflow[i] != 0;
     }
   }
+  return any;
 }
 
 PetscErrorCode solids_finish(Solids *solids)
@@ -178,9 +222,9 @@ PetscErrorCode solids_finish(Solids *solids)
   PetscCall(halo_exchange(block, solids->links, sizeof(uint8_t), 2));
   find_sight(solids);
   PetscCall(halo_exchange(block, solids->sight, sizeof(uint32_t), 2));
-  double found[2] = {0, 0};
-  find_outflow(solids, found);
+  double found[2] = {settle_fractions(solids)};
   PetscCall(ghosts_fill(grid, solids->fraction, ON_CELLS, &(Ghosts){0}, 2));
+  found[1] = find_outflow(solids);
   PetscCall(grid_reduce(grid, MPI_MAX, 2, found));
   solids->any = found[0] > 0;
   solids->moving = found[1] > 0;

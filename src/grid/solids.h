@@ -20,11 +20,12 @@ enum { LINKS_ALL = 63 };
 typedef struct {
   const Grid *grid;
   /* drawn */
-  float *open[3];    /* on faces: the share that the fluid can use */
-  Real *velocity[3]; /* on faces within a cell of a solid: the solid's, continued rigidly */
-  int32_t *body[3];  /* on the same faces: which of this rank's drawn bodies that is */
-  Real *fraction;    /* on cells: the solid share */
-  float *distance;   /* at each cell's lower corner: signed, in finest cells; SOLIDS_FAR away from solids */
+  float *open[3];        /* on faces: the share that the fluid can use */
+  Real *velocity[3];     /* on faces within a cell of a solid: the solid's, continued rigidly */
+  int32_t *body[3];      /* on the same faces: which of this rank's drawn bodies that is */
+  Real *fraction;        /* on cells: the solid share */
+  float *distance;       /* at each cell's lower corner: signed, in finest cells; SOLIDS_FAR away from solids */
+  LIST(ptrdiff_t) swept; /* the own cells that a solid has just passed over; one may be listed twice */
   /* derived by solids_finish */
   Real *outflow; /* on cells: the divergence that the solids' motion brings, 1/s */
   uint8_t *links;

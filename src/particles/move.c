@@ -90,8 +90,18 @@ static bool push_out(const Solids *solids, uint32_t cell, Vec3 *position)
   return true;
 }
 
+static void remove_swept(Particles *particles, const Solids *solids)
+{
+  bool *swept = NEW(bool, solids->grid->block.size);
+  for (size_t n = 0; n < solids->swept.count; n++) swept[solids->swept.items[n]] = true;
+  for (size_t n = 0; n < particles->count; n++)
+    if (particles->cell[n] != PARTICLE_GONE && swept[particles->cell[n]]) particles->cell[n] = PARTICLE_GONE;
+  free(swept);
+}
+
 void particles_leave_solids(Particles *particles, const Solids *solids)
 {
+  if (solids->swept.count) remove_swept(particles, solids);
   for (size_t n = 0; n < particles->count && solids->any; n++) {
     const uint32_t cell = particles->cell[n];
     if (cell == PARTICLE_GONE || solids->fraction[cell] == 0) continue;

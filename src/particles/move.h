@@ -8,5 +8,6 @@
  * layers. No particle enters a cell that its own cannot reach. Migrate afterwards. */
 void particles_move(Particles *particles, const Solids *solids, Real *const *velocity, double dt);
 
-/* Pushes particles that a solid has covered to its surface, within their cell, and marks the rest of those as gone. */
+/* Pushes particles that a solid has covered to its surface, within their cell, and marks the rest of those as gone.
+ * So are those in the cells that a solid has passed over. */
 void particles_leave_solids(Particles *particles, const Solids *solids);

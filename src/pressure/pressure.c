@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "grid/finite.h"
 #include "pressure/conjugate.h"
 #include "pressure/multigrid.h"
 #include "pressure/operator.h"
@@ -189,6 +190,44 @@ static PetscErrorCode store(const Pressure *pressure, Vec vector, double scale, 
   PetscFunctionReturn(VecRestoreArray(vector, &values));
 }
 
+PetscErrorCode pressure_sealed_means(Pressure *pressure, Real *field)
+{
+  const Block *block = &pressure->grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  const double *rest;
+  double mean;
+  size_t n = 0;
+  PetscFunctionBeginUser;
+  if (!pressure->ksp) PetscFunctionReturn(0);
+  PetscCall(load(pressure, field, 1, pressure->b, &mean));
+  PetscCall(VecGetArrayRead(pressure->b, &rest));
+  FOR_EACH_CELL (own, i, j, k) field[block_index(block, i, j, k)] -= rest[n++];
+  PetscFunctionReturn(VecRestoreArrayRead(pressure->b, &rest));
+}
+
+/* Where the residual is largest. */
+static PetscErrorCode find_worst_place(Pressure *pressure, Place *place)
+{
+  const Block *block = &pressure->grid->block;
+  PetscInt worst, first, end;
+  Vec residual;
+  double largest;
+  int cell[3] = {0, 0, 0};
+  PetscFunctionBeginUser;
+  PetscCall(VecDuplicate(pressure->b, &residual));
+  PetscCall(operator_apply(&pressure->poisson, pressure->x, residual));
+  PetscCall(VecAXPY(residual, -1, pressure->b));
+  PetscCall(VecAbs(residual));
+  PetscCall(VecMax(residual, &worst, &largest));
+  PetscCall(VecGetOwnershipRange(residual, &first, &end));
+  PetscInt own = worst - first;
+  for (int axis = 0; axis < 3 && worst >= first && worst < end; own /= block->n[axis++])
+    cell[axis] = block->start[axis] + (int)(own % block->n[axis]);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, cell, 3, MPI_INT, MPI_MAX, block->comm));
+  *place = place_of_cell(&pressure->grid->domain, cell);
+  PetscFunctionReturn(VecDestroy(&residual));
+}
+
 /* A solver may stop for reasons of its own, so its answer is judged by the true residual. */
 static PetscErrorCode iterate(Pressure *pressure, double floor, PressureReport *report)
 {
@@ -212,13 +251,16 @@ static PetscErrorCode iterate(Pressure *pressure, double floor, PressureReport *
   PetscCall(operator_residual(&pressure->poisson, pressure->x, pressure->b, &residual, &report->residual));
   const double allowed = drift_allowed * greater(tolerance * pressure->b_norm, floor);
   if (!(residual <= allowed)) PetscCall(VecNorm(pressure->x, NORM_2, &size));
-  RunCheck(reason > 0 &&
-               residual <= allowed + 16 * PETSC_MACHINE_EPSILON * size, /* what rounding x to doubles leaves */
-           "the pressure solve failed: %s after %d iterations, with a relative residual of %.2g where %.2g was asked "
-           "for; check pressure.tolerance, pressure.max_iterations and any -pressure_ options",
-           reason > 0 ? "it stopped" : KSPConvergedReasons[reason], report->iterations, residual / pressure->b_norm,
-           tolerance);
-  PetscFunctionReturn(0);
+  if (reason > 0 && residual <= allowed + 16 * PETSC_MACHINE_EPSILON * size) /* what rounding x to doubles leaves */
+    PetscFunctionReturn(0);
+  Place worst;
+  PetscCall(find_worst_place(pressure, &worst));
+  PetscFunctionReturn(error_raise(
+      ERROR_RUN,
+      "the pressure solve failed: %s after %d iterations, with a relative residual of %.2g where %.2g was asked "
+      "for; it is largest at %s. Check pressure.tolerance, pressure.max_iterations and any -pressure_ options",
+      reason > 0 ? "it stopped" : KSPConvergedReasons[reason], report->iterations, residual / pressure->b_norm,
+      tolerance, worst.text));
 }
 
 static PetscErrorCode solve_own(Pressure *pressure, const Real *b, double noise, Real *p, PressureReport *report)

@@ -24,6 +24,9 @@ const DeckNode *pressure_section(const Pressure *pressure);
  * shares, by which a sealed region's mean pressure is taken; it may be NULL. */
 PetscErrorCode pressure_set_faces(Pressure *pressure, float *const coefficients[3], const Real *solid);
 
+/* Collective. Gives each cell of a sealed region the field's mean there, and every other cell of the gas 0. */
+PetscErrorCode pressure_sealed_means(Pressure *pressure, Real *field);
+
 /* Collective. `p` holds a first guess, and gets zero mean in each sealed region. A residual below `noise`, as a root
  * mean square, counts as converged. Raises ERROR_RUN with the reason if the solve fails. */
 PetscErrorCode pressure_solve(Pressure *pressure, const Real *b, double noise, Real *p, PressureReport *report);

@@ -30,6 +30,9 @@ PetscErrorCode rigid_step_limit(Rigid *rigid, double time, double *dt);
 /* The dynamic bodies that this rank owns. */
 int64_t rigid_owned_count(const Rigid *rigid);
 
+/* The entry of `bodies` that a body comes from. */
+const DeckNode *rigid_body_entry(const Rigid *rigid, int64_t id);
+
 /* A body as a fluid sees it. Its point x moves at velocity + spin x (x - centre). */
 typedef struct {
   int64_t id;

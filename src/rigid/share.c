@@ -73,6 +73,11 @@ PetscErrorCode rigid_share_bodies(Rigid *rigid, RanksTouching ranks_touching, co
   PetscFunctionReturn(0);
 }
 
+const DeckNode *rigid_body_entry(const Rigid *rigid, int64_t id)
+{
+  return rigid->groups.items[group_of(rigid, id)].node;
+}
+
 void images_release(Rigid *rigid)
 {
   return_shapes(rigid, &rigid->image_shapes);

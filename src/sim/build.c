@@ -136,6 +136,7 @@ PetscErrorCode sim_destroy(Sim *sim)
                          past->insitu.memory.chars};
   for (int n = 0; n < LENGTH(texts); n++) free(texts[n]);
   free(sim->stages.items);
+  free(sim->gas_stages.items);
   free(sim);
   PetscFunctionReturn(0);
 }

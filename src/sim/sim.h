@@ -17,6 +17,8 @@ typedef struct {
   void *self;
 } Watcher;
 
+typedef LIST(Stage) StageList;
+
 /* A stage that acts on one half of each step. */
 typedef struct {
   Stage stage;
@@ -48,7 +50,8 @@ typedef struct {
   Rigid *rigid;
   Obstacles *obstacles;
   Loads loads;
-  LIST(Stage) stages;
+  StageList stages;
+  StageList gas_stages; /* one of the stages runs these, once for each part of the gas's step */
   HalfStage halves[6];
   Diagnostics *diagnostics;
   Frames *frames;

@@ -4,12 +4,12 @@
 
 static void add(Sim *sim, const char *name, StageRun run, void *solver)
 {
-  if (solver) LIST_PUSH(sim->stages, (Stage){name, run, solver});
+  if (solver) LIST_PUSH(sim->gas_stages, (Stage){name, run, solver});
 }
 
 static void add_moving_solids(Sim *sim)
 {
-  add(sim, "solids", obstacles_update, sim->obstacles);
+  add(sim, "solids", obstacles_move, sim->obstacles);
   add(sim, "solids", gas_follow_solids, sim->obstacles ? sim->gas : NULL);
 }
 
@@ -60,8 +60,27 @@ static void list_whole_step(Sim *sim)
   }
 }
 
+/* The gas follows fast bodies in several parts of their step. */
+static PetscErrorCode step_gas(void *self, const Step *step)
+{
+  Sim *sim = self;
+  int parts = 1;
+  PetscFunctionBeginUser;
+  if (sim->obstacles) PetscCall(obstacles_plan(sim->obstacles, step, &parts));
+  Step part = {step->number, .end = step->start, .dt = step->dt / parts, .full_dt = step->full_dt};
+  for (int left = parts - 1; left >= 0; left--) {
+    part.start = part.end;
+    part.end = step->end - left * part.dt;
+    for (size_t n = 0; n < sim->gas_stages.count; n++)
+      PetscCall(gas_explain_failure(sim->gas, stage_run(&sim->world.timers, sim->gas_stages.items[n], &part)));
+  }
+  PetscFunctionReturn(0);
+}
+
 void sim_list_stages(Sim *sim)
 {
-  add(sim, "rigid", rigid_step, sim->rigid);
-  if (sim->gas) gas_advances_whole(sim->gas) ? list_whole_step(sim) : list_split_step(sim);
+  if (sim->rigid) LIST_PUSH(sim->stages, (Stage){"rigid", rigid_step, sim->rigid});
+  if (!sim->gas) return;
+  gas_advances_whole(sim->gas) ? list_whole_step(sim) : list_split_step(sim);
+  LIST_PUSH(sim->stages, (Stage){sim->obstacles ? "solids" : "advection", step_gas, sim});
 }

@@ -1,0 +1,126 @@
+/* A cell's gas stands at one point, its anchor, and is on whichever side of a thin wall that point is (Guendelman,
+ * Selle, Losasso and Fedkiw, SIGGRAPH 2005). The anchor is the cell's centre, unless a thick body cuts the cell: then
+ * it lies in what is left, so that a wall which only touches that body seals against it.
+ *
+ * A cell is swept, and its gas is that of the wrong side, if its anchor's path in a thin body's frame meets the body,
+ * or if thick bodies have reached every one of its corners. */
+#include "couple/thin.h"
+
+#include <string.h>
+
+#include "couple/course.h"
+#include "geometry/algebra.h"
+
+enum { CORNER_PASSED = 1, ANCHOR_PASSED = 2 };
+
+/* In cells. Without it, a path could run along the seam between two bodies that touch on a line of the grid. */
+static const Vec3 off_the_seams = {{1.0e-6, 1.4142e-6, 1.7321e-6}};
+
+bool is_thin(const Domain *domain, const Shape *shape)
+{
+  const Vec3 h = domain->spacing;
+  return shape_thickness(shape) < vec_length(vec(h.x, h.y, domain->dimensions == 3 ? h.z : 0));
+}
+
+PetscErrorCode thin_place_anchors(Canvas *canvas)
+{
+  const Block *block = &canvas->solids->grid->block;
+  for (size_t n = 0; n < canvas->painted.count; n++) {
+    FOR_EACH_CELL (canvas->painted.items[n], i, j, k) {
+      const ptrdiff_t cell = block_index(block, i, j, k);
+      for (int corner = 0; corner < 8; corner++)
+        canvas->buried[cell] |= canvas->solids->distance[block_corner(block, cell, corner)] <= 0 ? 1 << corner : 0;
+    }
+  }
+  return halo_exchange(block, canvas->buried, sizeof(uint8_t), 1);
+}
+
+/* A place in a cell is given from 0 to 1 along each axis. */
+static Vec3 point_in_cell(const Grid *grid, const int cell[3], Vec3 place)
+{
+  const Domain *domain = &grid->domain;
+  Vec3 point = vec(0, 0, 0);
+  for (int axis = 0; axis < domain->dimensions; axis++) {
+    double cells = grid->block.start[axis] + cell[axis] + place.at[axis] + off_the_seams.at[axis];
+    if (!grid->block.periodic[axis])
+      cells = clamp(cells, off_the_seams.at[axis], domain->cells[axis] - off_the_seams.at[axis]);
+    point.at[axis] = fma(cells, domain->spacing.at[axis], domain->lower.at[axis]);
+  }
+  return point;
+}
+
+/* The mean of the corners that are not buried, just inside the cell. */
+static Vec3 anchor(const Grid *grid, const uint8_t *buried, int i, int j, int k)
+{
+  const int mask = buried[block_index(&grid->block, i, j, k)], exposed = 8 - __builtin_popcount((unsigned)mask);
+  Vec3 place = vec(0.5, 0.5, 0.5);
+  for (int corner = 0; corner < 8 && mask; corner++)
+    if (!(mask & 1 << corner))
+      place =
+          vec_add_scaled(place, 0.999 / exposed, vec((corner & 1) - 0.5, (corner >> 1 & 1) - 0.5, (corner >> 2) - 0.5));
+  return point_in_cell(grid, (int[]){i, j, k}, place);
+}
+
+bool thin_separates(const Canvas *canvas, const BodyImage *body, int axis, int i, int j, int k)
+{
+  const Grid *grid = canvas->solids->grid;
+  const Vec3 behind = anchor(grid, canvas->buried, i - (axis == 0), j - (axis == 1), k - (axis == 2));
+  const Vec3 ahead = anchor(grid, canvas->buried, i, j, k);
+  return shape_meets_segment(body->shape, pose_to_local(body->pose, behind), pose_to_local(body->pose, ahead));
+}
+
+static bool passes(const BodyImage *body, Vec3 then, Vec3 now)
+{
+  return shape_meets_segment(body->shape, pose_to_local(body->earlier, then), pose_to_local(body->pose, now));
+}
+
+/* Returns the cells that the body may have swept. */
+static Range mark_passed(Canvas *canvas, const BodyImage *body)
+{
+  const Grid *grid = canvas->solids->grid;
+  const Block *block = &grid->block;
+  const bool thin = is_thin(&grid->domain, body->shape), moved = !same_pose(body->pose, body->earlier);
+  if (!thin && !moved) return (Range){0};
+  const Bounds bounds = bounds_join(shape_bounds(body->shape, body->earlier), shape_bounds(body->shape, body->pose));
+  const Range cells = grid_cells_near(grid, bounds, 1), places = thin ? cells : range_bounding(block, cells, ON_POINTS);
+  FOR_EACH_CELL (places, i, j, k) {
+    const ptrdiff_t at = block_index(block, i, j, k);
+    if (!thin) {
+      const Vec3 corner = point_in_cell(grid, (int[]){i, j, k}, vec(0, 0, 0));
+      if (canvas->solids->distance[at] > 0 && passes(body, corner, corner)) canvas->passed[at] |= CORNER_PASSED;
+    } else if (moved || canvas->buried[at] != canvas->buried_before[at]) {
+      if (passes(body, anchor(grid, canvas->buried_before, i, j, k), anchor(grid, canvas->buried, i, j, k)))
+        canvas->passed[at] |= ANCHOR_PASSED;
+    }
+  }
+  return cells;
+}
+
+static bool is_swept(const Canvas *canvas, ptrdiff_t cell)
+{
+  bool any_passed = false;
+  if (canvas->passed[cell] & ANCHOR_PASSED) return true;
+  for (int corner = 0; corner < 8; corner++) {
+    const ptrdiff_t at = block_corner(&canvas->solids->grid->block, cell, corner);
+    const bool passed = canvas->passed[at] & CORNER_PASSED;
+    if (!passed && canvas->solids->distance[at] > 0) return false;
+    any_passed |= passed;
+  }
+  return any_passed;
+}
+
+void thin_find_swept(Canvas *canvas, const BodyImage *bodies, size_t count)
+{
+  Solids *solids = canvas->solids;
+  const Block *block = &solids->grid->block;
+  Range *near = NEW(Range, count);
+  memset(canvas->passed, 0, block->size);
+  for (size_t n = 0; n < count; n++) near[n] = mark_passed(canvas, &bodies[n]);
+  for (size_t n = 0; n < count; n++) {
+    FOR_EACH_CELL (near[n], i, j, k) {
+      const ptrdiff_t cell = block_index(block, i, j, k);
+      if (solids->links[cell] && is_swept(canvas, cell)) LIST_PUSH(solids->swept, cell);
+    }
+  }
+  free(near);
+}

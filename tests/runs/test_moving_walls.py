@@ -1,0 +1,135 @@
+"""Thin walls and fast bodies in the gas. A wall's two sides are told apart by position, so nothing may cross it."""
+
+import math
+
+import numpy as np
+import pytest
+from test_gas import FRAMES, METHODS, each_family
+
+CHANNEL = """
+constants: {dt: 0.02}
+time: {end: 0.5, dt: dt}
+domain: {upper: [2, 0.5], cells: [48, 12], boundary: {x: open, y: periodic}}
+pressure: {tolerance: 1e-11}
+gas: {initial: {velocity: [2, x < 0.51], smoke: x < 0.51}}
+bodies:
+  wall: {shape: {box: [0.004, 3]}, position: [0.51 + 2*t, 0.25], motion: prescribed}
+"""
+DRUM = """
+constants: {dt: 0.02, thickness: 0.004}
+time: {end: 0.5, dt: dt}
+domain: {lower: [-1, -1], upper: [1, 1], cells: [24, 24]}
+pressure: {tolerance: 1e-11}
+gas: {}
+sources:
+  vent: {shape: {sphere: 0.2}, position: [0.5*cos(2*pi*t), 0.5*sin(2*pi*t)], set: {smoke: 1}}
+bodies:
+  wall: {shape: {box: [thickness, 3]}, rotation: 360*t, motion: prescribed}
+probes:
+  leak: {value: abs(smoke), reduce: max, where: x*cos(2*pi*t) + y*sin(2*pi*t) < -1e-6}
+"""
+# The wall leans from its axis.
+DRUM_3D = [
+    "domain={lower: [-1, -1, -0.4], upper: [1, 1, 0.4], cells: [13, 15, 5]}",
+    "sources.vent.position=[0.6*cos(2*pi*t), 0.6*sin(2*pi*t), 0]",
+    "bodies.wall={shape: {box: [thickness, 4, 4]}, rotation: [0, 15, 360*t], motion: prescribed}",
+    "probes.leak.where=x*cos(2*pi*t) + y*sin(2*pi*t) - z*tan(pi/12) < -1e-5",
+]
+
+
+@pytest.mark.parametrize("dt", [0.00625, 0.25], ids=["slow", "twelve_cells_a_step"])
+@pytest.mark.parametrize("method", ["maccormack", "reflection", "weno5", "flip", "apic"])
+def test_a_sliding_wall_keeps_smoke_and_shear_on_their_side(pumice, method, dt):
+    """Behind the wall the gas is smoky and slides along it; ahead it is clean and does not. That is an exact flow."""
+    inlet = "domain.boundary.xlo={type: inflow, velocity: [2, 1], smoke: 1}"
+    result = pumice.run(CHANNEL, *METHODS[method], f"constants.dt={dt}", inlet, FRAMES)
+    behind = np.broadcast_to((np.arange(48) + 0.5) / 24 < 1.51, (1, 12, 48))
+    np.testing.assert_allclose(result.field("smoke"), behind, atol=1e-6)
+    np.testing.assert_allclose(result.field("velocity")[..., 1], behind, atol=1e-6)
+    np.testing.assert_allclose(result.field("velocity")[..., 0], 2, atol=1e-6)
+    assert result.summary["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        [],
+        ["constants.dt=0.25", "gas.kinematic_viscosity=1e-3", "gas.diffusivity.smoke=1e-3"],
+        ["constants.thickness=0.125"],
+        DRUM_3D,
+    ],
+    ids=["slow", "quarter_turns", "just_thick", "3d"],
+)
+@each_family
+def test_a_turning_wall_keeps_two_rooms_apart(pumice, method, words):
+    result = pumice.run(DRUM, *words, *METHODS[method], ranks=3 if words is DRUM_3D and method == "weno5" else 1)
+    assert result["smoke_mass"][-1] > 0.02
+    assert result["leak"].max() < 1e-9
+
+
+@pytest.mark.parametrize("method", ["maccormack", "flip"])
+def test_the_rank_count_changes_nothing_at_a_fast_wall(pumice, method):
+    one, three = (pumice.run(DRUM, "constants.dt=0.125", *METHODS[method], FRAMES, ranks=n) for n in (1, 3))
+    for name in ("smoke", "velocity"):
+        np.testing.assert_allclose(three.field(name), one.field(name), atol=1e-7)
+
+
+@pytest.mark.parametrize("motion", ["0", "0.4*t"])
+@pytest.mark.parametrize("method", ["maccormack", "flip"])
+def test_a_thin_wall_seals_against_the_floor_that_it_stands_on(pumice, method, motion):
+    """The floor covers the centres of the cells that it cuts. The wall is two panels, which meet on a row of centres."""
+    floor = "bodies.floor={shape: {plane: [0, 1]}, position: [0, -0.78]}"
+    wall = f"{{shape: {{box: [0.004, 2*(0.4025 + j)]}}, repeat: [1, 2], position: [0.01 + {motion}, -0.3775 + 1.805*j]"
+    words = [
+        "domain={lower: [-1, -1], upper: [1, 1], cells: [24, 40], boundary: {x: open}}",
+        "gas.diffusivity.smoke=0.05",
+    ]
+    words += ["sources.vent.position=[-0.3, -0.6]", f"probes.leak.where=x > 0.01 + {motion}", floor]
+    result = pumice.run(DRUM, *words, f"bodies.wall={wall}, motion: prescribed}}", *METHODS[method])
+    assert result["smoke_mass"][-1] > 0.1
+    assert result["leak"].max() < 1e-9
+
+
+@pytest.mark.parametrize("method", ["maccormack", "flip"])
+def test_a_thin_box_carries_its_smoke_further_than_its_length_in_a_step(pumice, method):
+    sides = "shape: {box: [0.004 + 0.26*j, 0.264 - 0.26*j]}, repeat: [2, 2], motion: prescribed"
+    box = f"bodies.wall={{{sides}, position: [0.25 + 2*t + 0.26*(i - 0.5)*(1 - j), 0.25 + 0.26*(i - 0.5)*j]}}"
+    smoke = "gas.initial={velocity: [2, 0], smoke: 'max(abs(x - 0.25), abs(y - 0.25)) < 0.13'}"
+    result = pumice.run(CHANNEL, box, smoke, "constants.dt=0.25", *METHODS[method], FRAMES, ranks=3)
+    np.testing.assert_allclose(result.field("smoke"), np.roll(result.field("smoke", 0), 24, axis=2), atol=1e-9)
+    assert result.field("smoke").sum() == pytest.approx(36)
+
+
+@each_family
+def test_a_fast_body_enters_and_leaves(pumice, method):
+    """At ten cells a step it must stir the gas about as it does at one."""
+    words = [
+        "domain={upper: [2, 1], cells: [48, 24], boundary: {all: open}}",
+        "gas.initial={smoke: 1}",
+        *METHODS[method],
+    ]
+    words += ["bodies.wall={shape: {sphere: 0.15}, position: [5*t - 0.6, 0.5], motion: prescribed}", "pressure=null"]
+    words += ["probes={area: {value: 1, reduce: integral}, most: {value: smoke, reduce: max}}"]
+    fast = pumice.run(CHANNEL, *words, "time={end: 0.75, dt: 1/12}", ranks=3 if method == "flip" else 1)
+    slow = pumice.run(CHANNEL, *words, "time={end: 1/3, dt: 1/120}")
+    assert fast["area"][[0, -1]] == pytest.approx(2)
+    assert fast["area"][4] == pytest.approx(2 - math.pi * 0.15**2, abs=0.003)
+    assert fast["most"].max() < 1 + 1e-9
+    assert 5 / 2 < fast["max_speed"].max() < 2 * 5  # potential flow has the body's speed all over its surface
+    assert fast["kinetic_energy"][4] == pytest.approx(slow["kinetic_energy"][-1], rel=0.2)
+    assert fast.summary["warnings"] == []
+
+
+def test_a_body_too_fast_to_follow_is_named(pumice):
+    result = pumice.run(CHANNEL, "bodies.wall.position=[1e5*t - 1, 0]", ranks=2, status=1)
+    assert "the body wall" in result.text
+
+
+@pytest.mark.parametrize("method", ["maccormack", "flip"])
+def test_what_fills_one_room_up_to_the_wall_stays_out_of_the_other(pumice, method):
+    words = ["gas.initial={smoke: x < 0.51}", "bodies.wall.position=[0.51, 0.25]", "time.end=0.04", *METHODS[method]]
+    room = "sources.room={shape: {box: [0.51, 0.4]}, position: [0.255, 0.25], add: {temperature: 1}}"
+    result = pumice.run(CHANNEL, *words, room, FRAMES)
+    for name in ("smoke", "temperature"):
+        assert result.field(name)[0, 6, 11] > 0.03
+        assert not result.field(name)[..., 12:].any()
