@@ -80,5 +80,13 @@ static PetscErrorCode add(void *self, double time, double dt, Real *const *veloc
   PetscFunctionReturn(0);
 }
 
-/* It has no forecast: it is in proportion to the speed that the gas already has. */
-const ForceKind confinement_force = {"confinement", is_on, add, NULL};
+/* It multiplies the speed that the gas already has at a rate of up to epsilon, which a slow or large scene's steps
+ * could outlast. */
+static PetscErrorCode foresee(void *self, Outlook *outlook)
+{
+  const Gas *gas = self;
+  if (outlook->rate > 0) outlook->rate = greater(outlook->rate, deck_number(gas->section, "vorticity_confinement"));
+  return 0;
+}
+
+const ForceKind confinement_force = {"confinement", is_on, add, foresee};

@@ -74,7 +74,7 @@ const Key gas_keys[] = {
     {"ambient_temperature", KEY_NUMBER, "0", "K", .help = "the temperature without buoyancy, and of gas that enters"},
     {"buoyancy", KEY_SECTION, "{}", NULL,
      "acceleration = (smoke_weight smoke - thermal_expansion (T - ambient)) gravity", .keys = buoyancy_keys},
-    {"vorticity_confinement", KEY_NUMBER, "0", NULL, "epsilon in the acceleration epsilon h (N x omega)",
+    {"vorticity_confinement", KEY_NUMBER, "0", "1/s", "epsilon in the acceleration epsilon h (N x omega)",
      .range = "[0, inf)"},
     {"force", KEY_NUMBER, "[0, 0, 0]", "m/s^2", "an acceleration; may use x y z t u v w p and every scalar",
      .length = LENGTH_PER_AXIS, .variables = "*"},

@@ -218,34 +218,40 @@ PetscErrorCode advect_field(const Advection *advection, const Real *field, Locat
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode find_longest_trace(const Grid *grid, Real *const *velocity, double dt, double *longest)
+static double longest_trace(const Grid *grid, Real *const *velocity, double dt)
 {
   const Block *block = &grid->block;
-  PetscFunctionBeginUser;
+  double longest = 0;
   for (int axis = 0; axis < block->dimensions; axis++) {
     const Range range = block_range(block, (Location)axis);
     const double cells_per_speed = dt / grid->domain.spacing.at[axis];
-    FOR_EACH_ROW (range, j, k) {
-      const Real *u = velocity[axis] + block_index(block, 0, j, k);
-      *longest = greater(*longest, cells_per_speed * row_peak(u, range.hi[0]));
-      for (int i = 0; *longest > MOST_SPLITS && i < range.hi[0]; i++) {
-        RunCheck(cells_per_speed * fabs(u[i]) <= MOST_SPLITS,
-                 "the velocity along %c is %g m/s at %s, over %d cells a step; check the forces, or take "
-                 "shorter steps",
-                 "xyz"[axis], u[i], place_in_field(grid, (Location)axis, block_index(block, i, j, k)).text,
-                 MOST_SPLITS);
-      }
+    FOR_EACH_ROW (range, j, k)
+      longest = greater(longest, cells_per_speed * row_peak(velocity[axis] + block_index(block, 0, j, k), range.hi[0]));
+  }
+  return longest;
+}
+
+static PetscErrorCode refuse_trace(const Grid *grid, Real *const *velocity, double dt, double longest)
+{
+  for (int axis = 0; axis < grid->block.dimensions; axis++) {
+    const Range range = block_range(&grid->block, (Location)axis);
+    const double cells_per_speed = dt / grid->domain.spacing.at[axis];
+    FOR_EACH_CELL (range, i, j, k) {
+      const ptrdiff_t at = block_index(&grid->block, i, j, k);
+      RunCheck(cells_per_speed * fabs(velocity[axis][at]) < longest,
+               "the velocity along %c is %g m/s at %s, over %d cells a step; check the forces, or take shorter steps",
+               "xyz"[axis], velocity[axis][at], place_in_field(grid, (Location)axis, at).text, MOST_SPLITS);
     }
   }
-  PetscFunctionReturn(0);
+  return 0;
 }
 
 PetscErrorCode advect_count_splits(const Grid *grid, Real *const *velocity, double dt, int *splits)
 {
-  double longest = 0;
+  double longest = longest_trace(grid, velocity, dt);
   PetscFunctionBeginUser;
-  PetscCall(error_agree(grid->world->comm, find_longest_trace(grid, velocity, dt, &longest)));
   PetscCall(grid_reduce(grid, MPI_MAX, 1, &longest));
+  if (longest > MOST_SPLITS) PetscCall(error_agree(grid->world->comm, refuse_trace(grid, velocity, dt, longest)));
   *splits = longest > 1 ? (int)ceil(longest - 1e-9) : 1; /* a CFL number of 1 is one step, whatever its rounding */
   PetscFunctionReturn(0);
 }

@@ -55,7 +55,7 @@ PetscErrorCode refuse_value(const char *name, Location location, double value, P
   static const char *const components[] = {" along x", " along y", " along z"};
   return error_raise(ERROR_RUN, "%s%s is %g at %s, %s; check the forces and sources", name,
                      location < ON_CELLS ? components[location] : "", isnan(value) ? fabs(value) : value, place.text,
-                     isfinite(value) ? "and soon not finite" : "which is not finite");
+                     isfinite(value) ? "which is about to overflow" : "which is not finite");
 }
 
 PetscErrorCode field_check_finite(const Grid *grid, const char *name, const Real *field, Location location)
