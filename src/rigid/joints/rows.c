@@ -4,8 +4,6 @@
 
 /* A rigid row's weight, as a multiple of the mass that it moves. Being finite, it lets joints be redundant. */
 #define RIGID 1e6
-#define SPARE_STEADYING 0.125 /* four times what keeps a uniform chain stable */
-#define LEAST_TAUTNESS 0.01
 
 /* Bit p is set if part p is locked. */
 static const int locks[] = {
@@ -47,7 +45,7 @@ static Wrench coordinate_unit(const Joint *joint, const Vec3 axes[2])
   return wrench(none, vec_scale(1 / greater(1 + vec_dot(axes[0], axes[1]), 1e-6), vec_add(axes[0], axes[1])));
 }
 
-static Row row_of(const Tie *tie, const JointBody *bodies, int part, Wrench unit)
+Row row_of(const Tie *tie, const JointBody *bodies, int part, Wrench unit)
 {
   Row row = {part, unit, .least = -INFINITY, .most = INFINITY};
   for (int end = 0; end < 2; end++) {
@@ -175,35 +173,6 @@ double rows_follow_arcs(Rows *rows, const JointBody *bodies, double substep)
     row->bias = bias;
   }
   return change;
-}
-
-/* A light link under a heavy load is a taut string, whose sideways modes can be too fast for the sub-step (Tournier and
- * others, ACM Trans. Graph. 34 (2015) 132). A damper across the joint holds them, and spares a swing of the whole
- * chain. With the geometric stiffness S = force times arm, it needs a weight that grows as (h^2 S)^2 / inertia. */
-bool rows_steady(Rows *rows, const JointBody *bodies, double substep)
-{
-  const Joint *joint = rows->tie.joint;
-  if (!rows->count || joint->type == JOINT_FIXED || joint->type == JOINT_SLIDER) return false;
-  double weight = 0, tautness = 0;
-  for (int end = 0; end < 2; end++) {
-    const JointBody *body = &bodies[rows->tie.bodies[end]];
-    const Vec3 arm = rows->tie.frames[end].position, along = vec_unit_or(arm, vec(0, 0, 1));
-    const double stiffness = substep * substep * vec_length(joint->force) * vec_length(arm);
-    const double across = mat_trace(&body->inverse_inertia) - vec_dot(along, mat_apply(&body->inverse_inertia, along));
-    weight += SPARE_STEADYING * stiffness * stiffness * across / 2;
-    tautness = greater(tautness, stiffness * across / 2);
-  }
-  const bool had_any = rows->count > rows->own_count;
-  const double before = had_any ? rows->rows[rows->own_count].weight : 0;
-  if (tautness < LEAST_TAUTNESS || weight <= 2 * before) return false;
-  rows->count = rows->own_count;
-  for (int axis = 0; axis < 3; axis++) {
-    Wrench unit = {0};
-    unit.angular.at[axis] = 1;
-    rows->rows[rows->count] = row_of(&rows->tie, bodies, PART_STEADYING, unit);
-    rows->rows[rows->count++].weight = weight;
-  }
-  return true;
 }
 
 /* A spring's impulse stays as it is. */

@@ -17,9 +17,10 @@ typedef struct {
 
 typedef struct {
   Tie tie;
-  int32_t nodes[2]; /* in its mechanism, or -1 for an end that is not dynamic */
-  int count;        /* 0 once it has broken */
-  int own_count;    /* without the steadying rows, which come last */
+  int32_t nodes[2];        /* in its mechanism, or -1 for an end that is not dynamic */
+  int count;               /* 0 once it has broken */
+  int own_count;           /* without the steadying rows, which come last */
+  double bending, swaying; /* their weights */
   Row rows[MOST_ROWS];
 } Rows;
 
@@ -29,6 +30,8 @@ static inline double row_rate(const Tie *tie, const Row *row, const JointBody *b
          wrench_dot(row->on[1], body_motion(&bodies[tie->bodies[1]]));
 }
 
+/* Without a weight or bounds. */
+Row row_of(const Tie *tie, const JointBody *bodies, int part, Wrench unit);
 /* Makes the rows for the bodies' present poses, with the joint's last loads as their impulses. */
 void rows_make(Rows *rows, const JointBody *bodies, double substep);
 /* The rate of the joint's coordinate. */
@@ -38,7 +41,8 @@ void rows_aim(Rows *rows, const JointBody *bodies, double substep, double motor_
 /* Corrects the biases for the arcs that the bodies would take at their present velocities. Returns the sum of
  * weight times the square of each change. */
 double rows_follow_arcs(Rows *rows, const JointBody *bodies, double substep);
-/* Damps the joint's bending as far as its impulses call for. Returns whether that is much more than it was. */
+/* steady.c. Damps the joint's bending as far as its impulses call for. Returns whether that is much more than it was.
+ */
 bool rows_steady(Rows *rows, const JointBody *bodies, double substep);
 /* Sets the rows up for what is to be added to their impulses after the move. */
 void rows_aim_to_relax(Rows *rows, double substep, double motor_rate);
