@@ -11,7 +11,7 @@ bin_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
 EXTRA_DIST = LICENSE quickstart doc inputs tests/runs .ci .clang-format .clang-tidy pyproject.toml
-EXTRA_DIST += environment.yml tests/leaks.supp tests/unit/harness.h tests/unit/run
+EXTRA_DIST += environment.yml tests/unit/harness.h tests/unit/run
 CLEAN_FOLDERS =
 
 include src/core/module.am
@@ -39,19 +39,21 @@ include tests/fuzz/module.am
 # Without cmocka, this empties check_PROGRAMS.
 @WITHOUT_UNIT_TESTS@
 
-# A finding's exit status must differ from pumice's own, and PETSc's signal handler must not hide a crash.
-SANITIZER_OPTIONS = ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1:allow_user_segv_handler=0 \
-  UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
-  LSAN_OPTIONS='exitcode=99:print_suppressions=0:suppressions=$(abs_srcdir)/tests/leaks.supp'
+if SANITIZERS
+libcore_a_SOURCES += tests/sanitizers.c
+AM_LDFLAGS = -Wl,-u,sanitizer_settings
+endif
 
 # The unit tests on 1, 2 and 3 ranks, then whole decks. `make check-runs PYTEST_FLAGS="-k flip"` picks among those.
-check-local: $(check_PROGRAMS) $(bin_PROGRAMS)
-	@$(SANITIZER_OPTIONS) MPIEXEC='$(MPIEXEC)' $(SHELL) $(srcdir)/tests/unit/run $(check_PROGRAMS)
+check-local: check-units
 	@$(MAKE) $(AM_MAKEFLAGS) check-runs
+
+check-units: $(check_PROGRAMS)
+	@MPIEXEC='$(MPIEXEC)' $(SHELL) $(srcdir)/tests/unit/run $(check_PROGRAMS)
 
 check-runs: all
 	@test -n '$(TEST_PYTHON)' || { echo 'The whole-deck tests need a Python with pytest, h5py, numpy and yaml.'; exit 1; }
-	@$(SANITIZER_OPTIONS) PUMICE='$(abs_builddir)/pumice$(EXEEXT)' MPIEXEC='$(MPIEXEC)' PYTHONDONTWRITEBYTECODE=1 \
+	@PUMICE='$(abs_builddir)/pumice$(EXEEXT)' MPIEXEC='$(MPIEXEC)' PYTHONDONTWRITEBYTECODE=1 \
 	  '$(TEST_PYTHON)' -m pytest $(PYTEST_FLAGS) $(srcdir)/tests/runs
 
 # Reruns inputs/verification, and redraws doc/verification.md in the source tree.
@@ -90,4 +92,4 @@ dist-hook:
 clean-local:
 	rm -rf $(CLEAN_FOLDERS)
 
-.PHONY: check-runs fuzz print-lint-flags reference verify
+.PHONY: check-runs check-units fuzz print-lint-flags reference verify

@@ -19,7 +19,7 @@ AC_ARG_VAR([TEST_PYTHON], [the Python that runs the tests])
 AC_ARG_VAR([MPIEXEC], [the command that starts ranks in the tests])
 
 # The compiler
-AS_IF([test "$enable_sanitizers" = yes], [: "${CFLAGS=-O1 -g}"], [: "${CFLAGS=-O3 -g}"])
+AS_IF([test "$enable_sanitizers" = yes], [: "${CFLAGS=-O1 -g1}"], [: "${CFLAGS=-O3 -g}"])
 AC_PROG_CC([mpicc mpiicx mpiicc cc])
 : "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])
@@ -42,6 +42,7 @@ AS_IF([test "$enable_sanitizers" = yes], [
   PUMICE_TRY([SANITIZER], [stdlib.h], [], [], [AC_MSG_ERROR([$CC lacks ASan or UBSan (Debian: libasan8 libubsan1).])])
 ])
 AC_SUBST([SANITIZER_CFLAGS])
+AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
 AC_SUBST([WARNING_CFLAGS])
 AC_SUBST([VECTOR_CFLAGS])
 AC_DEFINE_UNQUOTED([PUMICE_VECTOR_FLAGS], ["${machine_flags:-portable}"], [The flag that tunes the build, or "portable".])

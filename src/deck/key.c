@@ -116,6 +116,14 @@ static int describe_tree(const Key *key, const char *parent, const char *prefix,
     entry.name = NULL;
     count += describe_tree(&entry, path, prefix, format, text);
   }
+  if (key->type == KEY_LIST && key->each->keys) {
+    char *each_path = text_format("%s[]", path);
+    for (const Key *child = key->each->keys; child->name; child++) {
+      const Key entry = inherit_restart(child, key);
+      count += describe_tree(&entry, each_path, prefix, format, text);
+    }
+    free(each_path);
+  }
   free(path);
   return count;
 }
