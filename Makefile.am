@@ -10,7 +10,7 @@ GEOMETRY_LIBS = libfracture.a libgeometry.a $(BASE_LIBS) $(QHULL_LIBS) $(ASSIMP_
 bin_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
-EXTRA_DIST = LICENSE quickstart doc inputs tests/runs .ci .clang-format .clang-tidy pyproject.toml
+EXTRA_DIST = LICENSE README.md quickstart doc inputs tests/runs .ci .clang-format .clang-tidy pyproject.toml
 EXTRA_DIST += environment.yml tests/unit/harness.h tests/unit/run
 CLEAN_FOLDERS =
 

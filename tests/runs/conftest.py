@@ -180,6 +180,12 @@ class Pumice:
         return Result(self.call("run", path, *words, "--out", out, **options), out)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_temporary_folder(tmp_path_factory):
+    """Open MPI's launchers race for one folder in TMPDIR, so each of pytest's workers gets its own."""
+    os.environ["TMPDIR"] = str(tmp_path_factory.mktemp("tmp"))
+
+
 @pytest.fixture
 def pumice(tmp_path):
     return Pumice(tmp_path)

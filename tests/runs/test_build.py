@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import shutil
 
 import pytest
 from conftest import PROGRAM, SOURCE, Pumice, needs_paraview
@@ -42,18 +43,40 @@ def follow_the_extension_guide(tree):
         (tree / header).write_text(text.replace(f"#define {table}(ROW)", f"#define {table}(ROW) {row}"))
 
 
+def files_under(folder, pattern="*"):
+    return {str(path.relative_to(folder)) for path in folder.rglob(pattern) if path.is_file()}
+
+
+@pytest.mark.skipif(not (SOURCE / ".git").exists(), reason="this is not a clone")
+def test_the_tarball_has_every_file(pumice):
+    make(pumice, BUILD, "distdir", f"distdir={pumice.folder / 'tarball'}")
+    tracked = set(pumice.execute("git", "-C", SOURCE, "ls-files", "-z").split("\0"))
+    assert tracked - files_under(pumice.folder / "tarball") == {"", ".gitignore"}
+
+
 @pytest.fixture(scope="module")
 def plain(module_pumice):
-    """The tarball with the manual's extensions, built portable and without ParaView."""
+    """The tarball with the manual's extensions: built portable and without ParaView, installed, and then removed."""
     pumice = module_pumice
-    tarball = pumice.folder / "tarball"
+    tarball, prefix = pumice.folder / "tarball", pumice.folder / "prefix"
     make(pumice, BUILD, "distdir", f"distdir={tarball}")
     follow_the_extension_guide(tarball)
     options = ["--without-paraview", "--enable-portable", "--disable-dependency-tracking", "CFLAGS=-O0"]
-    report = pumice.execute(tarball / "configure", *options)
+    report = Pumice(tarball).execute("./configure", f"--prefix={prefix}", *options)
     assert "no, as asked" in report
-    assert "-march" not in make(pumice, pumice.folder, f"-j{os.cpu_count()}", "V=1")
-    return Pumice(pumice.folder, pumice.folder / "pumice")
+    assert "-march" not in make(pumice, tarball, f"-j{os.cpu_count()}", "V=1", "install")
+    shutil.rmtree(tarball)
+    return Pumice(pumice.folder, prefix / "bin" / "pumice")
+
+
+def test_an_installed_program_runs_the_showcase_and_reports(plain):
+    share = plain.program.parents[1] / "share" / "pumice"
+    assert files_under(share / "postproc", "*.py") == files_under(SOURCE / "postproc", "*.py")
+    assert (share / "inputs" / "deck.schema.json").exists()
+    result = plain.run(share / "inputs/examples/towers.yaml", "constants.n=2", "time.steps=2", "insitu=null", ranks=2)
+    assert result["bodies"][-1] == 3 * 2 * 17 + 1
+    plain.call("report", result.folder)
+    assert "smoke_mass" in (result.folder / "report.html").read_text()
 
 
 def test_a_build_without_paraview_refuses_only_insitu(plain):
