@@ -34,7 +34,7 @@ typedef enum {
   RESTART_FIXED       /* nothing: it shapes the state, or only acts at time 0 */
 } KeyRestart;
 
-typedef struct Key {
+typedef struct Key { /* NOLINT(clang-analyzer-optin.performance.Padding): tables give the first fields in order */
   const char *name;
   KeyType type;
   const char *fallback; /* the default, as YAML. Without one the key may be absent; "{}" fills in a section */
