@@ -9,6 +9,11 @@ typedef struct {
   Vec3 column[3];
 } Mat3;
 
+typedef struct {
+  Vec3 normal;
+  double offset; /* normal . x on it */
+} Plane;
+
 static inline Vec3 vec_negate(Vec3 a)
 {
   return vec(-a.x, -a.y, -a.z);

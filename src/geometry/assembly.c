@@ -129,7 +129,7 @@ bool assembly_meets_segment(const Assembly *assembly, Vec3 from, Vec3 to)
   const Mesh *mesh = assembly->mesh;
   if (mesh && mesh_first_hit(mesh, from, to) <= 1) return true;
   if (mesh && mesh->sheet_thickness > 0) return mesh_distance(mesh, from) < 0 || mesh_distance(mesh, to) < 0;
-  if (mesh) return mesh_winding(mesh, from) > 0;
+  if (mesh) return mesh_winding(mesh, vec_between(from, to, 0.5)) > 0;
   BoxWalk walk;
   int32_t part;
   for (box_walk_start(&walk, &assembly->tree, (Bounds){from, from}, vec_sub(to, from)); box_walk_next(&walk, &part);)

@@ -1,9 +1,9 @@
 /* Collision in two stages: find the direction in which the shapes are furthest apart, then clip the features that face
  * each other along it. Spheres and planes have closed forms, two boxes use their 15 separating axes (Gottschalk, Lin
- * and Manocha, SIGGRAPH 1996), and all else goes through gap_between. */
+ * and Manocha, SIGGRAPH 1996), other polyhedra the likely ones of theirs, and all else goes through gap_between. */
 #include "geometry/collide.h"
 
-#include "geometry/gap.h"
+#include "geometry/axes.h"
 #include "geometry/patch.h"
 
 typedef struct {
@@ -112,6 +112,20 @@ static void prefer_face(const Meeting *m, Gap gap, Manifold *manifold)
   manifold->on_b = by_b >= by_a;
 }
 
+/* The points along the manifold's normal, which include the gap's own. */
+static void points_at_gap(const Meeting *m, Gap gap, Manifold *manifold)
+{
+  Patch patch;
+  patch_along(m, manifold->normal, &patch);
+  const double deepest = patch.count ? patch.separations[patch_deepest(&patch)] : INFINITY;
+  if (deepest < gap.distance - 2 * m->tolerance) patch.count = 0; /* the features do not truly face each other */
+  if (!patch.count || deepest > gap.distance + m->tolerance) {
+    patch.points[patch.count] = gap.point;
+    patch.separations[patch.count++] = gap.distance;
+  }
+  patch_reduce(&patch, m->margin, m->tolerance, manifold);
+}
+
 static void collide_convex(const Meeting *m, Manifold *manifold)
 {
   const Gap gap = gap_between(m->a, m->b, m->pose);
@@ -120,16 +134,82 @@ static void collide_convex(const Meeting *m, Manifold *manifold)
   if (gap.distance > m->margin) return;
   manifold->on_b = false;
   prefer_face(m, gap, manifold);
-  Patch patch;
-  patch_along(m, manifold->normal, &patch);
-  double deepest = INFINITY;
-  for (int i = 0; i < patch.count; i++) deepest = lesser(deepest, patch.separations[i]);
-  if (deepest < gap.distance - 2 * m->tolerance) patch.count = 0; /* the features do not truly face each other */
-  if (!patch.count || deepest > gap.distance + m->tolerance) {
-    patch.points[patch.count] = gap.point;
-    patch.separations[patch.count++] = gap.distance;
+  points_at_gap(m, gap, manifold);
+}
+
+/* The patch between a face of one hull and the face of the other that looks at it. */
+static void patch_on_face(const Meeting *m, const Placed *owner, const FaceAxis *axis, bool on_b, Patch *patch)
+{
+  const Vec3 down = vec_negate(axis->plane.normal);
+  Feature face, other;
+  feature_of_face(owner->hull, axis->face, &face);
+  feature_facing(on_b ? m->a : m->b, on_b ? down : mat_apply_transposed(&m->rotation, down), &other);
+  feature_move(on_b ? &face : &other, m->pose.position, &m->rotation);
+  patch_over_face(&face, &other, patch);
+  for (int i = 0; i < patch->count && !on_b; i++)
+    patch->points[i] = vec_add_scaled(patch->points[i], patch->separations[i], down);
+}
+
+/* Whether one of the gap's two points is inside the other hull. */
+static bool shows_overlap(const Placed placed[2], Gap gap)
+{
+  return placed_height(&placed[0], vec_add_scaled(gap.point, gap.distance, gap.normal)) < 0 ||
+         placed_height(&placed[1], gap.point) < 0;
+}
+
+static Gap mean_gap(const Patch *patch, Vec3 normal)
+{
+  Gap mean = {.normal = normal};
+  for (int i = 0; i < patch->count; i++) {
+    mean.distance += patch->separations[i] / patch->count;
+    mean.point = vec_add_scaled(mean.point, 1.0 / patch->count, patch->points[i]);
   }
-  patch_reduce(&patch, m->margin, m->tolerance, manifold);
+  return mean;
+}
+
+/* An axis bounds the distance from below. It gives the distance if two points are that far apart along it, and the best
+ * axis gives the depth if the hulls overlap at all. False if neither can be shown. */
+static bool collide_polyhedra(const Meeting *m, const Hull *a, const Hull *b, Manifold *manifold)
+{
+  const Placed placed[] = {
+      {a, vec(0, 0, 0), mat_diagonal(1, 1, 1), m->a->centre},
+      {b, m->pose.position, m->rotation, vec_add(m->pose.position, mat_apply(&m->rotation, m->b->centre))}};
+  FaceAxis faces[2] = {axes_best_face(&placed[0], &placed[1], m->margin), {.separation = -INFINITY}};
+  if (faces[0].separation <= m->margin) faces[1] = axes_best_face(&placed[1], &placed[0], m->margin);
+  const bool on_b = faces[1].separation >= faces[0].separation;
+  Gap gap = {faces[on_b].separation, vec_scale(on_b ? -1 : 1, faces[on_b].plane.normal), vec(0, 0, 0)};
+  manifold->distance = gap.distance;
+  manifold->normal = gap.normal;
+  manifold->on_b = on_b;
+  if (gap.distance > m->margin) return true;
+  Patch patch;
+  patch_on_face(m, &placed[on_b], &faces[on_b], on_b, &patch);
+  const bool deep = gap.distance < -m->tolerance;
+  const bool face_holds = patch.count && patch.separations[patch_deepest(&patch)] <= gap.distance + m->tolerance &&
+                          (!deep || shows_overlap(placed, mean_gap(&patch, gap.normal)));
+  Gap edges = {.distance = gap.distance + (face_holds ? m->tolerance : -m->tolerance)};
+  const double reach = greater(face_holds ? 0 : m->margin, -gap.distance);
+  double width = INFINITY;
+  if ((deep || !face_holds) && !axes_try_edges(&placed[0], &placed[1], faces, reach, &edges, &width)) return false;
+  if (width == INFINITY) {
+    if (face_holds) patch_reduce(&patch, m->margin, m->tolerance, manifold);
+    return face_holds;
+  }
+  if (width > edges.distance + m->tolerance) return false;
+  if (edges.distance < -m->tolerance && !face_holds && !shows_overlap(placed, edges)) return false;
+  manifold->distance = edges.distance;
+  manifold->normal = edges.normal;
+  manifold->on_b = false;
+  if (edges.distance <= m->margin) points_at_gap(m, edges, manifold);
+  return true;
+}
+
+static void collide_hulls(const Meeting *m, Manifold *manifold)
+{
+  BoxStore store; /* at most one is a box */
+  const Hull a = m->a->kind == SHAPE_BOX ? hull_of_box(m->a->half, &store) : m->a->hull;
+  const Hull b = m->b->kind == SHAPE_BOX ? hull_of_box(m->b->half, &store) : m->b->hull;
+  if (!collide_polyhedra(m, &a, &b, manifold)) collide_convex(m, manifold);
 }
 
 typedef struct {
@@ -187,6 +267,8 @@ void collide(const Shape *a, const Shape *b, Pose pose, double margin, Manifold 
     single_point(gap_with_sphere(&meeting), margin, manifold);
   else if (a->kind == SHAPE_BOX && b->kind == SHAPE_BOX)
     collide_boxes(&meeting, manifold);
+  else if (a->kind >= SHAPE_BOX && b->kind >= SHAPE_BOX)
+    collide_hulls(&meeting, manifold);
   else
     collide_convex(&meeting, manifold);
 }

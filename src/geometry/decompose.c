@@ -5,7 +5,7 @@
 
 #include "geometry/wireframe.h"
 
-enum { DENTS_TRIED = 6, FEW_POINTS = 128 };
+enum { DENTS_TRIED = 6, FEW_POINTS = 128, SAMPLED_POINTS = 600 };
 
 #define ON_PLANE 1e-5 /* of the solid's size: what a file's six digits blur */
 #define BALANCE 0.25  /* the weight of the worse half, which makes a ring worth cutting */
@@ -27,6 +27,7 @@ typedef struct {
   LIST(Part) parts;
   LIST(Dent) dents;
   LIST(Plane) planes;
+  LIST(Vec3) sample;
   double on_plane; /* a distance */
   double slack;    /* how far a point may stay outside its hull */
   bool exact;
@@ -116,11 +117,34 @@ static void add_axis_planes(Cutter *cutter, const Part *part)
   }
 }
 
-static bool halve(const Cutter *cutter, const Part *part, Plane plane, double slack, Part halves[2])
+static Plane turned(Plane plane)
 {
-  wireframe_clip(&part->solid, plane, cutter->on_plane, &halves[0].solid);
-  wireframe_clip(&part->solid, (Plane){vec_negate(plane.normal), -plane.offset}, cutter->on_plane, &halves[1].solid);
-  return part_wrap(&halves[0], slack) && part_wrap(&halves[1], slack);
+  return (Plane){vec_negate(plane.normal), -plane.offset};
+}
+
+/* The excess of what lies behind the plane, from a sample of its points and the part's own corners there. */
+static double rough_excess(Cutter *cutter, const Part *part, Plane plane, Part *half)
+{
+  const size_t stride = 1 + part->solid.points.count / SAMPLED_POINTS;
+  wireframe_clip(&part->solid, plane, cutter->on_plane, &half->solid);
+  const size_t count = half->solid.points.count;
+  cutter->sample.count = 0;
+  for (size_t i = 0; i < count; i += stride) LIST_PUSH(cutter->sample, half->solid.points.items[i]);
+  for (size_t i = 0; i < part->hull.vertices.count && stride > 1; i++) {
+    const Vec3 corner = part->hull.vertices.items[i];
+    if (vec_dot(plane.normal, corner) < plane.offset - cutter->on_plane) LIST_PUSH(cutter->sample, corner);
+  }
+  hull_clear(&half->hull);
+  if (!hull_build_within(cutter->sample.items, (int)cutter->sample.count, cutter->exact ? 0 : ROUGHNESS * cutter->slack,
+                         &half->hull))
+    return INFINITY;
+  return hull_volume(&half->hull) - wireframe_volume(&half->solid);
+}
+
+static bool cut_off(const Cutter *cutter, const Part *part, Plane plane, Part *half)
+{
+  wireframe_clip(&part->solid, plane, cutter->on_plane, &half->solid);
+  return part_wrap(half, cutter->slack);
 }
 
 static void cut_part(Cutter *cutter, size_t index)
@@ -131,12 +155,14 @@ static void cut_part(Cutter *cutter, size_t index)
   const Plane *best = NULL;
   double least = INFINITY;
   for (size_t i = 0; i < cutter->planes.count; i++) {
-    if (!halve(cutter, part, cutter->planes.items[i], ROUGHNESS * cutter->slack, halves)) continue;
-    const double cost = halves[0].excess + halves[1].excess + BALANCE * greater(halves[0].excess, halves[1].excess);
+    const double one = rough_excess(cutter, part, cutter->planes.items[i], halves);
+    if ((1 + BALANCE) * one >= least) continue;
+    const double other = rough_excess(cutter, part, turned(cutter->planes.items[i]), halves);
+    const double cost = one + other + BALANCE * greater(one, other);
     if (cost < least) best = &cutter->planes.items[i];
     least = lesser(least, cost);
   }
-  if (best && halve(cutter, part, *best, cutter->slack, halves)) {
+  if (best && cut_off(cutter, part, *best, &halves[0]) && cut_off(cutter, part, turned(*best), &halves[1])) {
     SWAP(Part, *part, halves[0]);
     LIST_PUSH(cutter->parts, halves[1]);
   } else {
@@ -198,6 +224,7 @@ Decomposition decompose(const Surface *closed, double tolerance, int most_parts)
   free(cutter.parts.items);
   free(cutter.dents.items);
   free(cutter.planes.items);
+  free(cutter.sample.items);
   return result;
 }
 

@@ -148,18 +148,28 @@ void hull_clear(Hull *hull)
   *hull = (Hull){0};
 }
 
-Vec3 hull_support(const Hull *hull, Vec3 direction)
+Hull hull_of_box(Vec3 half, BoxStore *store)
 {
-  size_t best = 0;
-  double furthest = -INFINITY;
-  for (size_t i = 0; i < hull->vertices.count; i++) {
-    const double along = vec_dot(hull->vertices.items[i], direction);
-    if (along > furthest) {
-      furthest = along;
-      best = i;
-    }
+  static const int corners[] = {0, 4, 6, 2, 1, 3, 7, 5, 0, 1, 5, 4, 2, 6, 7, 3, 0, 2, 3, 1, 4, 5, 7, 6};
+  memcpy(store->corners, corners, sizeof corners);
+  for (int i = 0; i < 8; i++) store->vertices[i] = vec_times(half, vec(i & 1 ? 1 : -1, i & 2 ? 1 : -1, i & 4 ? 1 : -1));
+  for (int f = 0; f < 6; f++) {
+    store->faces[f] = (HullFace){.offset = half.at[f / 2], .first = 4 * f, .count = 4};
+    store->faces[f].normal.at[f / 2] = f % 2 ? 1 : -1;
   }
-  return hull->vertices.items[best];
+  return (Hull){{store->vertices, 8, 8}, {store->faces, 6, 6}, {store->corners, 24, 24}};
+}
+
+int hull_tip(const Hull *hull, Vec3 direction)
+{
+  int best = 0;
+  double furthest = -INFINITY;
+  for (int i = 0; i < (int)hull->vertices.count; i++) {
+    const double along = vec_dot(hull->vertices.items[i], direction);
+    best = along > furthest ? i : best; /* no branch: it could not be predicted */
+    furthest = greater(along, furthest);
+  }
+  return best;
 }
 
 void hull_add_moments(const Hull *hull, Moments *moments)

@@ -27,7 +27,23 @@ Hull hull_scaled(const Hull *hull, Vec3 scale);
 Hull hull_copy(const Hull *hull);
 void hull_clear(Hull *hull);
 
-/* The vertex that lies furthest along `direction`. */
-Vec3 hull_support(const Hull *hull, Vec3 direction);
+/* Room for a box's hull. */
+typedef struct {
+  Vec3 vertices[8];
+  HullFace faces[6];
+  int corners[24];
+} BoxStore;
+
+/* It points into `store`, and is not to be cleared. */
+Hull hull_of_box(Vec3 half, BoxStore *store);
+
+/* The index of the vertex that lies furthest along `direction`. */
+int hull_tip(const Hull *hull, Vec3 direction);
+
+static inline Vec3 hull_support(const Hull *hull, Vec3 direction)
+{
+  return hull->vertices.items[hull_tip(hull, direction)];
+}
+
 double hull_volume(const Hull *hull);
 void hull_add_moments(const Hull *hull, Moments *moments);

@@ -22,28 +22,40 @@ static void box_face(Vec3 half, Vec3 direction, Feature *feature)
   }
 }
 
-/* The face at the furthest vertex that is best aligned. One with too many corners is thinned out, from that vertex. */
+/* A face with too many corners is thinned out, from the corner `start`. */
+static void list_corners(const Hull *hull, const HullFace *face, int start, Feature *feature)
+{
+  const int *corners = hull->corners.items + face->first, count = face->count;
+  feature->count = count < FEATURE_POINTS ? count : FEATURE_POINTS;
+  feature->normal = face->normal;
+  for (int i = 0; i < feature->count; i++)
+    feature->points[i] =
+        hull->vertices.items[corners[count <= FEATURE_POINTS ? i : (start + i * count / FEATURE_POINTS) % count]];
+}
+
+void feature_of_face(const Hull *hull, const HullFace *face, Feature *feature)
+{
+  list_corners(hull, face, 0, feature);
+}
+
+/* The face at the furthest vertex that is best aligned. */
 static void hull_face(const Hull *hull, Vec3 direction, Feature *feature)
 {
-  const Vec3 tip = hull_support(hull, direction), *vertices = hull->vertices.items;
+  const int tip = hull_tip(hull, direction);
   const HullFace *best = hull->faces.items;
-  double best_alignment = -INFINITY;
+  double best_alignment = -1e-9; /* some face at the tip leans towards the direction */
   int start = 0;
   for (size_t f = 0; f < hull->faces.count; f++) {
     const HullFace *face = &hull->faces.items[f];
     const double alignment = vec_dot(face->normal, direction);
     for (int i = 0; i < face->count && alignment > best_alignment; i++) {
-      if (!vec_is_zero(vec_sub(vertices[hull->corners.items[face->first + i]], tip))) continue;
+      if (hull->corners.items[face->first + i] != tip) continue;
       best = face;
       best_alignment = alignment;
       start = i;
     }
   }
-  feature->count = best->count < FEATURE_POINTS ? best->count : FEATURE_POINTS;
-  feature->normal = best->normal;
-  for (int i = 0; i < feature->count; i++)
-    feature->points[i] =
-        vertices[hull->corners.items[best->first + (start + i * best->count / feature->count) % best->count]];
+  list_corners(hull, best, start, feature);
 }
 
 static void cylinder_feature(const Shape *shape, Vec3 direction, Feature *feature)
@@ -195,6 +207,14 @@ void patch_between(const Feature *a, const Feature *b, Vec3 normal, Patch *patch
   clip_features(a, b, normal, patch);
   for (int i = 0; i < patch->count; i++)
     patch->points[i] = vec_add_scaled(patch->points[i], -patch->separations[i], normal);
+}
+
+int patch_deepest(const Patch *patch)
+{
+  int deepest = 0;
+  for (int i = 1; i < patch->count; i++)
+    if (patch->separations[i] < patch->separations[deepest]) deepest = i;
+  return deepest;
 }
 
 static void keep(const Patch *patch, int point, Manifold *manifold)

@@ -5,11 +5,6 @@
 #include "geometry/surface.h"
 
 typedef struct {
-  Vec3 normal;
-  double offset; /* normal . x on it */
-} Plane;
-
-typedef struct {
   int32_t from, to;
 } WireEdge;
 

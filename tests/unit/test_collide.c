@@ -1,17 +1,11 @@
 /* Collisions of every pair of shapes. A direction along which two convex shapes are d apart bounds their distance from
  * below, and a point on each, d apart, bounds it from above; together they prove it. */
-#include "harness.h"
+#include "mesh_fixture.h"
 
-#include "core/random.h"
 #include "geometry/collide.h"
 #include "geometry/gap.h"
 
 enum { SOLID_KINDS = SHAPE_PLANE };
-
-static Vec3 random_point(uint64_t key)
-{
-  return vec(2 * random_uniform(key, 0) - 1, 2 * random_uniform(key, 1) - 1, 2 * random_uniform(key, 2) - 1);
-}
 
 static Shape random_shape(ShapeKind kind, double scale, uint64_t key)
 {
@@ -24,13 +18,6 @@ static Shape random_shape(ShapeKind kind, double scale, uint64_t key)
   }
   shape_measure(&shape);
   return shape;
-}
-
-static double separation_along(const Shape *a, const Shape *b, Pose pose, Vec3 normal)
-{
-  if (b->kind == SHAPE_PLANE) return vec_dot(vec_sub(pose.position, shape_support(a, normal)), normal);
-  const Vec3 on_b = pose_to_world(pose, shape_support(b, quat_unrotate(pose.rotation, vec_negate(normal))));
-  return vec_dot(vec_sub(on_b, shape_support(a, normal)), normal);
 }
 
 /* Every other pose is square to the axes, where faces, edges and caps tie. */
@@ -91,7 +78,7 @@ static void every_pair_collides_at_any_scale(void **state)
 {
   const double scales[] = {1e-3, 1, 1e3}, depths[] = {0, 1e-5, 1e-3, -1e-4, 1e-9};
   (void)state;
-  for (uint64_t trial = 0; trial < 30000; trial++) {
+  FOR_EACH_TRIAL (trial, 30000) {
     const uint64_t key = random_key(7, trial), round = trial / 30;
     const double scale = scales[round % 3];
     Shape a = random_shape((ShapeKind)(trial % SOLID_KINDS), scale, random_key(key, 3));

@@ -1,7 +1,6 @@
 /* Shapes against formulas, and against sums over a lattice of points. */
-#include "harness.h"
+#include "mesh_fixture.h"
 
-#include "core/random.h"
 #include "geometry/mould.h"
 
 static const Key keys[] = {{.name = "shape", .type = KEY_SECTION, .keys = shape_keys}, {0}};
@@ -30,11 +29,6 @@ static Shape *shape_of(const char *text, int dimensions)
   Shape *shape = NULL;
   assert_ok(read_text(text, dimensions, &shape));
   return shape;
-}
-
-static Vec3 random_point(uint64_t key)
-{
-  return vec(2 * random_uniform(key, 0) - 1, 2 * random_uniform(key, 1) - 1, 2 * random_uniform(key, 2) - 1);
 }
 
 /* Roberts's additive sequence fills the cube evenly, without a lattice's steps. */
