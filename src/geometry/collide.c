@@ -150,21 +150,25 @@ static void patch_on_face(const Meeting *m, const Placed *owner, const FaceAxis 
     patch->points[i] = vec_add_scaled(patch->points[i], patch->separations[i], down);
 }
 
-/* Whether one of the gap's two points is inside the other hull. */
-static bool shows_overlap(const Placed placed[2], Gap gap)
+/* The hulls overlap at least as deeply as one of the gap's two points lies in the other hull. */
+static double least_depth(const Placed placed[2], Gap gap)
 {
-  return placed_height(&placed[0], vec_add_scaled(gap.point, gap.distance, gap.normal)) < 0 ||
-         placed_height(&placed[1], gap.point) < 0;
+  return -lesser(placed_height(&placed[0], vec_add_scaled(gap.point, gap.distance, gap.normal)),
+                 placed_height(&placed[1], gap.point));
 }
 
-static Gap mean_gap(const Patch *patch, Vec3 normal)
+/* The mean of the points that are as deep as `level`; there must be one. */
+static Gap mean_below(const Patch *patch, Vec3 normal, double level)
 {
-  Gap mean = {.normal = normal};
+  Gap sum = {0};
+  double count = 0;
   for (int i = 0; i < patch->count; i++) {
-    mean.distance += patch->separations[i] / patch->count;
-    mean.point = vec_add_scaled(mean.point, 1.0 / patch->count, patch->points[i]);
+    if (patch->separations[i] > level) continue;
+    sum.distance += patch->separations[i];
+    sum.point = vec_add(sum.point, patch->points[i]);
+    count++;
   }
-  return mean;
+  return (Gap){sum.distance / count, normal, vec_scale(1 / count, sum.point)};
 }
 
 /* An axis bounds the distance from below. It gives the distance if two points are that far apart along it, and the best
@@ -184,19 +188,23 @@ static bool collide_polyhedra(const Meeting *m, const Hull *a, const Hull *b, Ma
   if (gap.distance > m->margin) return true;
   Patch patch;
   patch_on_face(m, &placed[on_b], &faces[on_b], on_b, &patch);
-  const bool deep = gap.distance < -m->tolerance;
-  const bool face_holds = patch.count && patch.separations[patch_deepest(&patch)] <= gap.distance + m->tolerance &&
-                          (!deep || shows_overlap(placed, mean_gap(&patch, gap.normal)));
-  Gap edges = {.distance = gap.distance + (face_holds ? m->tolerance : -m->tolerance)};
+  const double level = gap.distance + m->tolerance;
+  bool face_holds = patch.count && patch.separations[patch_deepest(&patch)] <= level, face_is_best = face_holds;
+  if (face_holds && level < 0) {
+    const double depth = least_depth(placed, mean_below(&patch, gap.normal, level));
+    face_holds = depth > 0;
+    face_is_best = -depth <= level;
+  }
+  Gap edges = {.distance = face_holds ? level : gap.distance - m->tolerance};
   const double reach = greater(face_holds ? 0 : m->margin, -gap.distance);
   double width = INFINITY;
-  if ((deep || !face_holds) && !axes_try_edges(&placed[0], &placed[1], faces, reach, &edges, &width)) return false;
+  if (!face_is_best && !axes_try_edges(&placed[0], &placed[1], faces, reach, &edges, &width)) return false;
   if (width == INFINITY) {
     if (face_holds) patch_reduce(&patch, m->margin, m->tolerance, manifold);
     return face_holds;
   }
   if (width > edges.distance + m->tolerance) return false;
-  if (edges.distance < -m->tolerance && !face_holds && !shows_overlap(placed, edges)) return false;
+  if (edges.distance < -m->tolerance && !face_holds && least_depth(placed, edges) <= 0) return false;
   manifold->distance = edges.distance;
   manifold->normal = edges.normal;
   manifold->on_b = false;
