@@ -149,7 +149,7 @@ char *deck_settings(const DeckNode *node)
 static bool is_within(const char *path, const char *section)
 {
   const size_t length = strlen(section);
-  return length && !strncmp(path, section, length) && strchr(".[", path[length]);
+  return !strncmp(path, section, length) && (!path[length] || strchr(".[", path[length]));
 }
 
 uint64_t deck_digest(const DeckNode *node, const char *const *ignored)
@@ -160,8 +160,7 @@ uint64_t deck_digest(const DeckNode *node, const char *const *ignored)
   for (size_t i = 0; i < settings.count; i++) {
     const Setting *setting = &settings.items[i];
     bool counts = setting->given;
-    for (const char *const *path = ignored; path && *path; path++)
-      counts = counts && strcmp(setting->path, *path) != 0 && !is_within(setting->path, *path);
+    for (const char *const *path = ignored; path && *path; path++) counts = counts && !is_within(setting->path, *path);
     if (counts) digest = text_hash(digest, setting->path, strlen(setting->path) + 1);
     if (counts) digest = text_hash(digest, setting->value, strlen(setting->value) + 1);
   }
@@ -183,41 +182,32 @@ static void read_back(const char *text, Settings *settings)
   if (settings->count) qsort(settings->items, settings->count, sizeof(Setting), by_path);
 }
 
-typedef struct {
-  const Deck *deck;
-  Text *changes;
-  const char *last; /* the path of the latest change; what lies within it goes without saying */
-} Comparison;
-
 /* `now` or `was` may be NULL. A default that comes or goes is no change: releases add keys. */
-static PetscErrorCode compare(Comparison *comparison, const Setting *now, const Setting *was)
+static PetscErrorCode compare(const Deck *deck, const Setting *now, const Setting *was, Text *changes)
 {
   const Setting *either = now ? now : was;
   if (now && was ? !strcmp(now->value, was->value) : !either->given) return 0;
-  if (!(now && was) && is_within(either->path, comparison->last)) return 0;
   const char *before = was ? was->value : "absent", *after = now ? now->value : "absent";
-  DeckCheck(!either->fixed, now ? now->node : comparison->deck->root,
+  DeckCheck(!either->fixed, now ? now->node : deck->root,
             "%s%sa restart cannot change this: it was %.300s and is now %.300s", now ? "" : was->path, now ? "" : ": ",
             before, after);
-  text_add(comparison->changes, "%s was %.300s and is now %.300s\n", either->path, before, after);
-  if (!(now && was)) comparison->last = either->path;
+  text_add(changes, "%s was %.300s and is now %.300s\n", either->path, before, after);
   return 0;
 }
 
 PetscErrorCode deck_compare(const Deck *deck, const char *earlier, Text *changes)
 {
   Settings now = {0}, was = {0};
-  Comparison comparison = {deck, changes, ""};
   PetscErrorCode code = 0;
   collect(deck->root, "", false, &now);
   read_back(earlier, &was);
   for (size_t i = 0; i < now.count && !code; i++) {
     Setting *match = was.count ? bsearch(&now.items[i], was.items, was.count, sizeof(Setting), by_path) : NULL;
     if (match) match->matched = true;
-    code = compare(&comparison, &now.items[i], match);
+    code = compare(deck, &now.items[i], match, changes);
   }
   for (size_t i = 0; i < was.count && !code; i++)
-    if (!was.items[i].matched) code = compare(&comparison, NULL, &was.items[i]);
+    if (!was.items[i].matched) code = compare(deck, NULL, &was.items[i], changes);
   settings_clear(&now);
   settings_clear(&was);
   return code;

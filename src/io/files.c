@@ -32,10 +32,15 @@ static int write_new(const char *path, const char *text)
   return close(descriptor) && !failure ? errno : failure;
 }
 
+char *files_draft_name(const char *path)
+{
+  return text_format("%s" DRAFT_MARK "%d", path, (int)getpid());
+}
+
 PetscErrorCode files_write_whole(const char *folder, const char *name, const char *text)
 {
   PetscFunctionBeginUser;
-  char *path = text_format("%s/%s", folder, name), *draft = text_format("%s" DRAFT_MARK "%d", path, (int)getpid());
+  char *path = text_format("%s/%s", folder, name), *draft = files_draft_name(path);
   int failure = write_new(draft, text);
   if (!failure && rename(draft, path)) failure = errno;
   if (failure) unlink(draft);

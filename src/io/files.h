@@ -11,6 +11,8 @@ enum { FORMAT_VERSION = 1 };
 
 /* A draft's name is the file's name, this mark and a process id. */
 #define DRAFT_MARK ".part-"
+/* This process's. The caller frees it. */
+char *files_draft_name(const char *path);
 
 /* Writes folder/name. Raises ERROR_RUN. */
 PetscErrorCode files_write_whole(const char *folder, const char *name, const char *text);

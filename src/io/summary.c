@@ -164,6 +164,15 @@ static PetscErrorCode write_json(const World *world, const char *folder, const O
   PetscFunctionReturn(code);
 }
 
+/* The room is the summary's own draft, which is emptied just before it is written. */
+void summary_reserve(const World *world, const char *folder)
+{
+  char *path = text_format("%s/summary.json", folder), *draft = files_draft_name(path);
+  if (world->rank == 0) (void)files_reserve(draft, 0, 8192 + 64 * (int64_t)world->ranks);
+  free(draft);
+  free(path);
+}
+
 static int slowest_first(const void *a, const void *b)
 {
   const double first = ((const Timer *)a)->seconds, second = ((const Timer *)b)->seconds;

@@ -15,5 +15,7 @@ typedef struct {
   Traffic traffic;                        /* this rank's, while stepping */
 } Outcome;
 
+/* Sets aside room on the disk, so that a run which fills it can still say so. */
+void summary_reserve(const World *world, const char *folder);
 /* Collective. Writes folder/summary.json, and prints the table unless the run failed. */
 PetscErrorCode summary_write(World *world, const char *folder, const Outcome *outcome);

@@ -132,6 +132,7 @@ static PetscErrorCode open_folder(Sim *sim, bool force)
   char *resolved = deck_as_yaml(sim->deck),
        *text = text_format("%s%s", resolved, restarts->length ? restarts->chars : "");
   const PetscErrorCode code = folder_write_text(&sim->world, sim->folder, "deck.yaml", text);
+  if (!code) summary_reserve(&sim->world, sim->folder);
   free(resolved);
   free(text);
   PetscFunctionReturn(code);
