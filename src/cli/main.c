@@ -3,7 +3,6 @@
 #include "cli/command.h"
 #include "config.h"
 #include "core/text.h"
-#include "io/hdf.h"
 #include "sim/signals.h"
 
 enum { EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
@@ -82,7 +81,6 @@ static int run_with_petsc(const Command *command, const Arguments *arguments)
   char **argv = arguments->petsc.items;
   const bool restartable = words_find(command->options, "--restart") >= 0;
   if (restartable) signals_listen();
-  hdf_prepare_mpi();
   if (PetscInitialize(&argc, &argv, NULL, NULL) || error_install_handler()) return EXIT_RUN_FAILED;
   if (restartable) signals_listen();
   const PetscErrorCode code = command->on_deck(arguments);

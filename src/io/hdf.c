@@ -56,12 +56,6 @@ static char *safe_path(HdfFile *file, const char *path)
   return file->folder < 0 ? text_format("%s", path) : text_format("/proc/self/fd/%d%s", file->folder, name);
 }
 
-/* For shared file pointers, which HDF5 never uses, Open MPI would make lock files beside every file that it opens. */
-void hdf_prepare_mpi(void)
-{
-  setenv("OMPI_MCA_sharedfp", "^lockedfile,sm,individual", false);
-}
-
 static HdfFile *new_file(World *world, const char *path)
 {
   HdfFile *file = NEW(HdfFile, 1);

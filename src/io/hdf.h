@@ -16,9 +16,6 @@ typedef struct {
   int64_t before[HDF_MOST_AXES], after[HDF_MOST_AXES]; /* entries in memory that are not part of the box */
 } HdfBox;
 
-/* Call it before MPI starts; it is not collective. */
-void hdf_prepare_mpi(void);
-
 /* If one of these succeeds, hdf_finish must follow. The first raises ERROR_RUN, and the second ERROR_INPUT. */
 PetscErrorCode hdf_begin(World *world, const char *path, HdfFile **begun);
 PetscErrorCode hdf_open(World *world, const char *path, HdfFile **opened);
