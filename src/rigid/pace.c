@@ -12,6 +12,7 @@
 
 #define SUBSTEPS 6          /* in a body's longest cycle */
 #define HURRIED_SUBSTEPS 3  /* in a cycle that fast bodies have cut short */
+#define JOINT_TURN 0.1      /* radians in a sub-step */
 #define SHORTEST_CYCLE 1e-4 /* of the longest */
 /* An island that is this far through its cycle ends it along with another's, so that there are few such instants. */
 #define NEARLY_DUE 0.7
@@ -116,6 +117,19 @@ static bool is_tethered(const Rigid *rigid, const Chunk *chunk)
   return false;
 }
 
+/* Joints are solved along the tangents of their arcs, so a jointed body may turn only a little in a sub-step. */
+static double substep_for_joints(const Rigid *rigid, const Chunk *chunk)
+{
+  double square = 0;
+  for (int32_t i = 0; i < chunk->joints.count; i++) {
+    const Edge *edge = &rigid->joint_edges.items[chunk->joints.items[i]];
+    if (joint_yields(&rigid->joints.held.items[chunk->joints.items[i]])) continue;
+    square = greater(square, vec_square(rigid->bodies.items[edge->a].spin));
+    if (edge->b >= 0) square = greater(square, vec_square(rigid->bodies.items[edge->b].spin));
+  }
+  return square > 0 ? greater(JOINT_TURN / sqrt(square), SHORTEST_CYCLE * chunk->cycle) : INFINITY;
+}
+
 static bool lags(const Rigid *rigid, const Body *body)
 {
   return !body->asleep && body->time < rigid->time;
@@ -126,7 +140,8 @@ static Verdict judge_next_cycle(Rigid *rigid, const Chunk *chunk)
   const Body *first = chunk_member(rigid, chunk, 0);
   Verdict verdict = NO_VERDICT;
   if (lags(rigid, first)) return verdict;
-  verdict.pace = (Pace){lesser(chunk->cycle, rigid->path_cycle), chunk->cycle / SUBSTEPS};
+  verdict.pace = (Pace){lesser(chunk->cycle, rigid->path_cycle),
+                        lesser(chunk->cycle / SUBSTEPS, substep_for_joints(rigid, chunk))};
   if (first->asleep && !chunk->near_path) return verdict;
   const double allowed = greater(contacts_update(rigid, chunk, false), SHORTEST_CYCLE * chunk->cycle);
   verdict.pace.cycle = lesser(verdict.pace.cycle, allowed);

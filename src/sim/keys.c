@@ -23,7 +23,7 @@ const Key sim_keys[] = {
      .restart = RESTART_SAME_NAMES},
     {"rigid", KEY_SECTION, "{}", NULL, "the rigid-body solver", .keys = rigid_keys, .only_if = "bodies"},
     {"joints", KEY_NAMED, NULL, NULL, "joints between bodies, or to the world",
-     .each = &(const Key){.type = KEY_SECTION, .keys = joint_keys}, .only_if = "bodies", .restart = RESTART_SAME_NAMES},
+     .each = &(const Key){.type = KEY_SECTION, .keys = joint_keys}, .only_if = "bodies", .restart = RESTART_FIXED},
     {"coupling", KEY_CHOICE, "one_way", NULL, "bodies move the gas, and do not feel it", .choices = "one_way"},
     {"probes", KEY_NAMED, NULL, NULL, "each is a column of diagnostics.csv",
      .each = &(const Key){.type = KEY_SECTION, .keys = probe_keys}},
