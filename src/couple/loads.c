@@ -34,21 +34,31 @@ static int by_id_then_asker(const void *first, const void *second)
   return a->asker != b->asker ? a->asker - b->asker : (a->row > b->row) - (a->row < b->row);
 }
 
+/* Neighbouring ids meet on one rank. They tend to be neighbours in space, so a rank has few partners. */
+static int meeting_place(const World *world, int64_t id, int64_t last_id)
+{
+  return (int)(id / (last_id / world->ranks + 1));
+}
+
 static PetscErrorCode send_parts_and_requests(const Loads *loads, const View *view, Outbox *outbox)
 {
   const World *world = loads->gas->world;
   const int64_t *ids = view_find(view, "id")->data;
+  int64_t last_id = 0;
   Drawn drawn;
   PetscFunctionBeginUser;
   drawn.bodies = obstacles_drawn(loads->obstacles, &drawn.count);
+  for (size_t n = 0; n < drawn.count; n++) last_id = PetscMax(last_id, drawn.bodies[n].id);
+  for (size_t row = 0; row < view->point_count; row++) last_id = PetscMax(last_id, ids[row]);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &last_id, 1, MPI_INT64_T, MPI_MAX, world->comm));
   drawn.parts = NEW(Load, drawn.count);
   PetscCall(gas_visit_loads(loads->gas, add_part, &drawn));
   for (size_t n = 0; n < drawn.count; n++) {
     const Load part = {drawn.bodies[n].id, -1, (size_t)world->rank, drawn.parts[n].force, drawn.parts[n].torque};
-    *(Load *)outbox_add(outbox, (int)(part.id % world->ranks)) = part;
+    *(Load *)outbox_add(outbox, meeting_place(world, part.id, last_id)) = part;
   }
   for (size_t row = 0; row < view->point_count; row++)
-    *(Load *)outbox_add(outbox, (int)(ids[row] % world->ranks)) =
+    *(Load *)outbox_add(outbox, meeting_place(world, ids[row], last_id)) =
         (Load){.id = ids[row], .asker = world->rank, .row = row};
   free(drawn.parts);
   PetscFunctionReturn(0);

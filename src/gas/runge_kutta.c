@@ -219,22 +219,33 @@ static PetscErrorCode take_part(Stepper *stepper)
   PetscFunctionReturn(0);
 }
 
+/* The gas may speed up, so what is left of the step is divided anew after each part. */
+static PetscErrorCode take_parts(Stepper *stepper, const Step *step)
+{
+  Gas *gas = stepper->gas;
+  double driven_rate, left = step->dt;
+  PetscFunctionBeginUser;
+  PetscCall(gas_driven_rate(gas, step, &driven_rate));
+  driven_rate = lesser(driven_rate, MOST_SPLITS / step->dt);
+  for (int parts = 1, splits; parts > 0; parts--) {
+    double rate = greater(gas_flow_rate(gas), driven_rate);
+    PetscCall(advect_count_splits(gas->grid, gas->velocity, step->dt, &splits)); /* which fails if there are too many */
+    PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &rate));
+    parts = (int)greater(ceil(rate * left / largest_cfl), parts);
+    stepper->time = step->start + (step->dt - left);
+    stepper->dt = left / parts;
+    stepper->implicit = gas->viscosity && viscosity_is_stiff(gas->viscosity, stepper->dt);
+    PetscCall(take_part(stepper));
+    left -= stepper->dt;
+  }
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode runge_kutta_step(Gas *gas, const Step *step)
 {
-  double rate = gas_flow_rate(gas);
-  int splits;
-  PetscFunctionBeginUser;
-  PetscCall(advect_count_splits(gas->grid, gas->velocity, step->dt, &splits)); /* which fails if there are too many */
-  PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &rate));
-  splits = (int)greater(ceil(rate * step->dt / largest_cfl), 1);
-  Stepper stepper = {.gas = gas, .dt = step->dt / splits, .scalars = NEW(Work, gas->scalars.count)};
-  stepper.implicit = gas->viscosity && viscosity_is_stiff(gas->viscosity, stepper.dt);
+  Stepper stepper = {.gas = gas, .scalars = NEW(Work, gas->scalars.count)};
   hand_out_fields(&stepper);
-  PetscErrorCode code = 0;
-  for (int part = 0; part < splits && !code; part++) {
-    stepper.time = step->start + part * stepper.dt;
-    code = take_part(&stepper);
-  }
+  const PetscErrorCode code = take_parts(&stepper, step);
   free(stepper.scalars);
-  PetscFunctionReturn(code);
+  return code;
 }

@@ -63,21 +63,55 @@ PetscErrorCode gas_scalar_range(const Gas *gas, const Scalar *scalar, double *le
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode look_ahead(Gas *gas, const Outlook *now, Outlook *outlook)
+static PetscErrorCode foresee_faces(const Gas *gas, Outlook *outlook)
 {
   double face_rate;
+  PetscFunctionBeginUser;
+  for (int n = 0; n < (boundary_changes(gas) ? OUTLOOK_TIMES : 1); n++) {
+    PetscCall(boundary_rate(gas, outlook_time(outlook, n), &face_rate));
+    outlook->rate = greater(outlook->rate, face_rate);
+  }
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode ask_forecasters(const Gas *gas, Outlook *outlook)
+{
+  PetscFunctionBeginUser;
+  for (size_t n = 0; n < gas->forecasters.count; n++)
+    PetscCall(gas->forecasters.items[n].foresee(gas->forecasters.items[n].self, outlook));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode find_ranges(const Gas *gas, Outlook *outlook)
+{
+  PetscFunctionBeginUser;
+  for (size_t n = 0; n < gas->scalars.count; n++)
+    PetscCall(gas_scalar_range(gas, &gas->scalars.items[n], &outlook->least[n], &outlook->most[n]));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode look_ahead(const Gas *gas, const Outlook *now, Outlook *outlook)
+{
   PetscFunctionBeginUser;
   outlook->rate = now->rate;
   outlook->acceleration = 0;
   memcpy(outlook->least, now->least, gas->scalars.count * sizeof(double));
   memcpy(outlook->most, now->most, gas->scalars.count * sizeof(double));
-  for (int n = 0; n < (boundary_changes(gas) ? OUTLOOK_TIMES : 1); n++) {
-    PetscCall(boundary_rate(gas, outlook_time(outlook, n), &face_rate));
-    outlook->rate = greater(outlook->rate, face_rate);
-  }
-  for (size_t n = 0; n < gas->forecasters.count; n++)
-    PetscCall(gas->forecasters.items[n].foresee(gas->forecasters.items[n].self, outlook));
-  PetscFunctionReturn(0);
+  PetscCall(foresee_faces(gas, outlook));
+  PetscFunctionReturn(ask_forecasters(gas, outlook));
+}
+
+PetscErrorCode gas_driven_rate(Gas *gas, const Step *step, double *rate)
+{
+  double *ranges = NEW(double, 2 * gas->scalars.count);
+  Outlook outlook = {step->start, step->dt, ranges, ranges + gas->scalars.count, 0, 0};
+  PetscErrorCode code = gas->forces.count ? find_ranges(gas, &outlook) : 0;
+  if (!code && gas->forces.count) code = ask_forecasters(gas, &outlook);
+  outlook.rate = sqrt(outlook.acceleration); /* the forecasters' own rates are for accuracy */
+  if (!code && boundary_changes(gas)) code = foresee_faces(gas, &outlook);
+  *rate = outlook.rate;
+  free(ranges);
+  return code;
 }
 
 /* Implicit diffusion is stable at any step, but not accurate. It counts as the speed at which it crosses the domain, so
@@ -98,8 +132,7 @@ static PetscErrorCode search(Gas *gas, Outlook *now, double cfl, Outlook *outloo
   PetscFunctionBeginUser;
   now->rate = greater(now->rate, spreading_rate(gas));
   PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &now->rate));
-  for (size_t n = 0; n < gas->scalars.count; n++)
-    PetscCall(gas_scalar_range(gas, &gas->scalars.items[n], &now->least[n], &now->most[n]));
+  PetscCall(find_ranges(gas, now));
   if (now->rate * outlook->dt > cfl) outlook->dt = cfl / now->rate;
   while (true) {
     PetscCall(look_ahead(gas, now, outlook));

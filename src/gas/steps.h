@@ -24,6 +24,9 @@ PetscErrorCode gas_check_inflow(const Gas *gas);
 
 /* The largest sum of |u_i| / h_i in this rank's cells. */
 double gas_flow_rate(const Gas *gas);
+/* What drives the gas during a step, as such a rate: the faces' own, or the root of the forces' sum of |du_i/dt| / h_i.
+ */
+PetscErrorCode gas_driven_rate(Gas *gas, const Step *step, double *rate);
 /* A scalar's least and greatest value in the gas and on the faces that impose one. */
 PetscErrorCode gas_scalar_range(const Gas *gas, const Scalar *scalar, double *least, double *most);
 

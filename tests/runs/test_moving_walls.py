@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from restarts import assert_same_run
 from test_gas import FRAMES, METHODS, each_family
 
 CHANNEL = """
@@ -77,7 +78,7 @@ def test_the_rank_count_changes_nothing_at_a_fast_wall(pumice, method):
 @pytest.mark.parametrize("motion", ["0", "0.4*t"])
 @pytest.mark.parametrize("method", ["maccormack", "flip"])
 def test_a_thin_wall_seals_against_the_floor_that_it_stands_on(pumice, method, motion):
-    """The floor covers the centres of the cells that it cuts. The wall is two panels, which meet on a row of centres."""
+    """The floor covers the centres of the cells that it cuts. The wall's two panels meet on a row of centres."""
     floor = "bodies.floor={shape: {plane: [0, 1]}, position: [0, -0.78]}"
     wall = f"{{shape: {{box: [0.004, 2*(0.4025 + j)]}}, repeat: [1, 2], position: [0.01 + {motion}, -0.3775 + 1.805*j]"
     words = [
@@ -133,3 +134,13 @@ def test_what_fills_one_room_up_to_the_wall_stays_out_of_the_other(pumice, metho
     for name in ("smoke", "temperature"):
         assert result.field(name)[0, 6, 11] > 0.03
         assert not result.field(name)[..., 12:].any()
+
+
+@pytest.mark.parametrize("method", ["weno5", "flip"])
+def test_a_restart_among_fast_walls_continues_bit_for_bit(pumice, method):
+    """The ball has left the domain in the last step before it."""
+    ball = "bodies.ball={shape: {sphere: 0.2}, position: [12*t - 1.4, 0.6], motion: prescribed}"
+    words = [ball, "domain.boundary.all=open", "constants.dt=0.125", "gas.kinematic_viscosity=1e-3", *METHODS[method]]
+    words += ["output={every: 0.25, precision: double}", "checkpoint={every: 1}"]
+    straight, first = (pumice.run(DRUM, *words, f"time.end={end}") for end in (0.5, 0.25))
+    assert_same_run(pumice.run(DRUM, *words, "--restart", out=first.folder), straight)
