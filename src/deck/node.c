@@ -22,7 +22,7 @@ DeckNode *node_new(Deck *deck, DeckNode *parent, const char *name, NodeKind kind
 void node_copy(DeckNode *node, const DeckNode *original)
 {
   node->kind = original->kind;
-  node->after_decimal_comma = original->after_decimal_comma;
+  node->gap = original->gap;
   if (original->text) node->text = text_format("%s", original->text);
   for (int i = 0; i < deck_count(original); i++) {
     const DeckNode *item = deck_item(original, i);

@@ -18,6 +18,9 @@ typedef enum { NODE_NULL, NODE_SCALAR, NODE_LIST, NODE_MAP } NodeKind;
 /* Where a node was written. */
 typedef enum { FROM_FILE, FROM_COMMAND_LINE, FROM_DEFAULT } NodeSource;
 
+/* What comes just before an unquoted scalar. GAP_DECIMAL_COMMA is a comma between digits, as before the 5 in [1,5]. */
+typedef enum { GAP_OTHER, GAP_SPACE, GAP_DECIMAL_COMMA } Gap;
+
 struct DeckNode {
   Deck *deck;
   DeckNode *parent;
@@ -25,10 +28,10 @@ struct DeckNode {
   NodeSource source;
   const char *file; /* if it is not the deck's own; borrowed from the deck that was read from it */
   int line;
-  char *name;               /* in its parent map */
-  char *text;               /* of a scalar; for NODE_NULL, "" if nothing at all was written */
-  bool after_decimal_comma; /* perhaps: like the 5 in [1,5] */
-  bool placeholder;         /* made by a `null` override for an entry that was not there */
+  char *name; /* in its parent map */
+  char *text; /* of a scalar; for NODE_NULL, "" if nothing at all was written */
+  Gap gap;
+  bool placeholder; /* made by a `null` override for an entry that was not there */
   LIST(DeckNode *) items;
   /* set by deck_resolve */
   const Key *key;

@@ -139,12 +139,12 @@ static PetscErrorCode check_commas(const DeckNode *list, int length, World *worl
   for (int i = 0; i < deck_count(list); i++) {
     const DeckNode *item = deck_item(list, i);
     if (item->kind != NODE_SCALAR) return 0;
-    if (item->after_decimal_comma && !cut && item->text[strspn(item->text, "0")]) cut = item;
-    spaced |= (i && !item->after_decimal_comma) || strchr(item->text, ';');
+    if (item->gap == GAP_DECIMAL_COMMA && !cut && item->text[strspn(item->text, "0")]) cut = item;
+    spaced |= (i && item->gap == GAP_SPACE) || strchr(item->text, ';');
     has_point |= strchr(item->text, '.') != NULL;
   }
   if (!cut || has_point || list->key->type == KEY_INTEGER) return 0;
-  DeckCheck(deck_count(list) <= (spaced ? length : 2 * length - 1), list,
+  DeckCheck(deck_count(list) <= (spaced ? length : PetscMax(length, 3)), list,
             "this has %d entries, since a comma starts one at %.200s; give %d, and write decimals with a point",
             deck_count(list), cut->text, length);
   if (spaced && deck_count(list) == length)

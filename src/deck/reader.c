@@ -92,11 +92,12 @@ bool reader_in_conditional(const Reader *reader)
   return reader->last_plain && memchr(reader->last_plain, '?', (size_t)meant_length(reader, reader->last_plain));
 }
 
-bool reader_after_decimal_comma(const Reader *reader)
+Gap reader_gap(const Reader *reader)
 {
   const char *at = reader->last_plain;
-  return at && at - reader->start >= 2 && at[-1] == ',' && isdigit((unsigned char)at[-2]) &&
-         isdigit((unsigned char)at[0]);
+  if (!at || at - reader->start < 2) return GAP_OTHER;
+  if (at[-1] == ',' && isdigit((unsigned char)at[-2]) && isdigit((unsigned char)at[0])) return GAP_DECIMAL_COMMA;
+  return at[-1] == ' ' ? GAP_SPACE : GAP_OTHER;
 }
 
 static PetscErrorCode refuse_syntax(Reader *reader, DeckNode *node)
@@ -113,6 +114,7 @@ static PetscErrorCode refuse_syntax(Reader *reader, DeckNode *node)
   PetscCall(check_lookalikes(reader, node, last_read, line_end));
   if (reader_in_conditional(reader)) PetscFunctionReturn(refuse_unquoted(reader, node, reader->last_plain, "a colon"));
   if (at < reader->end) node->line = (int)parser->problem_mark.line + 1; /* else the line of what was left open */
+  if (parser->context && strstr(parser->context, "simple key")) node->line = (int)parser->context_mark.line + 1;
   DeckCheck(at == reader->end || *at != '\t', node, "YAML does not allow tabs here; indent with spaces");
   DeckCheck(line_end - at < 3 || memcmp(at, "```", 3) != 0, node,
             "this is a Markdown code fence; remove the lines that start with ```");

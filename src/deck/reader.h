@@ -23,7 +23,7 @@ PetscErrorCode reader_advance(Reader *reader, DeckNode *node);
 int reader_line(const Reader *reader);
 /* Whether the latest scalar is the start of an unquoted `a ? b : c`. */
 bool reader_in_conditional(const Reader *reader);
-/* Whether the latest scalar could be the digits after a decimal comma. */
-bool reader_after_decimal_comma(const Reader *reader);
+/* Before the latest scalar. */
+Gap reader_gap(const Reader *reader);
 /* Call for each scalar event. Refuses it if YAML has cut it out of a longer expression. */
 PetscErrorCode reader_check_scalar(Reader *reader, const DeckNode *node);

@@ -80,7 +80,7 @@ static PetscErrorCode read_scalar(Reader *reader, DeckNode *node)
   PetscCall(reader_check_scalar(reader, node));
   node->text = text_format("%s", (const char *)reader->event.data.scalar.value);
   const bool plain = reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-  node->after_decimal_comma = reader_after_decimal_comma(reader);
+  node->gap = reader_gap(reader);
   const bool null = plain && (!*node->text || words_find("~ null Null NULL", node->text) >= 0);
   node->kind = null ? NODE_NULL : NODE_SCALAR;
   PetscFunctionReturn(0);
@@ -129,7 +129,7 @@ static PetscErrorCode read_entries(Builder *builder, DeckNode *map, void **names
     map->line = reader_line(reader);
     DeckCheck(reader->event.type == YAML_SCALAR_EVENT, map, "a key must be a word; check the brackets");
     PetscCall(reader_check_scalar(reader, map));
-    const DeckNode *cut_number = entry != map && reader_after_decimal_comma(reader) ? entry : NULL;
+    const DeckNode *cut_number = entry != map && reader_gap(reader) == GAP_DECIMAL_COMMA ? entry : NULL;
     entry = node_new(map->deck, map, (const char *)reader->event.data.scalar.value, NODE_NULL);
     map->line = line;
     const bool merges = !strcmp(entry->name, "<<") && reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;

@@ -89,6 +89,7 @@ def test_harmless_forms_give_the_same_bits(pumice, clean, form):
         (changed(("x, 0.5", "x, 0,5")), 11, "a comma between digits gives max 3 arguments"),
         (changed(("1000", "1_000")), 1, "without separators"),
         (changed(("1000", "1 000")), 1, "without spaces"),
+        (changed(("dt:", "dt =")).replace("steps: 2", "steps: '2'"), 4, "could not find expected ':'"),
         (changed(("  b:", "  a:")), 14, "repeated (first on line 13)"),
         (DECK + 'insitu: {script: "C:\\Users\\me.py"}', 15, "write paths with /"),
     ],
@@ -101,7 +102,7 @@ def test_harmful_forms_are_refused_by_their_cause(pumice, content, line, cause):
 
 
 def test_a_decimal_comma_that_leaves_the_right_count_gets_a_warning(pumice):
-    deck = "time: {end: 1}\nbodies: {ball: {shape: {sphere: 1}, position: [1,5, 2], velocity: [1,5,2]}}\n"
+    deck = "time: {end: 1}\nbodies: {ball: {shape: {sphere: 1}, position: [1,5, 2], velocity: [1,5,-2]}}\n"
     text = pumice.call("check", save(pumice, deck))
     assert "position: a comma starts a new entry at 5" in text
     assert text.count("a comma starts") == 1
