@@ -102,7 +102,8 @@ static inline void transfer_add(Transfer *transfer, Stride impulse, const Mover 
 {
   const Vec3 arms[2] = {vec_sub(arm_a, a->lever), vec_sub(arm_b, b->lever)};
   for (int end = 0; end < 2; end++) {
-    const Stride on_piece = {impulse.velocity, vec_add(impulse.spin, vec_cross(arms[end], impulse.velocity))};
-    transfer->impulses[end] = stride_add_scaled(transfer->impulses[end], end ? 1 : -1, on_piece);
+
+    transfer->impulses[end] =
+        stride_add_scaled(transfer->impulses[end], end ? 1 : -1, stride_about(impulse, arms[end]));
   }
 }

@@ -14,6 +14,7 @@ typedef struct {
   int64_t copies, repeat[3];
   Motion motion;
   bool is_plane;
+  double impact_time; /* of its glue; 0 if not given */
   Mould *mould;
   Shape *shape; /* of a whole copy; NULL if the copies differ */
 } Group;
@@ -24,7 +25,7 @@ enum { WALL_COUNT = 6, WALL_GROUP = -1 }; /* wall f has the id f - WALL_COUNT */
 /* What the expressions for a body's material may use. */
 #define BODY_VARIABLES "i j k brick mortar plaster cluster"
 
-/* A velocity and spin, a shift and turn, or their like. */
+/* A velocity and spin, a shift and turn, or a force and torque. */
 typedef struct {
   Vec3 velocity, spin;
 } Stride;
@@ -32,6 +33,18 @@ typedef struct {
 static inline Stride stride_add_scaled(Stride a, double scale, Stride b)
 {
   return (Stride){vec_add_scaled(a.velocity, scale, b.velocity), vec_add_scaled(a.spin, scale, b.spin)};
+}
+
+/* A Fold for meetings. */
+static inline void stride_fold(void *total, const void *value)
+{
+  *(Stride *)total = stride_add_scaled(*(Stride *)total, 1, *(const Stride *)value);
+}
+
+/* A force and torque that act at `arm` from a point, about that point. */
+static inline Stride stride_about(Stride load, Vec3 arm)
+{
+  return (Stride){load.velocity, vec_add(load.spin, vec_cross(arm, load.velocity))};
 }
 
 /* Where something rigid is, and how it moves. */
@@ -60,14 +73,15 @@ typedef struct {
   Mat3 inertia, inverse_inertia; /* for unit mass, as at time 0 */
 } Cluster;
 
-/* What a body has while bonds or a hold are on it. Loads are in the axes of time 0, as a force and a torque. */
+/* What a body has while bonds or a hold are on it. Loads are in the axes of time 0. */
 typedef struct {
   Cluster cluster;
   bool held;
-  bool crushed;   /* it is being driven into something that cannot give way */
-  Stride borne;   /* the recent mean of what contacts, joints and forces put on it */
-  Stride applied; /* what its bonds must balance */
-  Stride give;    /* its elastic displacement under that */
+  double release_time, release_speed; /* infinite for never */
+  Stride forced;                      /* by the deck's forces in this cycle; in world axes */
+  Stride borne;                       /* the recent mean of what contacts, joints and forces put on it */
+  Stride applied;                     /* what its bonds must balance */
+  Stride give;                        /* its elastic displacement under that */
 } Glued;
 
 typedef struct {

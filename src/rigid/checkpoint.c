@@ -1,5 +1,7 @@
 /* The solver's state. A restart sends each saved body, and each contact of it, to its home rank. The pairs are then
  * listed for the saved bounds, so the run goes on as if it had never stopped. */
+#include <string.h>
+
 #include "rigid/records.h"
 #include "rigid/state.h"
 
@@ -35,6 +37,47 @@ static const RecordField contact_fields[] = {{PAIR(id_a), VALUE_INT64, 1},
                                              {POINT(grip, 3)},
                                              {0}};
 
+typedef struct {
+  int64_t id;
+  Glued glued;
+} GluedParcel;
+
+#define GLUED(member) #member, .offset = offsetof(GluedParcel, glued.member)
+#define CLUSTER(member) "cluster_" #member, .offset = offsetof(GluedParcel, glued.cluster.member)
+static const RecordField glued_fields[] = {{"id", .offset = offsetof(GluedParcel, id), VALUE_INT64, 1},
+                                           {CLUSTER(id), VALUE_INT64, 1},
+                                           {CLUSTER(size), VALUE_INT64, 1},
+                                           {CLUSTER(motion), VALUE_INT32, 1},
+                                           {CLUSTER(anchor), VALUE_INT64, 1},
+                                           {CLUSTER(unturn), VALUE_FLOAT64, 4},
+                                           {CLUSTER(origin), VALUE_FLOAT64, 3},
+                                           {CLUSTER(flight), VALUE_FLOAT64, 13},
+                                           {CLUSTER(mass), VALUE_FLOAT64, 1},
+                                           {CLUSTER(inertia), VALUE_FLOAT64, 9},
+                                           {CLUSTER(inverse_inertia), VALUE_FLOAT64, 9},
+                                           {GLUED(held), VALUE_UINT8, 1},
+                                           {GLUED(release_time), VALUE_FLOAT64, 1},
+                                           {GLUED(release_speed), VALUE_FLOAT64, 1},
+                                           {GLUED(borne), VALUE_FLOAT64, 6},
+                                           {GLUED(applied), VALUE_FLOAT64, 6},
+                                           {GLUED(give), VALUE_FLOAT64, 6},
+                                           {0}};
+
+#define BOND(member) #member, .offset = offsetof(Bond, member)
+static const RecordField bond_fields[] = {{"id_a", .offset = offsetof(Bond, edge.id_a), VALUE_INT64, 1},
+                                          {"id_b", .offset = offsetof(Bond, edge.id_b), VALUE_INT64, 1},
+                                          {BOND(group), VALUE_INT32, 1},
+                                          {BOND(area), VALUE_FLOAT64, 1},
+                                          {BOND(strength), VALUE_FLOAT64, 1},
+                                          {BOND(yield), VALUE_FLOAT64, 1},
+                                          {BOND(centroid), VALUE_FLOAT64, 3},
+                                          {BOND(normal), VALUE_FLOAT64, 3},
+                                          {BOND(moments), VALUE_FLOAT64, 9},
+                                          {BOND(usage), VALUE_FLOAT64, 1},
+                                          {BOND(tension), VALUE_FLOAT64, 1},
+                                          {BOND(shear), VALUE_FLOAT64, 1},
+                                          {0}};
+
 static PetscErrorCode save_bodies(void *solver, View *view)
 {
   const Rigid *rigid = solver;
@@ -50,25 +93,86 @@ static void resume_body(Rigid *rigid, Body *body, const Body *saved)
   rigid->disturbed |= mass != saved->mass || friction != saved->friction;
   body->mass = mass;
   body->friction = friction;
+  free(body->glued);
+  body->glued = NULL;
+}
+
+/* Collective. Loads records that start with an id, and addresses each to that id's home rank. */
+static PetscErrorCode post_home(const Rigid *rigid, const View *saved, const RecordField *fields, Outbox *outbox)
+{
+  const size_t size = outbox->record_size;
+  char *records = memory_new(saved->point_count, size);
+  const PetscErrorCode code = records_load(saved, fields, records, size);
+  for (size_t i = 0; !code && i < saved->point_count; i++)
+    memcpy(outbox_add(outbox, home_rank(rigid, *(int64_t *)(records + size * i))), records + size * i, size);
+  free(records);
+  return code;
 }
 
 static PetscErrorCode restore_bodies(void *solver, const View *saved)
 {
   Rigid *rigid = solver;
   Outbox outbox = {.record_size = sizeof(Body)};
-  Body *bodies = NEW(Body, saved->point_count);
+  Body *bodies;
   size_t count;
   PetscFunctionBeginUser;
-  const PetscErrorCode code = records_load(saved, body_fields, bodies, sizeof *bodies);
-  for (size_t i = 0; !code && i < saved->point_count; i++)
-    *(Body *)outbox_add(&outbox, home_rank(rigid, bodies[i].id)) = bodies[i];
-  free(bodies);
-  PetscCall(code);
+  PetscCall(post_home(rigid, saved, body_fields, &outbox));
   PetscCall(shard_home(rigid));
   PetscCall(outbox_deliver(rigid->world->comm, &outbox, &bodies, &count));
   for (size_t i = 0; i < count; i++)
-    resume_body(rigid, &rigid->bodies.items[bodies[i].id - rigid->bodies.items[0].id], &bodies[i]);
+    resume_body(rigid, &rigid->bodies.items[body_find(rigid, bodies[i].id)], &bodies[i]);
   free(bodies);
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode save_glued(void *solver, View *view)
+{
+  const Rigid *rigid = solver;
+  LIST(GluedParcel) parcels = {0};
+  for (const Body *body = rigid->bodies.items; body < rigid->bodies.items + rigid->owned; body++)
+    if (body->glued) LIST_PUSH(parcels, (GluedParcel){body->id, *body->glued});
+  records_save(view, glued_fields, parcels.items, sizeof(GluedParcel), parcels.count);
+  free(parcels.items);
+  return 0;
+}
+
+static PetscErrorCode restore_glued(void *solver, const View *saved)
+{
+  Rigid *rigid = solver;
+  Outbox outbox = {.record_size = sizeof(GluedParcel)};
+  GluedParcel *parcels;
+  size_t count;
+  PetscFunctionBeginUser;
+  PetscCall(post_home(rigid, saved, glued_fields, &outbox));
+  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &parcels, &count));
+  for (size_t i = 0; i < count; i++) {
+    Body *body = &rigid->bodies.items[body_find(rigid, parcels[i].id)];
+    body->glued = NEW(Glued, 1);
+    *body->glued = parcels[i].glued;
+  }
+  free(parcels);
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode save_bonds(void *solver, View *view)
+{
+  const Rigid *rigid = solver;
+  records_save(view, bond_fields, rigid->bonds.items, sizeof(Bond), rigid->bonds.count);
+  return 0;
+}
+
+static PetscErrorCode restore_bonds(void *solver, const View *saved)
+{
+  Rigid *rigid = solver;
+  Outbox outbox = {.record_size = sizeof(Bond)};
+  PetscFunctionBeginUser;
+  PetscCall(post_home(rigid, saved, bond_fields, &outbox));
+  free(rigid->bonds.items);
+  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &rigid->bonds.items, &rigid->bonds.count));
+  rigid->bonds.capacity = rigid->bonds.count;
+  for (Bond *bond = rigid->bonds.items; bond < rigid->bonds.items + rigid->bonds.count; bond++)
+    bond->edge = edge_at_home(rigid, bond->edge.id_a, bond->edge.id_b);
+  if (rigid->bonds.count) qsort(rigid->bonds.items, rigid->bonds.count, sizeof(Bond), edges_compare);
   PetscFunctionReturn(0);
 }
 
@@ -88,15 +192,8 @@ static PetscErrorCode restore_contacts(void *solver, const View *saved)
 {
   Rigid *rigid = solver;
   Outbox outbox = {.record_size = sizeof(ContactParcel)};
-  ContactParcel *parcels = NEW(ContactParcel, saved->point_count);
   PetscFunctionBeginUser;
-  const PetscErrorCode code = records_load(saved, contact_fields, parcels, sizeof *parcels);
-  for (size_t i = 0; !code && i < saved->point_count; i++) {
-
-    *(ContactParcel *)outbox_add(&outbox, home_rank(rigid, parcels[i].id_a)) = parcels[i];
-  }
-  free(parcels);
-  PetscCall(code);
+  PetscCall(post_home(rigid, saved, contact_fields, &outbox));
   PetscCall(contacts_deliver(rigid, &outbox));
   PetscFunctionReturn(0);
 }
@@ -105,7 +202,6 @@ static PetscErrorCode save_clock(void *solver, View *view)
 {
   Rigid *rigid = solver;
   view_add_shared(view, "time", VALUE_FLOAT64, 1, &rigid->time);
-
   view_add_shared(view, "cycles_since_listing", VALUE_INT32, 1, &rigid->cycles_since_listing);
   view_add_shared(view, "gravity", VALUE_FLOAT64, 3, &rigid->gravity);
   return 0;
@@ -125,5 +221,7 @@ void checkpoint_register(Rigid *rigid)
   World *world = rigid->world;
   LIST_PUSH(world->state, (StateView){"bodies", VIEW_POINTS, save_bodies, restore_bodies, rigid});
   LIST_PUSH(world->state, (StateView){"contacts", VIEW_POINTS, save_contacts, restore_contacts, rigid});
+  if (rigid->has_glue) LIST_PUSH(world->state, (StateView){"glued", VIEW_POINTS, save_glued, restore_glued, rigid});
+  if (rigid->has_bonds) LIST_PUSH(world->state, (StateView){"bonds", VIEW_POINTS, save_bonds, restore_bonds, rigid});
   LIST_PUSH(world->state, (StateView){"rigid", VIEW_POINTS, save_clock, restore_clock, rigid});
 }

@@ -1,5 +1,5 @@
 /* Takes the bodies through a step, cycle by cycle. state.h describes a cycle. */
-#include "rigid/state.h"
+#include "rigid/glue/glue.h"
 
 /* Pairs are listed at least this often, since islands part and the load shifts when they fall asleep. */
 #define MOST_CYCLES_A_LISTING 256
@@ -25,7 +25,7 @@ static PetscErrorCode sweep(Rigid *rigid, Body *body)
 static PetscErrorCode sweep_fixed_bodies(Rigid *rigid, bool all)
 {
   PetscFunctionBeginUser;
-  rigid->path_cycle = INFINITY;
+  rigid->path_cycle = rigid->forces && forces_act(rigid->forces, rigid->time, rigid->cycle) ? rigid->cycle : INFINITY;
   for (size_t i = 0; i < rigid->bodies.count && (all || rigid->prescribed_count); i++) {
     Body *body = &rigid->bodies.items[i];
     if (body->motion == MOTION_PRESCRIBED || (all && body->motion == MOTION_STATIC)) PetscCall(sweep(rigid, body));
@@ -104,9 +104,9 @@ static PetscErrorCode advance(Rigid *rigid)
     choose_movers(rigid, start, least);
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, least, LENGTH(least), MPI_DOUBLE, MPI_MIN, rigid->world->comm));
     const double duration = rigid->time - start;
-    if (isfinite(start))
-      PetscCall(solver_advance(
-          rigid, (Cycle){start, duration, (int)greater(1, ceil(duration / least[1] - 1e-5)), least[2] == 0}));
+    const Cycle cycle = {start, duration, isfinite(start) ? (int)greater(1, ceil(duration / least[1] - 1e-5)) : 0,
+                         least[2] == 0};
+    if (cycle.substeps) PetscCall(rigid->has_glue ? glue_advance(rigid, cycle) : solver_advance(rigid, cycle));
     start = least[0];
   }
   choose_movers(rigid, start, least);
@@ -133,6 +133,7 @@ static PetscErrorCode take_cycle(Rigid *rigid)
   rigid->stale |= ++rigid->cycles_since_listing >= MOST_CYCLES_A_LISTING;
   for (bool any_due = true; any_due;) {
     if (rigid->dynamic_count) PetscCall(advance(rigid));
+    if (rigid->has_holds) PetscCall(holds_expire(rigid));
     PetscCall(agree_on_sweeps(rigid, sweep_due_bodies(rigid)));
     any_due = false;
     if (rigid->stale) {
@@ -169,9 +170,26 @@ static PetscErrorCode prepare(Rigid *rigid, bool afresh)
   PetscFunctionReturn(0);
 }
 
+/* Collective. Lists the pairs that glue may bond. */
+static PetscErrorCode prepare_glue(Rigid *rigid)
+{
+  PetscFunctionBeginUser;
+  PetscCall(agree_on_sweeps(rigid, sweep_all_bodies(rigid)));
+  for (Body *body = rigid->bodies.items; body < rigid->bodies.items + rigid->owned; body++)
+    body->roomy = bounds_grow(body->swept, glue_reach(rigid, body));
+  PetscCall(list_pairs(rigid, false));
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode cycle_begin(Rigid *rigid)
 {
-  return prepare(rigid, true);
+  PetscFunctionBeginUser;
+  if (rigid->has_glue) {
+    PetscCall(prepare_glue(rigid));
+    PetscCall(glue_begin(rigid));
+  }
+  PetscCall(prepare(rigid, true));
+  PetscFunctionReturn(0);
 }
 
 PetscErrorCode cycle_resume(Rigid *rigid)
@@ -186,8 +204,20 @@ PetscErrorCode cycle_resume(Rigid *rigid)
     body->rest = 0;
   }
   if (rigid->has_joints) PetscCall(shard_joints_home(rigid));
+  if (rigid->disturbed && rigid->has_glue) { /* the masses may have changed */
+    PetscCall(prepare(rigid, false));
+    PetscCall(clusters_form(rigid, true));
+  }
   PetscCall(prepare(rigid, rigid->disturbed));
   PetscFunctionReturn(0);
+}
+
+/* The end of the step, or an instant well within it at which a force starts or stops. */
+static double next_stop(const Rigid *rigid, const Step *step)
+{
+  const double sliver = 1e-9 * step->dt;
+  const double change = rigid->forces ? forces_next_break(rigid->forces, rigid->time + sliver) : INFINITY;
+  return change < step->end - sliver ? change : step->end;
 }
 
 PetscErrorCode rigid_step(void *solver, const Step *step)
@@ -195,9 +225,9 @@ PetscErrorCode rigid_step(void *solver, const Step *step)
   Rigid *rigid = solver;
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++) rigid->bodies.items[i].earlier = body_pose(&rigid->bodies.items[i]);
-  if (!rigid->any_awake && !rigid->prescribed_count) rigid->time = step->end;
+  if (!rigid->any_awake && !rigid->prescribed_count && !rigid->forces) rigid->time = step->end;
   while (rigid->time < step->end) {
-    PetscCall(pace_next(rigid, step->end));
+    PetscCall(pace_next(rigid, next_stop(rigid, step)));
     const PetscErrorCode code = take_cycle(rigid);
     PetscCall(code == ERROR_INPUT ? error_rephrase(ERROR_RUN, "at t = %g s, ", rigid->time) : code);
   }

@@ -66,11 +66,12 @@ typedef struct {
 typedef struct {
   Edge edge;
   double area, strength;
+  double yield; /* the strength of its rebar, or 0 */
   Vec3 centroid, normal;
-  Mat3 moments;    /* the integral of r r' over the area */
-  int32_t group;   /* whose `glue` made it */
-  Motion motion_b; /* as the deck gives it */
-  double usage;    /* its latest stress over its strength */
+  Mat3 moments;  /* the integral of r r' over the area */
+  int32_t group; /* whose `glue` made it */
+
+  double usage; /* its latest stress over its strength */
   double tension, shear;
 } Bond;
 

@@ -1,5 +1,5 @@
 /* The entries of the deck's `bodies`. */
-#include "rigid/state.h"
+#include "rigid/glue/glue.h"
 
 #define DEFAULT_DENSITY 1000
 #define MOST_BODIES_A_RANK 2e7
@@ -37,6 +37,10 @@ const Key body_keys[] = {
      .help = "The share of the speed of impact that comes back; a pair takes the larger."},
     {.name = "fracture", .type = KEY_SECTION, .keys = fracture_keys, .restart = RESTART_FIXED,
      .help = "Breaks each copy into pieces, which are bodies of their own."},
+    {.name = "glue", .type = KEY_SECTION, .keys = glue_keys, .restart = RESTART_FIXED,
+     .help = "Bonds its pieces and copies where they touch at time 0."},
+    {.name = "hold", .type = KEY_SECTION, .keys = hold_keys, .restart = RESTART_FIXED,
+     .help = "Keeps each copy or piece in place until one of these releases it."},
     {0}};
 
 const Key rigid_keys[] = {
@@ -124,6 +128,10 @@ static void warn_of_idle_keys(const Rigid *rigid, const Group *group, bool any_d
               {"density", DEFAULT_DENSITY, false, "on the motion of a body that is not dynamic"},
               {"friction", WALL_FRICTION, true, "without dynamic bodies"},
               {"restitution", 0, true, "without dynamic bodies"}};
+  for (int i = 0; i < 2 && group->hold; i++)
+    if (is_unusual(rigid, group, keys[i].key, 0))
+      deck_warn(rigid->world, deck_find(group->node, keys[i].key),
+                "has no effect on what is held: it is released at rest");
   if (group->motion == MOTION_DYNAMIC) return;
   for (int i = 0; i < LENGTH(keys); i++)
     if (!(keys[i].serves_contacts && any_dynamic) && is_unusual(rigid, group, keys[i].key, keys[i].usual))
@@ -144,6 +152,9 @@ static PetscErrorCode read_group(Rigid *rigid, Group *group, int64_t earlier_cop
   group->copies = group->repeat[0] * group->repeat[1] * group->repeat[2];
   group->is_plane = deck_find(node, "shape.plane");
   group->fracture = deck_find(node, "fracture");
+  group->glue = deck_find(node, "glue");
+  group->hold = deck_find(node, "hold");
+  if (deck_find(node, "glue.impact_time")) group->impact_time = deck_number(node, "glue.impact_time");
   PetscCall(read_motion(rigid->world, group));
   DeckCheck(!group->fracture || group->motion == MOTION_DYNAMIC, group->fracture,
             "only a dynamic body can be fractured; to keep its pieces in place, give it `hold` or `glue`");
@@ -168,6 +179,9 @@ PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section)
     copies += group->copies;
     any_dynamic |= group->motion == MOTION_DYNAMIC;
     rigid->has_pieces |= group->fracture != NULL;
+    rigid->has_bonds |= group->glue != NULL;
+    rigid->has_holds |= group->hold != NULL;
+    rigid->has_glue = rigid->has_bonds || rigid->has_holds;
   }
   for (size_t i = 0; i < rigid->groups.count; i++) warn_of_idle_keys(rigid, &rigid->groups.items[i], any_dynamic);
   for (int face = 0; face < WALL_COUNT; face++) {

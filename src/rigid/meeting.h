@@ -23,6 +23,11 @@ typedef struct {
 
 typedef void (*Fold)(void *total, const void *value);
 
+static inline void fold_any(void *total, const void *value)
+{
+  *(bool *)total |= *(const bool *)value;
+}
+
 /* A host for a key that has no natural one. */
 static inline int32_t meeting_any_host(const World *world, int64_t key)
 {

@@ -142,7 +142,7 @@ static Verdict judge_next_cycle(Rigid *rigid, const Chunk *chunk)
   if (lags(rigid, first)) return verdict;
   verdict.pace = (Pace){lesser(chunk->cycle, rigid->path_cycle),
                         lesser(chunk->cycle / SUBSTEPS, substep_for_joints(rigid, chunk))};
-  if (first->asleep && !chunk->near_path) return verdict;
+  if (first->asleep && !chunk->near_path && !rigid->forces) return verdict;
   const double allowed = greater(contacts_update(rigid, chunk, false), SHORTEST_CYCLE * chunk->cycle);
   verdict.pace.cycle = lesser(verdict.pace.cycle, allowed);
   verdict.restless = !rigid->may_sleep || is_tethered(rigid, chunk);
@@ -155,6 +155,7 @@ PetscErrorCode pace_update(Rigid *rigid)
 {
   Verdict *verdicts;
   PetscFunctionBeginUser;
+  if (rigid->forces) PetscCall(pull_sleepers(rigid));
   PetscCall(judge_islands(rigid, judge_next_cycle, &verdicts));
   for (const Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++) {
     const Verdict verdict = verdicts[chunk->seat];

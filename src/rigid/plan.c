@@ -99,15 +99,14 @@ static void place_and_weigh(Plan *plan)
   }
 }
 
-/* Collective. Bonds lie within pairs. */
+/* Collective. */
 static PetscErrorCode find_islands(Plan *plan, int64_t **islands)
 {
   Rigid *rigid = plan->rigid;
   const Halo *halo = &rigid->halo;
   int32_t *sets = halo_sets_new(rigid);
   PetscFunctionBeginUser;
-  halo_join(rigid, EDGES_OF_PAIRS, sets);
-  halo_join(rigid, EDGES_OF_JOINTS, sets);
+  for (int which = 0; which < EDGE_LISTS; which++) halo_join(rigid, which, sets);
   for (size_t i = 0; i < halo->ids.count; i++) plan->spread[sets_find(sets, (int32_t)(rigid->owned + i))] = true;
   for (size_t i = 0; i < halo->route.received; i++) plan->spread[sets_find(sets, halo->wanted[i])] = true;
   for (size_t i = 0; i < rigid->owned; i++) plan->spread[i] = plan->spread[sets_find(sets, (int32_t)i)];

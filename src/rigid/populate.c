@@ -181,9 +181,12 @@ static PetscErrorCode choose_cycles(Rigid *rigid)
   PetscCall(find_common_size(rigid, &common));
   rigid->acceleration = greater(vec_length(rigid->world->gravity), EARTH_GRAVITY);
   rigid->cycle = CYCLE * sqrt(common / rigid->acceleration);
-  for (Body *body = rigid->bodies.items; body < rigid->bodies.items + rigid->bodies.count; body++)
-    body->cycle =
-        CYCLE * sqrt((body->motion == MOTION_DYNAMIC ? lesser(body->cycle, common) : common) / rigid->acceleration);
+  for (Body *body = rigid->bodies.items; body < rigid->bodies.items + rigid->bodies.count; body++) {
+    const bool is_dynamic = body->motion == MOTION_DYNAMIC;
+    body->cycle = CYCLE * sqrt((is_dynamic ? lesser(body->cycle, common) : common) / rigid->acceleration);
+    if (is_dynamic && rigid->groups.items[body->group].impact_time > 0)
+      body->cycle = lesser(body->cycle, rigid->groups.items[body->group].impact_time);
+  }
   PetscFunctionReturn(0);
 }
 

@@ -1,5 +1,6 @@
 /* Sets the solver up, and takes it down. */
-#include "rigid/state.h"
+#include "rigid/glue/glue.h"
+#include "rigid/stress/stress.h"
 
 /* Collective. */
 static PetscErrorCode make_joints(Rigid *rigid, const DeckNode *root)
@@ -29,9 +30,12 @@ PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls
                    .has_joints = deck_count(deck_find(root, "joints")) > 0,
                    .gravity = world->gravity};
   PetscCall(groups_read(rigid, deck_find(root, "bodies")));
+  PetscCall(glue_read(rigid, &rigid->has_joints));
+  PetscCall(forces_create(world, root, &rigid->forces));
   PetscCall(populate(rigid));
   if (!rigid->may_sleep && !rigid->dynamic_count) deck_warn(world, sleep, "has no effect without dynamic bodies");
   publish_bodies(rigid);
+  glue_publish(rigid);
   if (rigid->has_joints) PetscCall(make_joints(rigid, root));
   PetscCall(cycle_begin(rigid));
   checkpoint_register(rigid);
@@ -49,6 +53,8 @@ PetscErrorCode rigid_destroy(Rigid *rigid)
   PetscCall(chunks_clear(rigid));
   PetscCall(halo_close(&rigid->halo));
   solver_free(rigid->solver);
+  if (rigid->stress) stress_free(rigid->stress);
+  forces_free(rigid->forces);
   joints_clear(&rigid->joints);
   void *const lists[] = {rigid->chunks.items,    rigid->transfers.items,      rigid->joint_edges.items,
                          rigid->bonds.items,     rigid->spare_contacts.items, rigid->contacts.items,
@@ -63,8 +69,12 @@ PetscErrorCode rigid_destroy(Rigid *rigid)
 PetscErrorCode rigid_step_limit(Rigid *rigid, double time, double *dt)
 {
   PetscFunctionBeginUser;
-  (void)time;
   *dt = rigid->any_awake ? 2 * rigid->cycle : INFINITY;
+  if (rigid->forces) {
+    const double calm =
+        forces_act(rigid->forces, time, rigid->cycle) ? 0 : forces_next_break(rigid->forces, time) - time;
+    *dt = lesser(*dt, greater(calm, 2 * rigid->cycle));
+  }
   if (!rigid->prescribed_count) PetscFunctionReturn(0);
   for (size_t i = 0; i < rigid->owned; i++) {
     const Body *body = &rigid->bodies.items[i];

@@ -2,8 +2,8 @@
  * involves all ranks; after that a rank waits for its partners alone. */
 #pragma once
 
-#include "core/world.h"
 #include "core/sets.h"
+#include "core/world.h"
 
 enum { NO_RANK = -1 };
 

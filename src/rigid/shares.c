@@ -8,11 +8,6 @@
 
 enum { MOST_IMPACT_ROUNDS = 8 };
 
-static void add_votes(void *total, const void *vote)
-{
-  *(Stride *)total = stride_add_scaled(*(Stride *)total, 1, *(const Stride *)vote);
-}
-
 static Stride *clear_votes(Solver *solver)
 {
   LIST_RESERVE(solver->votes, solver->carriers.seats.count + 1);
@@ -21,7 +16,7 @@ static Stride *clear_votes(Solver *solver)
 
 static PetscErrorCode count_votes(Solver *solver)
 {
-  return meeting_hold(&solver->carriers, solver->votes.items, sizeof(Stride), add_votes);
+  return meeting_hold(&solver->carriers, solver->votes.items, sizeof(Stride), stride_fold);
 }
 
 static void give_mass(const Rider *rider, double share, Mover *mover)

@@ -246,6 +246,7 @@ PetscErrorCode solver_advance(Rigid *rigid, Cycle cycle)
   solver->substep = cycle.duration / cycle.substeps;
   solver->strides.count = rigid->transfers.count = 0;
   while (solver->rides.count < rigid->bodies.count) LIST_PUSH(solver->rides, (Ride){0});
+  if (rigid->forces) PetscCall(pull_bodies(rigid, cycle));
   PetscCall(advance_whole_islands(solver));
   if (cycle.any_split) PetscCall(advance_split_islands(solver));
   free(solver->first_strides.slots);

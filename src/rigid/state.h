@@ -1,18 +1,17 @@
 /* What the files of the rigid solver share.
  *
- * An island is a set of dynamic bodies that pairs and joints connect. It sleeps as a whole, and advances in cycles of
- * its own length. A small island is one chunk, and a large one is cut into several. A chunk is what a rank owns.
- * A cycle (cycle.c) solves the contacts in a few sub-steps (solver.c), then surveys the new poses:
- *   broad.c     lists the pairs whose roomy bounds overlap, when a body has left its own
- *   plan.c      finds their islands, cuts those into chunks, and deals the chunks out; shard.c moves them
- *   contacts.c  finds where the pairs touch
- *   pace.c      sets each island's next cycle, or puts it to sleep
- * Chunks depend on the scene alone. Within one, lists and sums run in order of id, and between them in order of their
- * names (meeting.h). So no bit depends on which rank holds what. */
+ * An island is a set of dynamic bodies that pairs, joints and bonds connect. It sleeps as a whole, and advances in
+ * cycles of its own length. A small island is one chunk, and a large one is cut into several. A chunk is what a rank
+ * owns. A cycle (cycle.c) solves the contacts in a few sub-steps (solver.c), then surveys the new poses: broad.c lists
+ * the pairs whose roomy bounds overlap, when a body has left its own plan.c      finds their islands, cuts those into
+ * chunks, and deals the chunks out; shard.c moves them contacts.c  finds where the pairs touch pace.c      sets each
+ * island's next cycle, or puts it to sleep Chunks depend on the scene alone. Within one, lists and sums run in order of
+ * id, and between them in order of their names (meeting.h). So no bit depends on which rank holds what. */
 #pragma once
 
 #include "core/exchange.h"
 #include "rigid/edges.h"
+#include "rigid/forces/forces.h"
 #include "rigid/joints/joints.h"
 #include "rigid/meeting.h"
 #include "rigid/rigid.h"
@@ -57,7 +56,9 @@ struct Rigid {
   Shape wall_shapes[WALL_COUNT];
   Bounds scene; /* how far planes are drawn */
   bool may_sleep;
-  bool has_pieces, has_glue, has_joints;             /* in the deck; a hold counts as glue */
+  bool has_pieces, has_bonds, has_holds;             /* in the deck */
+  bool has_glue;                                     /* bonds or holds */
+  bool has_joints;                                   /* or rebar */
   int64_t id_count, dynamic_count, prescribed_count; /* on all ranks */
 
   /* Every tolerance is a multiple of a body's size or of these, so a scene behaves the same at any scale. */
@@ -66,7 +67,7 @@ struct Rigid {
   double cycle;        /* the longest cycle of any body */
 
   double time;
-  double path_cycle; /* the longest cycle that the prescribed bodies allow from now */
+  double path_cycle; /* the longest cycle that prescribed bodies and forces allow from now */
   bool any_awake;    /* on any rank */
   bool stale;        /* whether this rank needs the pairs to be listed afresh */
   bool regrouped;    /* whether bodies have changed rank or cluster since the loads on bonds were last found */
@@ -89,6 +90,8 @@ struct Rigid {
   Joints joints;          /* in order of id */
   LIST(Edge) joint_edges; /* one for each; a broken joint's has no ends */
   LIST(Transfer) transfers;
+  struct Stress *stress;
+  Forces *forces; /* or NULL */
 
   LIST(Chunk) chunks;
   Buckets chunk_members, chunk_pairs, chunk_joints;
@@ -263,6 +266,12 @@ typedef struct {
 /* Collective. Takes the moving bodies through the cycle, and lists the transfers. */
 PetscErrorCode solver_advance(Rigid *rigid, Cycle cycle);
 void solver_free(Solver *solver);
+
+/* pull.c. Both are collective, and need forces. */
+/* Sets the `pull` of the moving bodies. */
+PetscErrorCode pull_bodies(Rigid *rigid, Cycle cycle);
+/* Ends the rest of the bodies that the forces are about to stir. */
+PetscErrorCode pull_sleepers(Rigid *rigid);
 
 /* cycle.c */
 /* Collective. Prepares the first cycle. */

@@ -1,5 +1,6 @@
 /* The deck's top level. */
 #include "effects/sources.h"
+#include "rigid/forces/forces.h"
 #include "rigid/joints/joints.h"
 #include "sim/sim.h"
 
@@ -24,6 +25,8 @@ const Key sim_keys[] = {
     {"rigid", KEY_SECTION, "{}", NULL, "the rigid-body solver", .keys = rigid_keys, .only_if = "bodies"},
     {"joints", KEY_NAMED, NULL, NULL, "joints between bodies, or to the world",
      .each = &(const Key){.type = KEY_SECTION, .keys = joint_keys}, .only_if = "bodies", .restart = RESTART_FIXED},
+    {"forces", KEY_NAMED, NULL, NULL, "forces on dynamic bodies, beside gravity",
+     .each = &(const Key){.type = KEY_SECTION, .keys = force_keys}, .only_if = "bodies"},
     {"coupling", KEY_CHOICE, "one_way", NULL, "bodies move the gas, and do not feel it", .choices = "one_way"},
     {"probes", KEY_NAMED, NULL, NULL, "each is a column of diagnostics.csv",
      .each = &(const Key){.type = KEY_SECTION, .keys = probe_keys}},

@@ -3,6 +3,7 @@
 
 #include "harness.h"
 
+#include "rigid/joints/joints.h"
 #include "rigid/rigid.h"
 
 typedef struct {
@@ -21,11 +22,13 @@ typedef struct {
 static inline PetscErrorCode scene_try(Scene *scene, MPI_Comm comm, int dimensions, RigidWalls walls, const char *yaml)
 {
   static const Key number = {.type = KEY_NUMBER}, body = {.type = KEY_SECTION, .keys = body_keys};
+  static const Key joint = {.type = KEY_SECTION, .keys = joint_keys};
   static const Key keys[] = {
       {.name = "constants", .type = KEY_NAMED, .each = &number},
       {.name = "gravity", .type = KEY_NUMBER, .length = LENGTH_PER_AXIS, .fallback = "[0, 0, -9.81]"},
       {.name = "bodies", .type = KEY_NAMED, .each = &body},
       {.name = "rigid", .type = KEY_SECTION, .keys = rigid_keys},
+      {.name = "joints", .type = KEY_NAMED, .each = &joint},
       {0}};
   *scene = (Scene){0};
   assert_ok(world_init(&scene->world, comm));
@@ -113,6 +116,48 @@ static inline void scene_restart(Scene *lone, Scene *scene)
     view_close(&saved);
   }
   scene->step = lone->step;
+}
+
+static inline bool scene_is_asleep(Scene *scene, int64_t id)
+{
+  View view;
+  int asleep = 0;
+  assert_ok(view_open(&scene->world.publishers, "bodies", VIEW_FOR_OUTPUT, &view));
+  const int64_t *ids = view_find(&view, "id")->data;
+  const uint8_t *flags = view_find(&view, "asleep")->data;
+  for (size_t i = 0; i < view.triangles.count; i++) asleep |= ids[i] == id && flags[i];
+  view_close(&view);
+  assert_ok(MPI_Allreduce(MPI_IN_PLACE, &asleep, 1, MPI_INT, MPI_MAX, scene->world.comm));
+  return asleep;
+}
+
+/* Runs a deck on one rank and on all, and holds them to the same bits. Every other round, the run on all ranks is
+ * replaced by a restart from the other. Returns the last value of a column. */
+static inline double scene_compare_ranks(const char *yaml, int rounds, double duration, const char *column)
+{
+  const char *const columns[] = {"contacts", "islands", "rigid_energy", "penetration", "bonds"};
+  Scene shared, alone;
+  assert_ok(scene_try(&shared, PETSC_COMM_WORLD, 3, (RigidWalls){0}, yaml));
+  assert_ok(scene_try(&alone, PETSC_COMM_SELF, 3, (RigidWalls){0}, yaml));
+  for (int round = 0; round < rounds; round++) {
+    if (round && round % 2 == 0) {
+      scene_close(&shared);
+      assert_ok(scene_try(&shared, PETSC_COMM_WORLD, 3, (RigidWalls){0}, yaml));
+      scene_restart(&alone, &shared);
+    }
+    scene_run(&shared, duration, 1 + round % 3);
+    scene_run(&alone, duration, 1 + round % 3);
+    for (int i = 0; i < LENGTH(columns); i++)
+      assert_near(scene_column(&shared, columns[i]), scene_column(&alone, columns[i]), 0);
+  }
+  for (int64_t id = 0, count = (int64_t)scene_column(&alone, "bodies"); id < count; id += 1 + count / 50) {
+    const Seen one = scene_body(&alone, id), other = scene_body(&shared, id);
+    assert_memory_equal(&one, &other, sizeof one);
+  }
+  const double last = scene_column(&alone, column);
+  scene_close(&shared);
+  scene_close(&alone);
+  return last;
 }
 
 #define assert_vec_near(value, right, tolerance) assert_near(vec_length(vec_sub(value, right)), 0, tolerance)

@@ -103,19 +103,6 @@ static void a_tray_carries_more_bodies_than_there_are_quick_colours(void **state
   scene_close(&scene);
 }
 
-static bool is_asleep(Scene *scene, int64_t id)
-{
-  View view;
-  int asleep = 0;
-  assert_ok(view_open(&scene->world.publishers, "bodies", VIEW_FOR_OUTPUT, &view));
-  const int64_t *ids = view_find(&view, "id")->data;
-  const uint8_t *flags = view_find(&view, "asleep")->data;
-  for (size_t i = 0; i < view.triangles.count; i++) asleep |= ids[i] == id && flags[i];
-  view_close(&view);
-  assert_ok(MPI_Allreduce(MPI_IN_PLACE, &asleep, 1, MPI_INT, MPI_MAX, scene->world.comm));
-  return asleep;
-}
-
 static void a_sleeping_tower_wakes_when_it_is_hit_or_loses_its_support(void **state)
 {
   const char *const disturbances[] = {
@@ -130,9 +117,9 @@ static void a_sleeping_tower_wakes_when_it_is_hit_or_loses_its_support(void **st
     scene_open(&scene, "bodies: {a: {" CUBE ", repeat: [1, 1, 3], position: [0, 0, 0.1 + 0.2*k]}, %s}",
                disturbances[i]);
     scene_run(&scene, 2, 40);
-    assert_true(is_asleep(&scene, 0) && is_asleep(&scene, 2));
+    assert_true(scene_is_asleep(&scene, 0) && scene_is_asleep(&scene, 2));
     scene_run(&scene, 0.2, 4);
-    assert_false(is_asleep(&scene, 0) || is_asleep(&scene, 2));
+    assert_false(scene_is_asleep(&scene, 0) || scene_is_asleep(&scene, 2));
     if (i == 2) assert_vec_near(scene_body(&scene, 0).velocity, vec(0, 0, -9.81 * 0.15), 0.02);
     scene_close(&scene);
   }
@@ -153,7 +140,7 @@ static void a_restart_wakes_sleepers_if_it_changes_what_holds_them(void **state)
   for (int i = 0; i < LENGTH(cases); i++) {
     scene_open(&after, deck, cases[i].pull, cases[i].friction);
     scene_restart(&before, &after);
-    assert_int_equal(is_asleep(&after, 0), i == 0);
+    assert_int_equal(scene_is_asleep(&after, 0), i == 0);
     scene_run(&after, 1, 10);
     assert_near(scene_body(&after, 0).velocity.x, cases[i].acceleration, 0.01);
     scene_close(&after);

@@ -1,0 +1,221 @@
+/* A cycle is first solved with every bond holding. Where that overloads bonds, the worst of them break, and their
+ * island goes back and is solved again, so that a blow which frees a piece is not also borne by the rest. Each attempt
+ * breaks a wider band of loads, and the last all that are too great. */
+#include "rigid/glue/glue.h"
+
+enum { ATTEMPTS = 6 };
+#define WIDEST_SURVIVOR 0.8 /* of the cluster's greatest load: no bond that is overloaded beyond this is spared */
+
+/* The moving chunks as they were before an attempt, one after another. */
+typedef struct {
+  LIST(BodyParcel) bodies;
+  LIST(Contact) contacts;
+  LIST(Joint) joints;
+} Snapshot;
+
+static void take_snapshot(const Rigid *rigid, const bool *islands, Snapshot *snapshot)
+{
+  snapshot->bodies.count = snapshot->contacts.count = snapshot->joints.count = 0;
+  for (const Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++) {
+    if (!islands[chunk->seat]) continue;
+    LIST_RESERVE(snapshot->bodies, snapshot->bodies.count + (size_t)chunk->members.count);
+    for (int32_t i = 0; i < chunk->members.count; i++)
+      body_pack(chunk_member(rigid, chunk, i), &snapshot->bodies.items[snapshot->bodies.count++]);
+    for (int32_t i = 0; i < chunk->pairs.count; i++)
+      for (int32_t contact = rigid->pairs.items[chunk->pairs.items[i]].contact; contact != NO_CONTACT;
+           contact = rigid->contacts.items[contact].next)
+        LIST_PUSH(snapshot->contacts, rigid->contacts.items[contact]);
+    for (int32_t i = 0; i < chunk->joints.count; i++)
+      LIST_PUSH(snapshot->joints, rigid->joints.held.items[chunk->joints.items[i]]);
+  }
+}
+
+/* Puts back those of the islands in the snapshot that are damaged. The displacements stay, as a first guess. */
+static void go_back(Rigid *rigid, const bool *islands, const bool *damaged, const Snapshot *snapshot)
+{
+  size_t body = 0, contact = 0, joint = 0;
+  for (const Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++) {
+    if (!islands[chunk->seat]) continue;
+    const bool undo = damaged[chunk->seat];
+    for (int32_t i = 0; i < chunk->members.count; i++, body++) {
+      Body *member = chunk_member(rigid, chunk, i);
+      if (member->glued) snapshot->bodies.items[body].glued.give = member->glued->give;
+      if (undo) body_unpack(&snapshot->bodies.items[body], member);
+    }
+    for (int32_t i = 0; i < chunk->pairs.count; i++)
+      for (int32_t index = rigid->pairs.items[chunk->pairs.items[i]].contact; index != NO_CONTACT;
+           index = rigid->contacts.items[index].next, contact++)
+        if (undo) rigid->contacts.items[index] = snapshot->contacts.items[contact];
+    for (int32_t i = 0; i < chunk->joints.count; i++, joint++)
+      if (undo) rigid->joints.held.items[chunk->joints.items[i]] = snapshot->joints.items[joint];
+  }
+}
+
+/* Collective. Spreads marks on owned bodies to the seats of their islands, and says whether there are any. */
+static PetscErrorCode mark_islands(Rigid *rigid, const bool *bodies, bool *islands, bool *any)
+{
+  PetscFunctionBeginUser;
+  *any = false;
+  for (size_t seat = 0; seat < rigid->islands.seats.count; seat++) islands[seat] = false;
+  for (const Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++)
+    for (int32_t i = 0; i < chunk->members.count && chunk->moving; i++)
+      *any |= islands[chunk->seat] |= bodies[chunk->members.items[i]];
+  PetscCall(meeting_hold(&rigid->islands, islands, sizeof *islands, fold_any));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, any, 1, MPI_C_BOOL, MPI_LOR, rigid->world->comm));
+  PetscFunctionReturn(0);
+}
+
+/* What an attempt has done. */
+typedef struct {
+  Blow *blows;    /* on each owned body */
+  bool *loosened; /* whether it loses its hold, or a bond that it is the first end of */
+  bool *broken;   /* each bond */
+} Damage;
+
+static bool is_released(const Body *body, const Blow *blow)
+{
+  return body->glued && body->glued->held && blow->closing >= body->glued->release_speed;
+}
+
+static void fold_greater(void *total, const void *value)
+{
+  *(double *)total = greater(*(double *)total, *(const double *)value);
+}
+
+/* Collective. A cluster that loses a hold has an infinite peak, and keeps its bonds until the next attempt. */
+static PetscErrorCode find_peaks(Rigid *rigid, Gathering *gathering, const Damage *damage, double *peaks)
+{
+  for (size_t i = 0; i < rigid->owned; i++)
+    if (damage->loosened[i]) peaks[gathering->seats[i]] = INFINITY;
+  for (const Bond *bond = rigid->bonds.items; bond < rigid->bonds.items + rigid->bonds.count; bond++)
+    if (gathering->seats[bond->edge.a] >= 0) fold_greater(&peaks[gathering->seats[bond->edge.a]], &bond->usage);
+  return meeting_hold(&gathering->meeting, peaks, sizeof *peaks, fold_greater);
+}
+
+/* Collective. A piece that is driven into something which cannot give way loses all its bonds. */
+static PetscErrorCode assess(Rigid *rigid, int attempts_left, Damage *damage)
+{
+  bool *crushed = NEW(bool, rigid->bodies.count);
+  Gathering gathering;
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < rigid->owned; i++) {
+    damage->loosened[i] = is_released(&rigid->bodies.items[i], &damage->blows[i]);
+    crushed[i] = damage->blows[i].crushed;
+  }
+  PetscCall(halo_fetch(rigid, crushed, sizeof *crushed));
+  PetscCall(gathering_open(rigid, NULL, &gathering));
+  PetscCall(loads_weigh(rigid, &gathering));
+  double *peaks = NEW(double, gathering.meeting.seats.count);
+  PetscCall(find_peaks(rigid, &gathering, damage, peaks));
+  for (size_t i = 0; i < rigid->bonds.count; i++) {
+    const Bond *bond = &rigid->bonds.items[i];
+    if (gathering.seats[bond->edge.a] < 0) continue;
+    const double peak = peaks[gathering.seats[bond->edge.a]];
+    const bool overloaded =
+        bond->usage > 1 && bond->usage > lesser(WIDEST_SURVIVOR * peak, pow(peak, 1 - 1.0 / attempts_left));
+    damage->loosened[bond->edge.a] |= damage->broken[i] = overloaded || crushed[bond->edge.a] || crushed[bond->edge.b];
+  }
+  free(peaks);
+  free(crushed);
+  PetscCall(gathering_close(&gathering));
+  PetscFunctionReturn(0);
+}
+
+/* A released piece is expected to go on as the blow would send it, and so may release those behind it. */
+static void release(Body *body, const Blow *blow)
+{
+  const double speed = lesser(blow->closing, vec_length(blow->impulse.velocity) / body->mass);
+  body->glued->held = false;
+  body->course = vec_scale(speed, vec_unit_or(blow->impulse.velocity, vec(0, 0, 0)));
+}
+
+/* Collective. Breaks and releases, and leaves only the damaged islands moving, with the contacts of their new cracks.
+ */
+static PetscErrorCode inflict(Rigid *rigid, const Damage *damage, const bool *damaged)
+{
+  const size_t joints = rigid->joint_edges.count;
+  size_t kept = 0;
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < rigid->owned; i++)
+    if (is_released(&rigid->bodies.items[i], &damage->blows[i])) release(&rigid->bodies.items[i], &damage->blows[i]);
+  for (size_t i = 0; i < rigid->bonds.count; i++)
+    if (!damage->broken[i])
+      rigid->bonds.items[kept++] = rigid->bonds.items[i];
+    else if (rigid->bonds.items[i].yield > 0)
+      bond_leave_rebar(rigid, &rigid->bonds.items[i]);
+  rigid->bonds.count = kept;
+  rigid->stale = true; /* bonds are edges of islands */
+  if (rigid->joint_edges.count > joints) chunks_list_joints(rigid);
+  PetscCall(clusters_form(rigid, false));
+  PetscCall(ghosts_refresh(rigid));
+  for (Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++) {
+    for (int32_t i = 0; i < chunk->members.count && chunk->moving; i++)
+      chunk_member(rigid, chunk, i)->moving &= damaged[chunk->seat];
+    chunk->moving &= damaged[chunk->seat];
+    if (chunk->moving) contacts_update(rigid, chunk, true);
+  }
+  PetscFunctionReturn(0);
+}
+
+/* Collective. `islands` are those with moving glue, and become those that must be solved again, if `any`. */
+static PetscErrorCode attempt(Rigid *rigid, Cycle cycle, int attempts_left, bool *islands, Snapshot *snapshot,
+                              bool *any)
+{
+  Damage damage = {NEW(Blow, rigid->owned), NEW(bool, rigid->owned), NEW(bool, rigid->bonds.count)};
+  bool *damaged = NEW(bool, rigid->islands.seats.count);
+  PetscFunctionBeginUser;
+  if (attempts_left) take_snapshot(rigid, islands, snapshot);
+  const PetscErrorCode code = solver_advance(rigid, cycle);
+  if (!code) PetscCall(loads_bear(rigid, cycle, damage.blows));
+  if (!code && attempts_left) PetscCall(assess(rigid, attempts_left, &damage));
+  PetscCall(mark_islands(rigid, damage.loosened, damaged, any));
+  if (*any) {
+    go_back(rigid, islands, damaged, snapshot);
+    PetscCall(inflict(rigid, &damage, damaged));
+  }
+  for (size_t seat = 0; seat < rigid->islands.seats.count; seat++) islands[seat] = damaged[seat];
+  free(damaged);
+  free(damage.broken);
+  free(damage.loosened);
+  free(damage.blows);
+  PetscFunctionReturn(code);
+}
+
+PetscErrorCode glue_advance(Rigid *rigid, Cycle cycle)
+{
+  bool *glued = NEW(bool, rigid->owned), *islands = NEW(bool, rigid->islands.seats.count), any;
+  Snapshot snapshot = {0};
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < rigid->owned; i++) glued[i] = rigid->bodies.items[i].glued && rigid->bodies.items[i].moving;
+  PetscCall(mark_islands(rigid, glued, islands, &any));
+  PetscErrorCode code = any ? 0 : solver_advance(rigid, cycle);
+  for (int left = ATTEMPTS; any && !code; left--) code = attempt(rigid, cycle, left, islands, &snapshot, &any);
+  free(snapshot.joints.items);
+  free(snapshot.contacts.items);
+  free(snapshot.bodies.items);
+  free(islands);
+  free(glued);
+  PetscFunctionReturn(code);
+}
+
+static void set_all_moving(Rigid *rigid, bool moving)
+{
+  for (size_t i = 0; i < rigid->owned; i++) rigid->bodies.items[i].moving = moving;
+  for (size_t i = 0; i < rigid->chunks.count; i++) rigid->chunks.items[i].moving = moving;
+}
+
+/* The first frame shows the loads of the pieces' weight. */
+PetscErrorCode glue_begin(Rigid *rigid)
+{
+  Gathering gathering;
+  PetscFunctionBeginUser;
+  PetscCall(bonds_make(rigid));
+  PetscCall(holds_make(rigid));
+  PetscCall(clusters_form(rigid, true));
+  set_all_moving(rigid, true);
+  PetscCall(gathering_open(rigid, NULL, &gathering));
+  PetscCall(loads_weigh(rigid, &gathering));
+  PetscCall(gathering_close(&gathering));
+  set_all_moving(rigid, false);
+  PetscFunctionReturn(0);
+}
