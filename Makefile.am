@@ -69,6 +69,11 @@ reference: pumice$(EXEEXT)
 	./pumice keys --markdown > $(srcdir)/doc/keys.md
 	./pumice keys --schema > $(srcdir)/inputs/deck.schema.json
 
+# Prints the table of doc/clusters.md. It counts, so the ranks may outnumber the cores.
+EXTRA_DIST += tests/bench
+scaling: pumice$(EXEEXT)
+	@'$(TEST_PYTHON)' $(srcdir)/tests/bench/scaling.py ./pumice$(EXEEXT) --mpiexec '$(MPIEXEC) --oversubscribe' $(SCALING_FLAGS)
+
 # What clang-tidy needs to read the sources.
 print-lint-flags:
 	@echo -std=c11 -I$(abs_builddir) -I$(abs_srcdir)/src -D_XOPEN_SOURCE=700 -fopenmp-simd $(PETSC_CFLAGS) $(HDF5_CFLAGS) \
@@ -92,4 +97,4 @@ dist-hook:
 clean-local:
 	rm -rf $(CLEAN_FOLDERS)
 
-.PHONY: check-runs check-units fuzz print-lint-flags reference verify
+.PHONY: check-runs check-units fuzz print-lint-flags reference scaling verify

@@ -9,11 +9,11 @@ static PetscErrorCode check(Sim *sim, const char *ranks_text, Text *report)
   PetscFunctionBeginUser;
   InputCheck(!*rest && ranks >= 1 && ranks <= 10000000,
              "command line: --ranks %s is not allowed; give a whole number from 1", ranks_text);
-  PetscCall(estimate_describe(sim, (int)ranks, report));
   char *resolved = deck_as_yaml(sim->deck);
-  if (sim->world.rank == 0) printf("%s\n%s", resolved, report->chars);
+  const PetscErrorCode code = estimate_describe(sim, (int)ranks, report);
+  if (!code && sim->world.rank == 0) printf("%s\n%s", resolved, report->chars);
   free(resolved);
-  PetscFunctionReturn(0);
+  PetscFunctionReturn(code);
 }
 
 PetscErrorCode command_check(const Arguments *arguments)

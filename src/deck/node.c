@@ -123,6 +123,16 @@ double deck_number(const DeckNode *node, const char *path)
   return expression_value(deck_expression(node, path), NULL, 0);
 }
 
+void deck_replace_number(const DeckNode *number, double value)
+{
+  DeckNode *node = (DeckNode *)number;
+  char *reason = NULL;
+  free(node->text);
+  expression_free(node->expression);
+  node->text = text_format("%.17g", value);
+  node->expression = expression_compile(node->text, (Scope){0}, &reason);
+}
+
 int64_t deck_integer(const DeckNode *node, const char *path)
 {
   return llround(deck_number(node, path));

@@ -64,16 +64,18 @@ static void tabulate_coordinates(Grid *grid)
   }
 }
 
-static PetscErrorCode check_size(const Grid *grid)
+/* The vectors of implicit solves have ghosts, so PETSc must be able to count those too. */
+PetscErrorCode grid_check_size(const Domain *domain, Layout layout)
 {
-  const Domain *domain = &grid->domain;
   const DeckNode *cells = deck_find(domain->section, "cells");
-  double padded = 1;
-  for (int axis = 0; axis < domain->dimensions; axis++)
-    padded *= layout_widest(domain->cells[axis], grid->layout.parts[axis]) + 2 * GHOST_WIDTH;
-  DeckCheck(padded < INT32_MAX, cells, "a rank would hold %.3g cells, and can index 2e9; use more ranks", padded);
-  DeckCheck(domain_cell_count(domain) <= (double)PETSC_MAX_INT, cells,
-            "this PETSc cannot index %.3g cells; build against one with 64-bit indices", domain_cell_count(domain));
+  double own = 1, all = 1;
+  for (int axis = 0; axis < domain->dimensions; axis++) {
+    own *= layout_widest(domain->cells[axis], layout.parts[axis]) + 2 * GHOST_WIDTH;
+    all *= domain->cells[axis] + 2.0 * GHOST_WIDTH * layout.parts[axis];
+  }
+  DeckCheck(own < INT32_MAX, cells, "a rank would hold %.3g cells, and can index 2e9; use more ranks", own);
+  DeckCheck(all < (double)PETSC_MAX_INT, cells,
+            "this PETSc cannot index %.3g cells, ghosts included; build against one with 64-bit indices", all);
   return 0;
 }
 
@@ -89,7 +91,7 @@ PetscErrorCode grid_create(World *world, const Domain *domain, Grid **out)
     block->periodic[axis] = domain->face[2 * axis] == FACE_PERIODIC;
     block->neighbour[2 * axis] = block->neighbour[2 * axis + 1] = MPI_PROC_NULL;
   }
-  PetscCall(check_size(grid));
+  PetscCall(grid_check_size(domain, grid->layout));
   const bool has_cells = world->rank < layout_ranks(grid->layout);
   PetscCallMPI(MPI_Comm_split(world->comm, has_cells ? 0 : MPI_UNDEFINED, world->rank, &block->comm));
   if (has_cells) {

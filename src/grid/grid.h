@@ -19,6 +19,8 @@ typedef struct {
   double *coordinate[2][3]; /* [on faces][axis], by local index, kept inside the domain; see grid_coordinates */
 } Grid;
 
+/* Raises ERROR_INPUT if indices would overflow. */
+PetscErrorCode grid_check_size(const Domain *domain, Layout layout);
 /* Collective. *grid is set first, so it must be destroyed even on failure. */
 PetscErrorCode grid_create(World *world, const Domain *domain, Grid **grid);
 PetscErrorCode grid_destroy(Grid *grid);

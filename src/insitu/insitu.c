@@ -136,6 +136,14 @@ static PetscErrorCode refuse_section(const Insitu *insitu)
   return ERROR_INPUT;
 }
 
+PetscErrorCode insitu_check(Insitu *insitu)
+{
+  Text run = {0};
+  if (error_agree(insitu->world->comm, python_load())) return refuse_section(insitu);
+  describe_run(insitu, &run);
+  return call_driver(insitu, "check", &run, ERROR_INPUT) ? refuse_section(insitu) : 0;
+}
+
 PetscErrorCode insitu_start(Insitu *insitu)
 {
   MPI_Comm comm = insitu->world->comm;

@@ -20,6 +20,8 @@ PetscErrorCode insitu_create(World *world, const DeckNode *section, const char *
                              Insitu **insitu);
 PetscErrorCode insitu_destroy(Insitu *insitu);
 
+/* Collective. Reads the script and its parameters, but runs nothing. Raises ERROR_INPUT. */
+PetscErrorCode insitu_check(Insitu *insitu);
 /* Collective. Loads ParaView and the script, before the output folder exists. Raises ERROR_INPUT. */
 PetscErrorCode insitu_start(Insitu *insitu);
 /* A stage: runs the script on the state at step->end. */

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "config.h"
+#include "core/allowance.h"
 #include "core/text.h"
 #include "io/files.h"
 
@@ -30,15 +31,9 @@ typedef struct {
 /* In MiB. /proc comes first because getrusage also counts the process that started this one, up to the exec. */
 static double peak_memory(void)
 {
-  double kibibytes = 0;
-  char line[256];
-  FILE *file = fopen("/proc/self/status", "r");
-  while (file && fgets(line, sizeof line, file))
-    if (!strncmp(line, "VmHWM:", 6)) kibibytes = strtod(line + 6, NULL);
-  if (file) fclose(file);
+  const double bytes = allowance_in_use("VmHWM:");
   struct rusage usage;
-  if (kibibytes == 0 && !getrusage(RUSAGE_SELF, &usage)) kibibytes = (double)usage.ru_maxrss;
-  return kibibytes / 1024;
+  return bytes > 0 || getrusage(RUSAGE_SELF, &usage) ? bytes / (1 << 20) : (double)usage.ru_maxrss / 1024;
 }
 
 static PetscErrorCode gather_costs(const World *world, const Outcome *outcome, Costs *costs)

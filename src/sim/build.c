@@ -1,6 +1,6 @@
 /* From a deck to solvers and stages. */
 #include "effects/forces.h"
-#include "sim/estimate.h"
+#include "sim/footprint.h"
 #include "sim/inherit.h"
 #include "sim/restart.h"
 
@@ -64,7 +64,6 @@ static RigidWalls walls_of(const Domain *domain)
 static PetscErrorCode build_gas(Sim *sim, const DeckNode *root)
 {
   PetscFunctionBeginUser;
-  PetscCall(estimate_refuse_if_too_large(sim));
   PetscCall(grid_create(&sim->world, &sim->domain, &sim->grid));
   sim->solids = solids_create(sim->grid);
   PetscFunctionReturn(gas_create(sim->solids, root, &sim->gas));
@@ -102,6 +101,7 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
   double first_dt;
   PetscFunctionBeginUser;
   sim->folder = folder;
+  PetscCall(footprint_refuse_if_too_large(sim));
   if (deck_find(root, "insitu"))
     PetscCall(insitu_create(world, deck_find(root, "insitu"), folder, &sim->past.insitu, &sim->insitu));
   if (deck_find(root, "gas")) PetscCall(build_gas(sim, root));

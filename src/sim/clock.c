@@ -52,6 +52,11 @@ double clock_longest_step(const Clock *clock)
 }
 
 /* 3 * 0.1 is made 0.3, so that a run which ends there and is continued takes the steps of one that does not. */
+double clock_latest_end(const Clock *clock)
+{
+  return lesser(clock->end, clock->last_step * (clock->fixed_dt > 0 ? clock->fixed_dt : clock_longest_step(clock)));
+}
+
 static double next_time(const Cadence *cadence)
 {
   if (!isfinite(cadence->every)) return INFINITY;

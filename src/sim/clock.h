@@ -33,6 +33,8 @@ PetscErrorCode clock_resume(Clock *clock, const DeckNode *root);
 
 /* The longest that an adaptive step could ever be; it may be infinite. */
 double clock_longest_step(const Clock *clock);
+/* The latest time at which the run could end; it may be infinite. */
+double clock_latest_end(const Clock *clock);
 /* Begins the next step: `full_dt` long, unless it must be shortened to land. */
 void clock_advance(Clock *clock, double full_dt);
 /* The latest step, with an end that coincides with an output time or the run's end made exactly that. The solvers do

@@ -1,91 +1,24 @@
+/* Memory comes from the model in footprint.c. Files are sized from the trial's own views, and scaled up. */
 #include "sim/estimate.h"
 
-#include <string.h>
-#include <unistd.h>
+#include "core/allowance.h"
+#include "sim/footprint.h"
 
 static const double megabyte = 1 << 20;
-/* Resident sizes, measured: MPI, PETSc and HDF5 at rest; ParaView once loaded; a body in a wall, with its contacts. */
-static const double base_bytes = 60 * (1 << 20), paraview_bytes = 500 * (1 << 20), bytes_per_body = 6000;
-/* A check builds at most about this many cells. */
-static const double trial_cells = 1 << 18;
+/* Measured: a number in diagnostics.csv, with its comma. */
+static const double column_bytes = 17;
 
-static double grid_bytes_per_rank(const Domain *domain, const DeckNode *gas, Layout layout)
+static void add_size(Text *report, const char *before, double bytes)
 {
-  double own = 1, padded = 1;
-  for (int axis = 0; axis < domain->dimensions; axis++) {
-    own *= layout_widest(domain->cells[axis], layout.parts[axis]);
-    padded *= layout_widest(domain->cells[axis], layout.parts[axis]) + 2 * GHOST_WIDTH;
-  }
-  return gas_bytes(gas, domain->dimensions, own, padded);
+  static const char *const units[] = {"kB", "MB", "GB", "TB", "PB"};
+  int unit = 0;
+  for (bytes /= 1024; bytes >= 999.5 && unit + 1 < LENGTH(units); unit++) bytes /= 1024;
+  text_add(report, "%s%.3g %s", before, bytes, units[unit]);
 }
 
-static PetscErrorCode check_host(const Sim *sim, int ranks_here)
+static void describe_layout(const Domain *domain, int ranks, Text *report)
 {
-  const Layout layout = layout_choose(sim->domain.cells, sim->world.ranks);
-  const double needed = PetscMin(ranks_here, layout_ranks(layout)) *
-                        grid_bytes_per_rank(&sim->domain, deck_find(deck_root(sim->deck), "gas"), layout);
-  const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-  DeckCheck(memory <= 0 || needed < memory, deck_find(sim->domain.section, "cells"),
-            "the grid needs about %.3g GB on a host that has %.3g GB; use fewer cells or more hosts", needed / 1e9,
-            memory / 1e9);
-  return 0;
-}
-
-PetscErrorCode estimate_refuse_if_too_large(const Sim *sim)
-{
-  MPI_Comm host;
-  int ranks_here;
-  PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Comm_split_type(sim->world.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host));
-  PetscCallMPI(MPI_Comm_size(host, &ranks_here));
-  PetscCallMPI(MPI_Comm_free(&host));
-  PetscFunctionReturn(error_agree(sim->world.comm, check_host(sim, ranks_here)));
-}
-
-/* A view's size in a frame, before compression. */
-static PetscErrorCode view_bytes(const Sim *sim, const char *name, double *bytes)
-{
-  const bool single = !strcmp(deck_text(deck_root(sim->deck), "output.precision"), "single");
-  View view;
-  PetscFunctionBeginUser;
-  *bytes = 0;
-  if (!view_exists(&sim->world.publishers, name)) PetscFunctionReturn(0);
-  PetscCall(view_open(&sim->world.publishers, name, VIEW_FOR_OUTPUT, &view));
-  const double cells =
-      view.kind == VIEW_GRID ? (double)view.grid.n[0] * view.grid.n[1] * view.grid.n[2] : (double)view.triangles.count;
-  for (size_t n = 0; n < view.arrays.count; n++) {
-    const ViewArray *array = &view.arrays.items[n];
-    *bytes += (array->location == ON_POINTS ? (double)view.point_count : cells) * (double)view_item_size(array) /
-              (single && array->type == VALUE_FLOAT64 ? 2 : 1);
-  }
-  if (view.kind == VIEW_MESH) *bytes += cells * 3 * sizeof(int32_t);
-  view_close(&view);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, bytes, 1, MPI_DOUBLE, MPI_SUM, sim->world.comm));
-  PetscFunctionReturn(0);
-}
-
-static PetscErrorCode describe_disk(const Sim *sim, double grid_scale, Text *report)
-{
-  const Clock *clock = &sim->clock;
-  double grid, particles, bodies;
-  PetscFunctionBeginUser;
-  if (!deck_find(deck_root(sim->deck), "output")) {
-    text_add(report, "# disk: no frames, since the deck has no output\n");
-    PetscFunctionReturn(0);
-  }
-  PetscCall(view_bytes(sim, "grid", &grid));
-  PetscCall(view_bytes(sim, "particles", &particles));
-  PetscCall(view_bytes(sim, "bodies", &bodies));
-  const double frame = (grid_scale * (grid + particles) + bodies) / megabyte;
-  const double end = clock->fixed_dt > 0 ? lesser(clock->end, clock->last_step * clock->fixed_dt) : clock->end;
-  const double frames = lesser(ceil(end / clock->cadence[CADENCE_FRAMES].every - 1e-9), clock->last_step) + 1;
-  text_add(report, "# disk: about %.1f MB a frame, and %.0f MB for %s%.0f frames\n", frame, ceil(frame * frames),
-           clock->fixed_dt > 0 || !isfinite(clock->last_step) ? "" : "at most ", frames);
-  PetscFunctionReturn(0);
-}
-
-static void describe_layout(const Domain *domain, Layout layout, int ranks, Text *report)
-{
+  const Layout layout = layout_choose(domain->cells, ranks);
   text_add(report, "# layout: ");
   for (int axis = 0; axis < domain->dimensions; axis++) text_add(report, "%s%d", axis ? " x " : "", layout.parts[axis]);
   text_add(report, " ranks, each with at most ");
@@ -96,27 +29,126 @@ static void describe_layout(const Domain *domain, Layout layout, int ranks, Text
   text_add(report, "\n");
 }
 
+static void describe_memory(const Sim *sim, int ranks, Text *report)
+{
+  const Footprint each = footprint_of(sim, ranks);
+  const double fullest = each.libraries + each.grid + each.bodies;
+  const int with_cells = each.grid > 0 ? layout_ranks(layout_choose(sim->domain.cells, ranks)) : 0;
+  const double here = lesser(allowance_of_host(), allowance_of_group("").bytes);
+  const double all = ranks * (each.libraries + each.bodies) + with_cells * each.grid;
+  text_add(report, "# memory: about %.0f MB a rank, on %d", fullest / megabyte, ranks);
+  if (ranks > 1) add_size(report, ", and in all ", all);
+  if (all > here) add_size(report, "; this host allows ", here);
+  text_add(report, "\n");
+}
+
+/* The number of steps, or a bound on it. */
+typedef struct {
+  double count;
+  const char *bound; /* "", "at least " or "at most " */
+} Count;
+
+static Count count_steps(const Clock *clock)
+{
+  const double dt = clock->fixed_dt > 0 ? clock->fixed_dt : clock_longest_step(clock);
+  const double to_the_end = isfinite(clock->end) ? ceil(clock->end / dt - 1e-9) : INFINITY;
+  if (!(to_the_end < clock->last_step)) return (Count){clock->last_step, ""};
+  return (Count){to_the_end, clock->fixed_dt > 0 ? "" : "at least "};
+}
+
+static Count count_frames(const Clock *clock)
+{
+  const double intervals = ceil(clock_latest_end(clock) / clock->cadence[CADENCE_FRAMES].every - 1e-9);
+  const bool known = clock->fixed_dt > 0 || !isfinite(clock->last_step);
+  return (Count){lesser(intervals, clock->last_step) + 1, known ? "" : "at most "};
+}
+
+static PetscErrorCode describe_frames(const Sim *sim, const Trial *trial, Text *report, double *total)
+{
+  const DeckNode *output = deck_find(deck_root(sim->deck), "output");
+  double with_cells, rest;
+  PetscFunctionBeginUser;
+  if (!output) {
+    text_add(report, "# frames: none, since the deck has no output\n");
+    PetscFunctionReturn(0);
+  }
+  PetscCall(frames_bytes(sim->frames, &with_cells, &rest));
+  const double frame = trial->frame_cells * with_cells + trial->bodies * rest;
+  const Count frames = count_frames(&sim->clock);
+  text_add(report, "# frames: %s%.0f", frames.bound, frames.count);
+  add_size(report, " of about ", frame);
+  text_add(report, " each%s\n", deck_number(output, "compression") > 0 ? ", before compression" : "");
+  *total += frames.count * frame;
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode add_state_bytes(const Sim *sim, const Trial *trial, const StateView *part, double *bytes)
+{
+  View view;
+  PetscFunctionBeginUser;
+  PetscCall(view_open_state(part, &view));
+  const double items =
+      view.kind == VIEW_GRID ? (double)view.grid.n[0] * view.grid.n[1] * view.grid.n[2] : (double)view.point_count;
+  const double scale = part->solver == sim->gas ? trial->cells : part->solver == sim->rigid ? trial->bodies : 1;
+  for (size_t n = 0; n < view.arrays.count; n++)
+    if (view.arrays.items[n].location != ON_EVERY_RANK)
+      *bytes += scale * items * (double)view_item_size(&view.arrays.items[n]);
+  view_close(&view);
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode describe_checkpoints(const Sim *sim, const Trial *trial, Text *report, double *total)
+{
+  const DeckNode *root = deck_root(sim->deck), *section = deck_find(root, "checkpoint");
+  double bytes = 0;
+  PetscFunctionBeginUser;
+  for (size_t n = 0; n < sim->world.state.count; n++)
+    PetscCall(add_state_bytes(sim, trial, &sim->world.state.items[n], &bytes));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, sim->world.comm));
+  /* An old one goes only when the new one is whole. */
+  const double most = (double)sim->stopping.keep + 1;
+  const bool expected = section || deck_find(root, "time.wall_limit");
+  text_add(report, "# checkpoints: up to %.0f at a time", most);
+  add_size(report, " of about ", bytes);
+  text_add(report, " each%s\n", expected ? "" : ", but only if the run is stopped");
+  if (expected) *total += most * bytes;
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode describe_diagnostics(const Sim *sim, Text *report, double *total)
+{
+  const World *world = &sim->world;
+  const Count steps = count_steps(&sim->clock);
+  Columns columns = {0};
+  PetscFunctionBeginUser;
+  for (size_t n = 0; n < world->gauges.count; n++)
+    PetscCall(world->gauges.items[n].measure(world->gauges.items[n].solver, &sim->clock.step, &columns));
+  const double row = column_bytes * (3 + (double)columns.count + deck_count(deck_find(deck_root(sim->deck), "probes")));
+  free(columns.items);
+  text_add(report, "# diagnostics: %s%.0f rows of about %.0f bytes\n", steps.bound, steps.count + 1, row);
+  *total += (steps.count + 1) * row;
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode estimate_describe(Sim *sim, int ranks, Text *report)
 {
-  const DeckNode *gas = deck_find(deck_root(sim->deck), "gas");
-  const Domain whole = sim->domain;
-  double memory = base_bytes, bodies = 0;
+  const double bodies = footprint_body_count(sim);
+  double disk = 0;
+  Trial trial;
   PetscFunctionBeginUser;
-  while (gas && domain_cell_count(&sim->domain) > trial_cells) {
-    const int *cells = sim->domain.cells;
-    domain_set_cells(&sim->domain, (int[]){(cells[0] + 1) / 2, (cells[1] + 1) / 2, (cells[2] + 1) / 2});
+  if (deck_find(deck_root(sim->deck), "gas")) {
+    describe_layout(&sim->domain, ranks, report);
+    /* A warning, since the run may get another build, or other ranks. */
+    if (grid_check_size(&sim->domain, layout_choose(sim->domain.cells, ranks)))
+      world_warn(&sim->world, "%s. Until then, a run will be refused", error_message());
   }
-  PetscCall(sim_build(sim, ""));
-  if (gas) {
-    const Layout layout = layout_choose(whole.cells, ranks);
-    describe_layout(&whole, layout, ranks, report);
-    memory += grid_bytes_per_rank(&whole, gas, layout);
-  }
-  if (sim->rigid) bodies = (double)rigid_owned_count(sim->rigid);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bodies, 1, MPI_DOUBLE, MPI_SUM, sim->world.comm));
-  if (bodies > 0) text_add(report, "# bodies: %.0f dynamic, shared out by island\n", bodies);
-  memory += bodies * bytes_per_body / ranks + (sim->insitu ? paraview_bytes : 0);
-  text_add(report, "# memory: about %.0f MB a rank, on %d\n", memory / megabyte, ranks);
-  PetscFunctionReturn(
-      describe_disk(sim, gas ? domain_cell_count(&whole) / domain_cell_count(&sim->domain) : 0, report));
+  if (bodies > 0) text_add(report, "# bodies: %.0f\n", bodies);
+  describe_memory(sim, ranks, report);
+  PetscCall(trial_run(sim, ranks, &trial));
+  PetscCall(describe_frames(sim, &trial, report, &disk));
+  PetscCall(describe_checkpoints(sim, &trial, report, &disk));
+  PetscCall(describe_diagnostics(sim, report, &disk));
+  add_size(report, "# disk: about ", disk);
+  text_add(report, " in all\n");
+  PetscFunctionReturn(0);
 }

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "io/progress.h"
-#include "sim/estimate.h"
+#include "sim/footprint.h"
+#include "sim/trial.h"
 #include "study/study.h"
 
 /* A restarted study may have another wall limit and other checkpoints, since they change no result. */
@@ -34,12 +35,10 @@ static void keep_warnings(Member *member, const Sim *sim)
 static PetscErrorCode try_building(Member *member, Sim *sim)
 {
   const int cells = sim->domain.cells[0];
-  Text report = {0};
   PetscFunctionBeginUser;
-  if (deck_find(deck_root(sim->deck), "gas")) PetscCall(estimate_refuse_if_too_large(sim));
+  PetscCall(footprint_refuse_if_too_large(sim));
   keep_warnings(member, sim);
-  const PetscErrorCode code = estimate_describe(sim, sim->world.ranks, &report);
-  free(report.chars);
+  const PetscErrorCode code = trial_build(sim);
   if (sim->domain.cells[0] == cells) keep_warnings(member, sim); /* those of a coarser grid may not apply */
   PetscFunctionReturn(code == ERROR_RUN ? 0 : code);             /* not bad input: the member will fail in its turn */
 }

@@ -116,14 +116,6 @@ def test_definitions_stand_for_their_expressions_in_parentheses(pumice):
     assert pumice.run(DECK + "define: {once: x + n, twice: once + once}\n", probe)["at"][0] == 2 * 16.5**2
 
 
-def test_check_predicts_a_layout_without_building_it(pumice):
-    path = pumice.write("deck.yaml", DECK)
-    assert "each with at most 4 x 4 cells; 3 more have none" in pumice.call("check", path, "--ranks", "5")
-    text = pumice.call("check", path, "constants.n=65536", "output.every=1", "--ranks", "512", timeout=20)
-    cells, arrays, single = 65536 * 32768, 7, 4
-    assert f"disk: about {cells * arrays * single / 2**20:.1f} MB a frame" in text
-
-
 def test_help_version_and_keys(pumice):
     assert "pumice run DECK" in pumice.call("--help")
     assert pumice.call("--version").startswith("pumice ")

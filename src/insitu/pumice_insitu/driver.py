@@ -1,4 +1,4 @@
-"""Drives ParaView's vtkCPProcessor for insitu.c, which calls check_modules, start, run and finish.
+"""Drives ParaView's vtkCPProcessor for insitu.c, which calls check, check_modules, start, run and finish.
 
 Each takes a JSON object and returns warnings, one a line; `run` adds the script's memory after an equals sign. An
 exception's text is the message for the user.
@@ -44,6 +44,22 @@ def check_modules(_request: str) -> str:
             importlib.import_module(module)
         except ImportError as error:
             raise UsageError(f"{sys.executable} cannot load {module} ({error}); install it again") from None
+    return ""
+
+
+def check(request: str) -> str:
+    """What `start` would refuse, without starting ParaView. The run may be on a host with a display, so that warns."""
+    fields = json.loads(request)
+    script = Script(Path(fields["script"] or PICTURE))
+    script.require_imports()
+    if script.path == PICTURE:
+        with replaced(pumice_insitu, "active", pumice_insitu.Context(None, [], fields["parameters"], {})):
+            read_settings()
+    if (script.path == PICTURE or script.surely_draws) and not os.environ.get("DISPLAY"):
+        try:
+            display.require("the run")
+        except UsageError as error:
+            return str(error)
     return ""
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import importlib.util
 import traceback
 from collections.abc import Iterator
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from .failure import UsageError
@@ -25,6 +27,14 @@ class Script:
         self.functions = {node.name: node for node in self._tree.body if isinstance(node, ast.FunctionDef)}
         if "DoCoProcessing" in self.functions:
             raise UsageError(f"{path} is a legacy Catalyst script; export it again from ParaView 5.9 or later")
+
+    def require_imports(self) -> None:
+        """Refuses a package that the top level imports, and that is neither installed nor beside the script."""
+        names = [alias.name for node in self._tree.body if isinstance(node, ast.Import) for alias in node.names]
+        names += [node.module or "" for node in self._tree.body if isinstance(node, ast.ImportFrom) and not node.level]
+        for name in (dotted.partition(".")[0] for dotted in names):
+            if not importlib.util.find_spec(name) and not PathFinder.find_spec(name, [str(self.path.parent)]):
+                raise UsageError(f"the script {self.path} imports {name}, which is not installed; check its spelling")
 
     @property
     def surely_draws(self) -> bool:

@@ -1,0 +1,118 @@
+#include "sim/footprint.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "core/allowance.h"
+
+/* Resident sizes, measured: MPI, PETSc and HDF5 at rest; ParaView once loaded; a body in a wall, with its contacts; a
+ * cell's part in an assembled matrix and its algebraic multigrid. */
+static const double base_bytes = 50e6, paraview_bytes = 500e6, bytes_per_body = 6000, assembled_bytes = 600;
+/* A run needs at least these shares of the model's figures. A body without contacts takes far less than one in a wall.
+ */
+static const double surely_of_libraries = 0.25, surely_of_grid = 0.8, surely_of_bodies = 0.15;
+
+double footprint_bodies_in(const DeckNode *entry)
+{
+  const DeckNode *repeat = deck_find(entry, "repeat"), *pieces = deck_find(entry, "fracture.pieces");
+  double count = pieces && !expression_input_count(deck_expression(pieces, "")) ? deck_number(pieces, "") : 1;
+  for (int axis = 0; axis < deck_count(repeat); axis++) count *= deck_number(deck_item(repeat, axis), "");
+  return count;
+}
+
+double footprint_body_count(const Sim *sim)
+{
+  const DeckNode *bodies = deck_find(deck_root(sim->deck), "bodies");
+  double count = 0;
+  for (int n = 0; n < deck_count(bodies); n++) count += footprint_bodies_in(deck_item(bodies, n));
+  return count;
+}
+
+static bool uses_algebraic_multigrid(void)
+{
+  char type[64] = "";
+  (void)PetscOptionsGetString(NULL, "pressure_", "-pc_type", type, sizeof type, NULL);
+  return words_find("hypre gamg ml", type) >= 0;
+}
+
+static double grid_bytes(const Domain *domain, const DeckNode *gas, int ranks)
+{
+  const Layout layout = layout_choose(domain->cells, ranks);
+  double own = 1, padded = 1;
+  for (int axis = 0; axis < domain->dimensions; axis++) {
+    own *= layout_widest(domain->cells[axis], layout.parts[axis]);
+    padded *= layout_widest(domain->cells[axis], layout.parts[axis]) + 2 * GHOST_WIDTH;
+  }
+  return gas_bytes(gas, domain->dimensions, own, padded) + (uses_algebraic_multigrid() ? assembled_bytes * own : 0);
+}
+
+Footprint footprint_of(const Sim *sim, int ranks)
+{
+  const DeckNode *root = deck_root(sim->deck), *gas = deck_find(root, "gas");
+  return (Footprint){.libraries = base_bytes + (deck_find(root, "insitu") ? paraview_bytes : 0),
+                     .grid = gas ? grid_bytes(&sim->domain, gas, ranks) : 0,
+                     .bodies = bytes_per_body * footprint_body_count(sim) / ranks};
+}
+
+/* What the ranks under one limit need together. */
+typedef struct {
+  double likely, surely, ranks;
+} Need;
+
+typedef struct {
+  double bytes;
+  const char *holder, *remedy;
+} Limit;
+
+static PetscErrorCode judge(Sim *sim, Footprint each, Need need, Limit limit)
+{
+  const DeckNode *root = deck_root(sim->deck);
+  const DeckNode *cause = deck_find(root, each.grid > each.bodies ? "domain.cells" : "bodies");
+  char *figures =
+      text_format("%.0f rank%s need%s about %.3g GB of memory, and %s %.3g GB", need.ranks, need.ranks > 1 ? "s" : "",
+                  need.ranks > 1 ? "" : "s", need.likely / 1e9, limit.holder, limit.bytes / 1e9);
+  PetscErrorCode code = 0;
+  if (need.surely > limit.bytes)
+    code = deck_refuse(cause, "%s; use fewer %s, or %s", figures, each.grid > each.bodies ? "cells" : "bodies",
+                       limit.remedy);
+  else if (need.likely > limit.bytes)
+    deck_warn(&sim->world, cause, "%s, so the run may be killed; %s", figures, limit.remedy);
+  free(figures);
+  return code;
+}
+
+/* Collective. Sums over this rank's host, and over the ranks there that are in its control group. */
+static PetscErrorCode sum_needs(MPI_Comm comm, uint64_t group, Need own, Need *on_host, Need *in_group)
+{
+  MPI_Comm host, fellows;
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host));
+  PetscCallMPI(MPI_Comm_split(host, (int)(group % INT_MAX), 0, &fellows));
+  PetscCallMPI(MPI_Allreduce(&own, on_host, sizeof own / sizeof(double), MPI_DOUBLE, MPI_SUM, host));
+  PetscCallMPI(MPI_Allreduce(&own, in_group, sizeof own / sizeof(double), MPI_DOUBLE, MPI_SUM, fellows));
+  PetscCallMPI(MPI_Comm_free(&fellows));
+  PetscCallMPI(MPI_Comm_free(&host));
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode footprint_refuse_if_too_large(Sim *sim)
+{
+  const World *world = &sim->world;
+  const GroupAllowance group = allowance_of_group("");
+  const Footprint each = footprint_of(sim, world->ranks);
+  const bool has_cells = each.grid > 0 && world->rank < layout_ranks(layout_choose(sim->domain.cells, world->ranks));
+  const double grid = has_cells ? each.grid : 0, libraries = surely_of_libraries * each.libraries;
+  const Need arrays = {grid + each.bodies, surely_of_grid * grid + surely_of_bodies * each.bodies, 1};
+  Need on_host, in_group;
+  PetscFunctionBeginUser;
+  PetscCall(sum_needs(world->comm, group.group, (Need){arrays.likely + libraries, arrays.surely + libraries, 1},
+                      &on_host, &in_group));
+  PetscErrorCode code = judge(sim, each, on_host, (Limit){allowance_of_host(), "their host has", "use more hosts"});
+  if (!code)
+    code = judge(sim, each, in_group,
+                 (Limit){group.bytes, "the job's control group allows", "ask for more memory or more hosts"});
+  if (!code)
+    code = judge(sim, each, arrays,
+                 (Limit){allowance_left_to_process(), "ulimit -v or -d leaves", "raise the limit, or use more ranks"});
+  PetscFunctionReturn(error_agree(world->comm, code));
+}
