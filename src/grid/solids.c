@@ -153,7 +153,7 @@ static Real cell_outflow(const Solids *solids, const int at[3])
     }
     if (open == 1) continue;
     outflow += (1 - open) * rate;
-    speed += fabs(solids->velocity[axis][face]);
+    speed = greater(speed, fabs(solids->velocity[axis][face]));
   }
   if (speed == 0 && solids->fraction[cell] == 0) return 0;
   return is_in_crevice(solids, cell) ? -carried : clamp(outflow, -opening * speed, opening * speed);

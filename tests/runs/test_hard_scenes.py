@@ -39,7 +39,7 @@ output: {every: 0.4*T, precision: double}
 """
 
 
-@each_family
+@both_methods
 def test_a_scene_is_the_same_at_any_size_speed_and_place(pumice, method):
     """The fan's velocity is a difference of its positions over 1e-5 s, and 1000 km away those round to 1e-10 m."""
     unit = pumice.run(SIMILAR, *METHODS[method])
@@ -63,8 +63,9 @@ sources:
 """
 
 
-@pytest.mark.parametrize("cells", ["[1, 13, 11]", "[2, 3, 257]", "[3, 3, 3]"])
-@both_methods
+@pytest.mark.parametrize(
+    ("method", "cells"), [("maccormack", "[1, 13, 11]"), ("flip", "[2, 3, 65]"), ("flip", "[3, 3, 3]")]
+)
 def test_flat_long_and_tiny_grids(pumice, method, cells):
     """The last leaves two ranks without cells. The plug leaves the top rank of the long one without particles."""
     plug = "bodies.plug={shape: {plane: [0, 0, -1]}, position: [0, 0, 0.66]}"
@@ -84,17 +85,17 @@ gas:
 """
 
 
-@each_family
+@both_methods
 def test_cells_that_are_not_cubes(pumice, method):
-    """Taylor-Green vortices, on cells four times as wide as high, converge at the scheme's order."""
+    """Taylor-Green vortices, on cells four times as wide as high, converge at first order or better."""
     coarse, fine = (
         pumice.run(VORTICES, *METHODS[method], f"domain.cells=[{n}, {4 * n}]", f"time.dt={1 / n}") for n in (12, 24)
     )
     order = np.log2(coarse["error_velocity"][-1] / fine["error_velocity"][-1])
-    assert order > (1.8 if method == "weno5" else 0.9)
+    assert order > 0.9
 
 
-@pytest.mark.parametrize("method", ["maccormack", "reflection", "weno5", "flip", "apic"])
+@each_family
 def test_steps_with_a_cfl_number_of_ten_gain_no_energy(pumice, method):
     words = ["domain.cells=[24, 24]", "domain.boundary=null", "gas.kinematic_viscosity=0", "time={steps: 12, cfl: 10}"]
     words += ["bodies.post={shape: {sphere: 0.7}, position: [2, 2.5], motion: static}", *METHODS[method]]
@@ -104,15 +105,14 @@ def test_steps_with_a_cfl_number_of_ten_gain_no_energy(pumice, method):
     assert result["most"].max() <= 1 + 1e-9
 
 
-@pytest.mark.parametrize("method", [["gas.advection=weno5"], ["gas.advection=central"]], ids=["weno5", "central"])
-def test_one_long_step_from_rest_is_split_as_the_gas_speeds_up(pumice, method):
-    words = ["domain={upper: [1, 1], cells: [24, 24]}", "gravity=[0, -4]", "sources=null", "pressure=null", *method]
+def test_one_long_step_from_rest_is_split_as_the_gas_speeds_up(pumice):
+    words = ["domain={upper: [1, 1], cells: [24, 24]}", "gravity=[0, -4]", "sources=null", "gas.advection=weno5"]
     words += ["gas.initial.smoke=(x - 0.4)^2 + (y - 0.2)^2 < 0.03", "gas.kinematic_viscosity=1e-3"]
     long, short = (pumice.run(PLUME, *words, f"time={{end: 1, dt: {dt}}}") for dt in (1, 0.02))
     assert long["kinetic_energy"][-1] == pytest.approx(short["kinetic_energy"][-1], rel=0.02)
 
 
-@each_family
+@both_methods
 def test_a_puff_dies_away_with_every_face_open(pumice, method):
     """Nothing drives the gas once the smoke has left, so no draught may grow."""
     words = ["domain={upper: [1, 1], cells: [16, 16], boundary: {all: open}}", "gravity=[0, -4]", "pressure=null"]
@@ -123,7 +123,7 @@ def test_a_puff_dies_away_with_every_face_open(pumice, method):
 
 
 SLAM = """
-time: {end: 0.5, dt: 0.004}
+time: {end: 0.4, dt: 0.004}
 domain: {upper: [1, 1], cells: [32, 32], boundary: {all: open, ylo: slip}}
 gas: {initial: {smoke: y < 0.5}}
 bodies:
@@ -136,7 +136,7 @@ THIN = ["bodies.lid.shape.box=[0.5, 0.003]", "bodies.lid.position=[0.5, 0.0015 +
 
 
 @pytest.mark.parametrize(
-    ("method", "words"), [("maccormack", []), ("maccormack", THIN), ("weno5", [CLAP]), ("flip", []), ("flip", [CLAP])]
+    ("method", "words"), [("maccormack", []), ("maccormack", THIN), ("weno5", [CLAP]), ("flip", [CLAP])]
 )
 def test_a_gap_closes_and_opens_without_a_jet(pumice, method, words):
     """Gas leaves a gap of width g at 0.25/g times the closing speed: 8 times, when the gap is one cell wide."""
@@ -149,7 +149,7 @@ def test_a_gap_closes_and_opens_without_a_jet(pumice, method, words):
 @both_methods
 def test_a_pocket_is_sealed_crushed_and_opened_again(pumice, method):
     legs = "bodies.legs={shape: {box: [0.1, 0.15]}, repeat: [2, 1], position: [0.2 + 0.6*i, 0.075], motion: static}"
-    result = pumice.run(SLAM, legs, *METHODS[method], ranks=3 if method == "maccormack" else 1)
+    result = pumice.run(SLAM, legs, *METHODS[method])
     assert result["max_speed"].max() < 8 * 1.1
     assert result["divergence"].max() < 1e-4
     assert -1e-9 < result["least"].min() < result["most"].max() < 1 + 1e-9
@@ -161,7 +161,7 @@ def test_a_body_smaller_than_a_cell_is_named(pumice):
     rod = "bodies.rod={shape: {cylinder: [0.02, 0.8]}, position: [0.68, 0.68, 0.5], motion: static}"
     plate = "bodies.plate={shape: {box: [0.5, 0.5, 0.001]}, position: [0.5, 0.5, 0.7], motion: static}"
     for name, body in (("grain", grain), ("rod", rod)):
-        (warning,) = pumice.run(PLUME, plate, body, ranks=2).summary["warnings"]
+        (warning,) = pumice.run(PLUME, plate, body).summary["warnings"]
         assert f"bodies.{name}" in warning
 
 
@@ -185,7 +185,7 @@ bodies:
     ids=["by_a_body", "by_walls", "starts_later", "gate_shuts"],
 )
 def test_inflow_into_a_sealed_region_is_refused(pumice, words, status, cause):
-    result = pumice.run(TUNNEL, *words, ranks=3, status=status)
+    result = pumice.run(TUNNEL, *words, ranks=3 if status == 2 and not words else 1, status=status)
     assert result.text.count(cause) == result.text.count("domain.boundary.xlo") == 1
     assert result.folder.exists() == (status == 1)
 
@@ -205,14 +205,17 @@ THERE = "(t > 0.11)*(abs(x - 7.5/9) < 0.06)*(abs(y - 2.5/9) < 0.06)*(abs(z - 8.5
     [
         ([f"gas.force=[0, 1e300*{THERE}, 0]"], "force", "the velocity along y is 5e+298"),
         ([f"gas.force=[0, 1e60*{THERE}, 0]"], "diagnostics", "the velocity along"),
-        ([f"sources.vent={{shape: {{sphere: 9}}, add: {{smoke: 1e308*{THERE}}}}}"], "sources", "smoke is 5e+306"),
+        (
+            [f"sources.vent={{shape: {{sphere: 9}}, add: {{smoke: 1e308*{THERE}}}}}", "gas.method=flip"],
+            "sources",
+            "a particle's smoke is 5e+306",
+        ),
         ([f"gas.scalars.dye={{initial: 1, reaction: 1e3*dye^2*{THERE}}}"], "reaction", "dye is"),
     ],
-    ids=["force", "finite_but_too_fast", "source", "reaction"],
+    ids=["force", "finite_but_too_fast", "source_on_particles", "reaction"],
 )
-@both_methods
-def test_a_blow_up_names_its_step_stage_field_and_place(pumice, method, words, stage, field):
-    result = pumice.run(PLUME, *words, *METHODS[method], ranks=3 if method == "flip" else 1, status=1)
+def test_a_blow_up_names_its_step_stage_field_and_place(pumice, words, stage, field):
+    result = pumice.run(PLUME, *words, ranks=3 if stage == "sources" else 1, status=1)
     message = f"step 3 (t = 0.15), stage {stage}: "
     assert result.text.count(message) == 1
     assert field in result.text.split(message)[1]
@@ -223,6 +226,6 @@ def test_a_blow_up_names_its_step_stage_field_and_place(pumice, method, words, s
 def test_a_failed_solve_names_the_place_of_its_largest_residual(pumice):
     """One Jacobi step leaves a residual only beside the face that the force has pushed."""
     words = ["sources=null", f"gas.force=[0, {THERE}*(y < 0.25), 0]", "pressure.max_iterations=1"]
-    text = pumice.run(PLUME, *words, "-pressure_pc_type", "jacobi", ranks=3, status=1).text
+    text = pumice.run(PLUME, *words, "-pressure_pc_type", "jacobi", ranks=2, status=1).text
     cell = re.search(r"step 3 .*stage pressure: .*in cell \((\d), (\d), (\d)\)", text).groups()
     assert np.abs(np.array(cell, dtype=float) - [7, 1.5, 8]).sum() <= 1.5

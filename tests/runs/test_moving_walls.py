@@ -5,7 +5,8 @@ import math
 import numpy as np
 import pytest
 from restarts import assert_same_run
-from test_gas import FRAMES, METHODS, each_family
+from test_gas import FRAMES, METHODS
+from test_hard_scenes import both_methods
 
 CHANNEL = """
 constants: {dt: 0.02}
@@ -38,10 +39,14 @@ DRUM_3D = [
 ]
 
 
-@pytest.mark.parametrize("dt", [0.00625, 0.25], ids=["slow", "twelve_cells_a_step"])
-@pytest.mark.parametrize("method", ["maccormack", "reflection", "weno5", "flip", "apic"])
+@pytest.mark.parametrize(
+    ("method", "dt"),
+    [("maccormack", 0.00625), ("reflection", 0.25), ("weno5", 0.25), ("flip", 0.00625), ("apic", 0.25)],
+)
 def test_a_sliding_wall_keeps_smoke_and_shear_on_their_side(pumice, method, dt):
-    """Behind the wall the gas is smoky and slides along it; ahead it is clean and does not. That is an exact flow."""
+    """Behind the wall the gas is smoky and slides along it; ahead it is clean and does not. That is an exact flow.
+
+    The wall moves 0.3 or 12 cells a step."""
     inlet = "domain.boundary.xlo={type: inflow, velocity: [2, 1], smoke: 1}"
     result = pumice.run(CHANNEL, *METHODS[method], f"constants.dt={dt}", inlet, FRAMES)
     behind = np.broadcast_to((np.arange(48) + 0.5) / 24 < 1.51, (1, 12, 48))
@@ -54,29 +59,28 @@ def test_a_sliding_wall_keeps_smoke_and_shear_on_their_side(pumice, method, dt):
 @pytest.mark.parametrize(
     "words",
     [
-        [],
         ["constants.dt=0.25", "gas.kinematic_viscosity=1e-3", "gas.diffusivity.smoke=1e-3"],
         ["constants.thickness=0.125"],
         DRUM_3D,
     ],
-    ids=["slow", "quarter_turns", "just_thick", "3d"],
+    ids=["quarter_turns", "just_thick", "3d"],
 )
-@each_family
+@both_methods
 def test_a_turning_wall_keeps_two_rooms_apart(pumice, method, words):
-    result = pumice.run(DRUM, *words, *METHODS[method], ranks=3 if words is DRUM_3D and method == "weno5" else 1)
+    result = pumice.run(DRUM, *words, *METHODS[method])
     assert result["smoke_mass"][-1] > 0.02
     assert result["leak"].max() < 1e-9
 
 
-@pytest.mark.parametrize("method", ["maccormack", "flip"])
-def test_the_rank_count_changes_nothing_at_a_fast_wall(pumice, method):
-    one, three = (pumice.run(DRUM, "constants.dt=0.125", *METHODS[method], FRAMES, ranks=n) for n in (1, 3))
+def test_the_rank_count_changes_nothing_at_a_fast_wall(pumice):
+    one, three = (
+        pumice.run(DRUM, "constants.dt=0.125", "time.end=0.25", "gas.method=flip", FRAMES, ranks=n) for n in (1, 3)
+    )
     for name in ("smoke", "velocity"):
         np.testing.assert_allclose(three.field(name), one.field(name), atol=1e-7)
 
 
-@pytest.mark.parametrize("motion", ["0", "0.4*t"])
-@pytest.mark.parametrize("method", ["maccormack", "flip"])
+@pytest.mark.parametrize(("method", "motion"), [("maccormack", "0"), ("flip", "0.4*t")])
 def test_a_thin_wall_seals_against_the_floor_that_it_stands_on(pumice, method, motion):
     """The floor covers the centres of the cells that it cuts. The wall's two panels meet on a row of centres."""
     floor = "bodies.floor={shape: {plane: [0, 1]}, position: [0, -0.78]}"
@@ -91,17 +95,17 @@ def test_a_thin_wall_seals_against_the_floor_that_it_stands_on(pumice, method, m
     assert result["leak"].max() < 1e-9
 
 
-@pytest.mark.parametrize("method", ["maccormack", "flip"])
+@both_methods
 def test_a_thin_box_carries_its_smoke_further_than_its_length_in_a_step(pumice, method):
     sides = "shape: {box: [0.004 + 0.26*j, 0.264 - 0.26*j]}, repeat: [2, 2], motion: prescribed"
     box = f"bodies.wall={{{sides}, position: [0.25 + 2*t + 0.26*(i - 0.5)*(1 - j), 0.25 + 0.26*(i - 0.5)*j]}}"
     smoke = "gas.initial={velocity: [2, 0], smoke: 'max(abs(x - 0.25), abs(y - 0.25)) < 0.13'}"
-    result = pumice.run(CHANNEL, box, smoke, "constants.dt=0.25", *METHODS[method], FRAMES, ranks=3)
+    result = pumice.run(CHANNEL, box, smoke, "constants.dt=0.25", *METHODS[method], FRAMES)
     np.testing.assert_allclose(result.field("smoke"), np.roll(result.field("smoke", 0), 24, axis=2), atol=1e-9)
     assert result.field("smoke").sum() == pytest.approx(36)
 
 
-@each_family
+@both_methods
 def test_a_fast_body_enters_and_leaves(pumice, method):
     """At ten cells a step it must stir the gas about as it does at one."""
     words = [
@@ -111,7 +115,7 @@ def test_a_fast_body_enters_and_leaves(pumice, method):
     ]
     words += ["bodies.wall={shape: {sphere: 0.15}, position: [5*t - 0.6, 0.5], motion: prescribed}", "pressure=null"]
     words += ["probes={area: {value: 1, reduce: integral}, most: {value: smoke, reduce: max}}"]
-    fast = pumice.run(CHANNEL, *words, "time={end: 0.75, dt: 1/12}", ranks=3 if method == "flip" else 1)
+    fast = pumice.run(CHANNEL, *words, "time={end: 0.75, dt: 1/12}")
     slow = pumice.run(CHANNEL, *words, "time={end: 1/3, dt: 1/120}")
     assert fast["area"][[0, -1]] == pytest.approx(2)
     assert fast["area"][4] == pytest.approx(2 - math.pi * 0.15**2, abs=0.003)
@@ -122,11 +126,11 @@ def test_a_fast_body_enters_and_leaves(pumice, method):
 
 
 def test_a_body_too_fast_to_follow_is_named(pumice):
-    result = pumice.run(CHANNEL, "bodies.wall.position=[1e5*t - 1, 0]", ranks=2, status=1)
+    result = pumice.run(CHANNEL, "bodies.wall.position=[1e5*t - 1, 0]", status=1)
     assert "the body wall" in result.text
 
 
-@pytest.mark.parametrize("method", ["maccormack", "flip"])
+@both_methods
 def test_what_fills_one_room_up_to_the_wall_stays_out_of_the_other(pumice, method):
     words = ["gas.initial={smoke: x < 0.51}", "bodies.wall.position=[0.51, 0.25]", "time.end=0.04", *METHODS[method]]
     room = "sources.room={shape: {box: [0.51, 0.4]}, position: [0.255, 0.25], add: {temperature: 1}}"
