@@ -35,13 +35,13 @@ PetscErrorCode thin_place_anchors(Canvas *canvas)
   return halo_exchange(block, canvas->buried, sizeof(uint8_t), 1);
 }
 
-/* A place in a cell is given from 0 to 1 along each axis. */
-static Vec3 point_in_cell(const Grid *grid, const int cell[3], Vec3 place)
+/* A place is given in cells from this rank's lower corner. */
+static Vec3 point_at(const Grid *grid, Vec3 place)
 {
   const Domain *domain = &grid->domain;
   Vec3 point = vec(0, 0, 0);
   for (int axis = 0; axis < domain->dimensions; axis++) {
-    double cells = grid->block.start[axis] + cell[axis] + place.at[axis] + off_the_seams.at[axis];
+    double cells = grid->block.start[axis] + place.at[axis] + off_the_seams.at[axis];
     if (!grid->block.periodic[axis])
       cells = clamp(cells, off_the_seams.at[axis], domain->cells[axis] - off_the_seams.at[axis]);
     point.at[axis] = fma(cells, domain->spacing.at[axis], domain->lower.at[axis]);
@@ -58,7 +58,7 @@ static Vec3 anchor(const Grid *grid, const uint8_t *buried, int i, int j, int k)
     if (!(mask & 1 << corner))
       place =
           vec_add_scaled(place, 0.999 / exposed, vec((corner & 1) - 0.5, (corner >> 1 & 1) - 0.5, (corner >> 2) - 0.5));
-  return point_in_cell(grid, (int[]){i, j, k}, place);
+  return point_at(grid, vec_add(vec(i, j, k), place));
 }
 
 bool thin_separates(const Canvas *canvas, const BodyImage *body, int axis, int i, int j, int k)
@@ -86,7 +86,7 @@ static Range mark_passed(Canvas *canvas, const BodyImage *body)
   FOR_EACH_CELL (places, i, j, k) {
     const ptrdiff_t at = block_index(block, i, j, k);
     if (!thin) {
-      const Vec3 corner = point_in_cell(grid, (int[]){i, j, k}, vec(0, 0, 0));
+      const Vec3 corner = point_at(grid, vec(i, j, k));
       if (canvas->solids->distance[at] > 0 && passes(body, corner, corner)) canvas->passed[at] |= CORNER_PASSED;
     } else if (moved || canvas->buried[at] != canvas->buried_before[at]) {
       if (passes(body, anchor(grid, canvas->buried_before, i, j, k), anchor(grid, canvas->buried, i, j, k)))
