@@ -56,7 +56,8 @@ double exact_sum_value(const ExactSum *sum)
   for (int i = 0; i < EXACT_SUM_DIGITS; i++) size.digits[i] *= sign;
   carry(&size);
   double value = 0;
-  for (int i = 0; i < EXACT_SUM_DIGITS; i++) value += ldexp((double)size.digits[i], 32 * i + LOWEST_EXPONENT);
+  for (int i = 0; i < EXACT_SUM_DIGITS; i++)
+    if (size.digits[i]) value += ldexp((double)size.digits[i], 32 * i + LOWEST_EXPONENT);
   return sign * value;
 }
 

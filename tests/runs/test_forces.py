@@ -49,7 +49,7 @@ time: {end: 1, dt: 0.01}
 gravity: [0, 0, 0]
 bodies:
   ground: {shape: {plane: [0, 0, 1]}}
-  block: {shape: {box: [0.5, 0.5, 0.5]}, position: [0, 0, 0.25], glue: {strength: 1e4, impact_time: 1e-6, to: [ground]}}
+  block: {shape: {box: [0.5, 0.5, 0.5]}, position: [0, 0, 0.25], glue: {strength: 1e4, impact_time: 1e-3, to: [ground]}}
 forces:
   pull: {force: [0, 0, 4000*t]}
 """).columns()
