@@ -28,6 +28,7 @@ static void find_in_tree(const Shape *few, const Shape *many, Pose pose, Vec3 sh
 {
   const Mesh *mesh = many->kind == SHAPE_MESH ? many->assembly->mesh : NULL;
   const BoxTree *tree = mesh ? &mesh->tree : &many->assembly->tree;
+  if (mesh) margin += mesh->sheet_thickness / 2;
   for (size_t i = 0; i < shape_part_count(few); i++) {
     const Bounds box = bounds_grow(shape_bounds(shape_part(few, i), pose), margin), swept = bounds_sweep(box, shift);
     BoxWalk walk;
