@@ -76,6 +76,11 @@ static inline Vec3 quat_unrotate(Quat q, Vec3 v)
   return quat_rotate(quat_inverse(q), v);
 }
 
+static inline Pose pose_inverse(Pose pose)
+{
+  return (Pose){pose_to_local(pose, vec(0, 0, 0)), quat_inverse(pose.rotation)};
+}
+
 /* Where `pose` is, seen from `frame`. */
 static inline Pose pose_relative(Pose frame, Pose pose)
 {

@@ -1,7 +1,7 @@
 /* Shapes of many parts: compounds of hulls, and meshes. */
 #include "geometry/assembly.h"
 
-#include "geometry/edges.h"
+#include "geometry/terrain.h"
 
 enum { BOUNDS_LEVELS = 6 }; /* of a mesh's tree, whose turned boxes make up its bounds */
 
@@ -16,12 +16,7 @@ void assembly_index(Assembly *assembly)
     free(boxes);
     return;
   }
-  const Surface *surface = &assembly->mesh->surface;
-  int32_t *ring = edges_link(surface);
-  assembly->across = NEW(int32_t, surface->corners.count);
-  for (int32_t side = 0; side < (int32_t)surface->corners.count; side++)
-    assembly->across[side] = side_has_twin(ring, side) ? ring[side] / 3 : -1;
-  free(ring);
+  assembly->terrain = terrain_new(assembly->mesh);
 }
 
 Shape *shape_from_hulls(const Hull *hulls, size_t count, Surface *detail)
@@ -58,7 +53,7 @@ void assembly_free(Assembly *assembly)
   free(assembly->parts.items);
   box_tree_clear(&assembly->tree);
   mesh_free(assembly->mesh);
-  free(assembly->across);
+  terrain_free(assembly->terrain);
   free(assembly);
 }
 

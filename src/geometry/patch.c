@@ -238,10 +238,18 @@ static int furthest_along(const Patch *patch, Vec3 base, Vec3 direction, double 
   return best;
 }
 
+static int furthest_from(const Patch *patch, Vec3 base)
+{
+  int best = 0;
+  for (int i = 1; i < patch->count; i++)
+    if (vec_square(vec_sub(patch->points[i], base)) > vec_square(vec_sub(patch->points[best], base))) best = i;
+  return best;
+}
+
 /* The deepest point, the one furthest from it, and the furthest on either side of the line between them. */
 void patch_reduce(Patch *patch, double margin, double tolerance, Manifold *manifold)
 {
-  int count = 0, deepest = 0, opposite = 0;
+  int count = 0, deepest = 0;
   for (int i = 0; i < patch->count; i++) {
     if (patch->separations[i] > margin) continue;
     patch->points[count] = patch->points[i];
@@ -255,9 +263,10 @@ void patch_reduce(Patch *patch, double margin, double tolerance, Manifold *manif
     for (int i = 0; i < count; i++) keep(patch, i, manifold);
     return;
   }
+  const int opposite = furthest_from(patch, patch->points[deepest]),
+            corner = furthest_from(patch, patch->points[opposite]);
+  if (patch->separations[corner] <= patch->separations[deepest] + 1e-6 * tolerance) deepest = corner;
   const Vec3 base = patch->points[deepest];
-  for (int i = 1; i < count; i++)
-    if (vec_square(vec_sub(patch->points[i], base)) > vec_square(vec_sub(patch->points[opposite], base))) opposite = i;
   keep(patch, deepest, manifold);
   const Vec3 span = vec_sub(patch->points[opposite], base);
   if (vec_length(span) <= tolerance) return;

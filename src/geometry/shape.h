@@ -13,7 +13,7 @@ typedef enum {
   SHAPE_BOX,
   SHAPE_HULL,
   SHAPE_PLANE,
-  SHAPE_MESH,    /* its parts are its triangles; never dynamic */
+  SHAPE_MESH,    /* its parts are triangles and flat regions; never dynamic */
   SHAPE_COMPOUND /* its parts are hulls */
 } ShapeKind;
 
@@ -36,10 +36,10 @@ typedef struct Shape {
 } Shape;
 
 typedef struct Assembly {
-  LIST(Shape) parts; /* a compound's hulls, in the compound's own frame */
-  BoxTree tree;      /* over them */
-  Mesh *mesh;        /* drawn, weighed and shown to fluids; a compound without one uses its parts for that too */
-  int32_t *across;   /* SHAPE_MESH: the triangle beyond each triangle's three edges, or -1 */
+  LIST(Shape) parts;       /* a compound's hulls, in the compound's own frame */
+  BoxTree tree;            /* over them */
+  Mesh *mesh;              /* drawn, weighed and shown to fluids; a compound without one uses its parts for that too */
+  struct Terrain *terrain; /* of a SHAPE_MESH */
   double thinnest_wall;
 } Assembly;
 

@@ -1,162 +1,156 @@
-/* A triangle collides as a flat hull. Alone, it would also push sideways at its edges, and trip what slides over them.
- * So a normal stands only if all the triangles round the point of contact lie behind it; if not, the triangle pushes
- * along its own normal, on what lies straight above it. */
+/* Neighbours in one plane make a flat region, which bears all that presses straight on it with one manifold. A floor
+ * then acts as a plane does, however it is cut up. The triangles on its border bear only what meets them at a slant. */
 #include "geometry/terrain.h"
 
-#include "geometry/gap.h"
-#include "geometry/patch.h"
+#include "geometry/edges.h"
+#include "geometry/touch.h"
 
-/* Slopes by which a neighbour may rise in front of a normal. A face that rests on a ridge is never quite level with it.
- */
-#define EXACT_SLOPE 1e-6
-#define RIDGE_SLOPE 0.02
+#define FLAT_HEIGHT 3e-7       /* of the largest coordinate: the rounding of single precision */
+#define FLAT_COSINE (1 - 1e-8) /* between two triangles of a region */
 
-/* Depths, as shares of the convex shape's thickness. */
-#define SHALLOW 0.01
-#define DEEP 0.25
-
-typedef struct {
-  const Shape *convex;
-  const Assembly *terrain;
-  int32_t index;
-  Pose pose;
-  bool is_sheet;
-  Triangle triangle; /* in the convex shape's frame, like the normal */
-  Vec3 normal;       /* out of the solid; a sheet's is on the side of the convex shape's centre */
-  double margin;
-} Touch;
-
-static int corner_at(const Surface *surface, int32_t triangle, int32_t point)
+static Vec3 normal_of(const Mesh *mesh, int32_t triangle)
 {
-  const int32_t *corners = surface->corners.items + 3 * triangle;
-  return corners[0] == point ? 0 : corners[1] == point ? 1 : 2;
+  return vec_unit_or(triangle_span(surface_triangle(&mesh->surface, triangle)), vec(0, 0, 0));
 }
 
-/* Walks round the triangle's foremost point, both ways if a rim is in the way. `direction` is in the terrain's frame.
- */
-static bool is_summit(const Touch *touch, Vec3 direction, double slope)
+static void grow_region(Terrain *terrain, const Mesh *mesh, int32_t first, double height, Indices *members)
 {
-  const Surface *surface = &touch->terrain->mesh->surface;
-  const int32_t *corners = surface->corners.items;
-  const Vec3 *points = surface->points.items;
-  int32_t top = corners[3 * touch->index];
-  for (int i = 1; i < 3; i++)
-    if (vec_dot(vec_sub(points[corners[3 * touch->index + i]], points[top]), direction) > 0)
-      top = corners[3 * touch->index + i];
-  for (int way = 1; way <= 2; way++) {
-    int32_t t = touch->index, spoke = corners[3 * t + (corner_at(surface, t, top) + way) % 3];
-    do {
-      const int hub = corner_at(surface, t, top), rim = corner_at(surface, t, spoke);
-      t = touch->terrain->across[3 * t + (rim == (hub + 1) % 3 ? hub : rim)];
-      if (t < 0) break;
-      spoke = corners[3 * t + 3 - corner_at(surface, t, top) - corner_at(surface, t, spoke)];
-      const Vec3 arm = vec_sub(points[spoke], points[top]);
-      if (vec_dot(arm, direction) > slope * vec_length(arm)) return false;
-    } while (t != touch->index);
-    if (t >= 0) break;
+  const Vec3 normal = normal_of(mesh, first), base = surface_triangle(&mesh->surface, first).at[0];
+  members->count = 0;
+  LIST_PUSH(*members, first);
+  terrain->regions[first] = first;
+  for (size_t side = 0; side < 3 * members->count; side++) {
+    const int32_t t = terrain->across[3 * members->items[side / 3] + side % 3];
+    if (t < first || terrain->regions[t] >= 0 || vec_dot(normal_of(mesh, t), normal) < FLAT_COSINE) continue;
+    if (fabs(vec_dot(vec_sub(triangle_middle(surface_triangle(&mesh->surface, t)), base), normal)) > height) continue;
+    terrain->regions[t] = first;
+    LIST_PUSH(*members, t);
   }
-  return true;
+  if (members->count == 1) terrain->regions[first] = -1;
 }
 
-static void collide_alone(const Touch *touch, Manifold *manifold)
+static void find_inland(Terrain *terrain, const Surface *surface)
 {
-  Triangle t = touch->triangle;
-  const Vec3 normal = touch->normal;
-  int corners[] = {0, 1, 2, 2, 1, 0};
-  HullFace faces[] = {{normal, vec_dot(normal, t.at[0]), 0, 3, false},
-                      {vec_negate(normal), -vec_dot(normal, t.at[0]), 3, 3, false}};
-  const Shape flat = {SHAPE_HULL,
-                      3,
-                      .hull = {{t.at, 3, 3}, {faces, 2, 2}, {corners, 6, 6}},
-                      .centre = triangle_middle(t),
-                      .thickness = INFINITY,
-                      .reach = bounds_diagonal(triangle_bounds(t))};
-  collide(touch->convex, &flat, (Pose){.rotation = QUAT_IDENTITY}, touch->margin, manifold);
+  const int32_t *corners = surface->corners.items, *regions = terrain->regions;
+  bool *on_border = NEW(bool, surface->points.count);
+  for (int32_t side = 0; side < (int32_t)surface->corners.count; side++) {
+    const int32_t other = terrain->across[side];
+    if (other < 0 || regions[other] < 0 || regions[other] != regions[side / 3])
+      on_border[corners[side]] = on_border[corners[side_next(side)]] = true;
+  }
+  for (size_t t = 0; t < surface_count(surface); t++)
+    terrain->is_inland[t] =
+        !on_border[corners[3 * t]] && !on_border[corners[3 * t + 1]] && !on_border[corners[3 * t + 2]];
+  free(on_border);
 }
 
-/* A point below the triangle may have come there by another way: through the wall of a step whose top this is, or from
- * behind a sheet. `alone` is the triangle's own manifold. */
-static bool came_through(const Touch *touch, const Manifold *alone, Vec3 point, double depth)
+Terrain *terrain_new(const Mesh *mesh)
 {
-  const double thickness = touch->convex->thickness;
-  if (depth <= SHALLOW * thickness) return true;
-  if (alone->distance > 0) return false;
-  const Mesh *mesh = touch->terrain->mesh;
-  const double distance = mesh_distance(mesh, pose_to_local(touch->pose, point));
-  const bool from_behind = vec_dot(alone->normal, touch->normal) > 0;
-  if (from_behind && depth > DEEP * thickness && (touch->is_sheet || distance > 0)) return false;
-  return fabs(distance + (touch->is_sheet ? mesh->sheet_thickness / 2 : 0)) > depth / 2;
+  const int32_t count = (int32_t)surface_count(&mesh->surface);
+  const Bounds bounds = surface_bounds(&mesh->surface);
+  Terrain *terrain = NEW(Terrain, 1);
+  *terrain = (Terrain){NEW(int32_t, 3 * (size_t)count), NEW(int32_t, count), NEW(bool, count)};
+  int32_t *ring = edges_link(&mesh->surface);
+  for (int32_t side = 0; side < 3 * count; side++)
+    terrain->across[side] = side_has_twin(ring, side) ? ring[side] / 3 : -1;
+  free(ring);
+  Indices members = {0};
+  const double height = FLAT_HEIGHT * greater(vec_length(bounds.lower), vec_length(bounds.upper));
+  for (int32_t t = 0; t < count; t++) terrain->regions[t] = -1;
+  for (int32_t t = 0; t < count; t++)
+    if (terrain->regions[t] < 0) grow_region(terrain, mesh, t, height, &members);
+  free(members.items);
+  find_inland(terrain, &mesh->surface);
+  return terrain;
 }
 
-static void collide_with_face(const Touch *touch, Manifold *manifold)
+void terrain_free(Terrain *terrain)
 {
-  const Vec3 *corners = touch->triangle.at, down = vec_negate(touch->normal);
-  const double rounding = shape_rounding(touch->convex);
-  Feature face = {3, touch->normal, {corners[0], corners[1], corners[2]}}, feature;
-  Patch patch;
-  feature_facing(touch->convex, down, &feature);
-  patch_over_face(&face, &feature, &patch);
+  if (!terrain) return;
+  free(terrain->across);
+  free(terrain->regions);
+  free(terrain->is_inland);
+  free(terrain);
+}
+
+int terrain_parts_at(const Shape *mesh, int32_t triangle, int32_t parts[2])
+{
+  const Terrain *terrain = mesh->assembly->terrain;
   int count = 0;
-  for (int i = 0; i < patch.count; i++) {
-    const Vec3 point = vec_add_scaled(patch.points[i], rounding, down);
-    const double separation = patch.separations[i] - rounding;
-    if (!came_through(touch, manifold, point, -separation)) continue;
-    patch.points[count] = point;
-    patch.separations[count++] = separation;
+  if (terrain->regions[triangle] >= 0)
+    parts[count++] = (int32_t)surface_count(&mesh->assembly->mesh->surface) + terrain->regions[triangle];
+  if (!terrain->is_inland[triangle]) parts[count++] = triangle;
+  return count;
+}
+
+static bool presses_straight(const Touch *touch, const Manifold *manifold)
+{
+  return -vec_dot(manifold->normal, touch->normal) > FLAT_COSINE;
+}
+
+static bool covers_a_corner(const Touch *touch, const Feature *feature)
+{
+  for (int i = 0; i < feature->count; i++)
+    if (touch_covers(touch, feature->points[i])) return true;
+  return false;
+}
+
+/* A full patch is first reduced, through `whole`. */
+static void pool(const Manifold *more, double tolerance, Patch *patch, Manifold *whole)
+{
+  if (patch->count + more->count > PATCH_POINTS) {
+    patch_reduce(patch, INFINITY, tolerance, whole);
+    patch->count = 0;
+    pool(whole, tolerance, patch, whole);
   }
-  patch.count = count;
-  manifold->count = 0;
-  if (!count) return;
-  manifold->normal = down;
-  manifold->on_b = true;
-  patch_reduce(&patch, touch->margin, FACE_PREFERENCE * touch->convex->thickness, manifold);
-  for (int i = 0; i < manifold->count; i++) manifold->distance = lesser(manifold->distance, manifold->separations[i]);
+  for (int i = 0; i < more->count; i++) {
+    patch->points[patch->count] = more->points[i];
+    patch->separations[patch->count++] = more->separations[i];
+  }
 }
 
-static bool normal_stands(const Touch *touch, const Manifold *alone)
+static void collide_region(const Touch *first, double margin, Manifold *manifold)
 {
-  const Vec3 outward = vec_negate(alone->normal);
-  const double alignment = vec_dot(outward, touch->normal);
-  if (alignment < 0 && !touch->is_sheet) return false;
-  if (fabs(alignment) > 1 - 1e-12) return true;
-  const bool on_ridge = fabs(alignment) < 0.999 && touch->convex->kind != SHAPE_SPHERE;
-  return is_summit(touch, quat_unrotate(touch->pose.rotation, outward), on_ridge ? RIDGE_SLOPE : EXACT_SLOPE);
-}
-
-static void collide_triangle(Touch *touch, Manifold *manifold)
-{
-  const Vec3 *corners = touch->triangle.at, down = vec_negate(touch->normal);
-  const double height = vec_dot(vec_sub(corners[0], shape_support(touch->convex, down)), down);
+  const Shape *convex = first->convex;
+  const Assembly *assembly = first->assembly;
+  const Vec3 down = vec_negate(first->normal);
+  const double height = touch_height(first), tolerance = FACE_PREFERENCE * convex->thickness;
   *manifold = (Manifold){.distance = height, .normal = down, .on_b = true};
-  if (height > touch->margin) return;
-  collide_alone(touch, manifold);
-  if (manifold->count && !normal_stands(touch, manifold)) collide_with_face(touch, manifold);
+  if (height > margin) return;
+  Feature feature;
+  feature_facing(convex, down, &feature);
+  const Pose inverse = pose_inverse(first->pose);
+  const Vec3 fall = quat_rotate(inverse.rotation, vec_scale(greater(height, 0), down));
+  const Bounds shadow = shape_bounds(convex, (Pose){vec_add(inverse.position, fall), inverse.rotation});
+  Patch patch;
+  BoxWalk walk;
+  int32_t t;
+  patch.count = 0;
+  box_walk_start(&walk, &assembly->mesh->tree, bounds_grow(shadow, tolerance),
+                 quat_rotate(inverse.rotation, vec_scale(lesser(margin, 2 * convex->reach), down)));
+  while (box_walk_next(&walk, &t)) {
+    if (assembly->terrain->regions[t] != first->index) continue;
+    const Touch touch = touch_of(convex, assembly, t, first->pose);
+    if (assembly->terrain->is_inland[t] && !covers_a_corner(&touch, &feature)) continue;
+    Manifold own;
+    touch_collide(&touch, margin, &own);
+    if (presses_straight(&touch, &own)) pool(&own, tolerance, &patch, manifold);
+  }
+  patch_reduce(&patch, margin, tolerance, manifold);
 }
 
-void terrain_collide(const Shape *convex, const Shape *terrain, int32_t triangle, Pose pose, double margin,
-                     Manifold *manifold)
+void terrain_collide(const Shape *convex, const Shape *mesh, int32_t part, Pose pose, double margin, Manifold *manifold)
 {
-  const Mesh *mesh = terrain->assembly->mesh;
-  const bool is_sheet = (size_t)triangle >= mesh->solid_count;
-  const double padding = is_sheet ? mesh->sheet_thickness / 2 : 0;
-  Touch touch = {convex,
-                 terrain->assembly,
-                 triangle,
-                 pose,
-                 is_sheet,
-                 surface_triangle(&mesh->surface, triangle),
-                 .margin = margin + padding};
-  Vec3 *corners = touch.triangle.at;
-  const Vec3 span = triangle_span(touch.triangle);
-  *manifold = (Manifold){.distance = INFINITY, .normal = vec(0, 0, 1)};
-  if (vec_is_zero(span)) return;
-  touch.normal = quat_rotate(pose.rotation, vec_scale(1 / vec_length(span), span));
-  for (int i = 0; i < 3; i++) corners[i] = pose_to_world(pose, corners[i]);
-  if (is_sheet && vec_dot(vec_sub(convex->centre, corners[0]), touch.normal) < 0) {
-    SWAP(Vec3, corners[1], corners[2]);
-    touch.normal = vec_negate(touch.normal);
+  const Assembly *assembly = mesh->assembly;
+  const int32_t count = (int32_t)surface_count(&assembly->mesh->surface);
+  const Touch touch = touch_of(convex, assembly, part < count ? part : part - count, pose);
+  const double padding = touch.is_sheet ? assembly->mesh->sheet_thickness / 2 : 0;
+  if (part < count) {
+    touch_collide(&touch, margin + padding, manifold);
+    if (assembly->terrain->regions[part] >= 0 && presses_straight(&touch, manifold)) manifold->count = 0;
+  } else {
+    collide_region(&touch, margin + padding, manifold);
   }
-  collide_triangle(&touch, manifold);
   manifold->distance -= padding;
   for (int i = 0; i < manifold->count; i++) manifold->separations[i] -= padding;
 }

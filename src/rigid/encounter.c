@@ -79,7 +79,7 @@ static double foresee(const Encounter *e, PartPair parts, Pose pose, double hori
   const Vec3 velocity = quat_unrotate(e->a->rotation, e->velocity);
   const double overshoot = a->kind > SHAPE_CAPSULE && b->kind > SHAPE_CAPSULE ? GRAZE * e->size : 0;
   double time = 0;
-  for (int round = 0; round < 12 && manifold->count; round++) {
+  for (int round = 0; round < 12 && manifold->distance <= e->margin; round++) {
     const double closing = -vec_dot(velocity, manifold->normal), way = manifold->distance + overshoot;
     if (way < 0.2 * overshoot + 1e-5 * e->size || closing * horizon < 0.1 * GRAZE * e->size) break;
     if (manifold->distance > closing * (horizon - time)) break;

@@ -64,6 +64,22 @@ def test_a_box_stops_at_a_step_and_another_rests_on_a_ridge(pumice):
     assert states[3, 1, :3] == pytest.approx([5, 2, 1.025], abs=1e-3)
 
 
+def test_a_box_slides_off_a_ledge_as_it_does_off_a_block(pumice):
+    points, faces = cube()
+    save(pumice, "block.obj", obj(([(x - 0.5, y - 0.5, z - 0.5) for x, y, z in points], faces)))
+    deck = (
+        DROP + "  a: {shape: {box: [0.5, 0.3, 0.1]}, position: [0.47, 0, 0.55], rotation: [0, 0, 20], friction: 0.05,"
+        " velocity: [0.5, 0, 0]}\n"
+        "  block: {shape: {mesh: block.obj}, motion: static}\n"
+    )
+    mesh, block = (
+        pumice.run(deck, "time.end=0.7", f"bodies.block.shape={shape}").poses()[0]
+        for shape in ("{mesh: block.obj}", "{box: [1, 1, 1]}")
+    )
+    assert block[2] < 0.3
+    assert mesh[:7] == pytest.approx(block[:7], abs=0.02)
+
+
 def test_a_sheet_stops_bullets_from_both_sides(pumice):
     save(pumice, "sheet.obj", obj(lattice(lambda y, z: (0, y, z), np.arange(-3, 3, 0.2), np.arange(-3, 3, 0.2))))
     bullets = 'repeat: [2, 1, 1], velocity: ["300*(1-2*i)", 0, 0], rotation: [10, 20, 30]'
@@ -91,6 +107,26 @@ def test_glancing_blows_rebound_from_triangles_as_from_a_plane(pumice):
     rebounds = np.array([[20, 0, (4 + 3 * i) / 2] for i in range(4)] * 2)
     assert result.poses()[:8, 7:10] == pytest.approx(rebounds, abs=0.05)
     assert result["penetration"].max() < 2e-3
+
+
+def hills(x, y):
+    return 0.15 * (x * x + y * y) + 0.08 * np.sin(5 * x) * np.cos(4 * y + x)
+
+
+def test_bodies_come_to_rest_on_hills(pumice):
+    save(pumice, "hills.obj", obj(lattice(lambda x, y: (x, y, hills(x, y)), *[np.linspace(-3, 3, 61)] * 2)))
+    save(pumice, "u.obj", obj(channel()))
+    shapes = ["box: [0.3, 0.2, 0.1]", "sphere: 0.1", "cylinder: [0.15, 0.1]", "mesh: u.obj, scale: 0.1"]
+    deck = DROP + "".join(
+        f'  b{n}: {{shape: {{{shape}}}, repeat: [3, 1, 1], position: ["0.7*i-0.7", {0.6 * n - 0.9}, 1.2],'
+        ' rotation: ["40*i+10", "70*i", 20]}\n'
+        for n, shape in enumerate(shapes)
+    )
+    result = pumice.run(deck + "  ground: {shape: {mesh: hills.obj, holes: keep}, motion: static}\n")
+    x, y, z = result.poses()[:12, :3].T
+    assert np.all((z - hills(x, y) > 0.02) & (z - hills(x, y) < 0.35))
+    assert result["penetration"].max() < 0.01
+    assert np.diff(result["rigid_energy"]).max() < 1e-3 * result["rigid_energy"][0]
 
 
 def test_concave_bodies_hold_and_hook_each_other_on_any_rank_count(pumice):
