@@ -8,7 +8,7 @@
 
 /* Slopes by which a neighbour may rise in front of a normal. A face that rests on a ridge is never quite level with it.
  */
-#define EXACT_SLOPE 1e-6
+#define EXACT_SLOPE 1e-4
 #define RIDGE_SLOPE 0.02
 #define LEVEL 0.999 /* a cosine */
 
@@ -57,28 +57,43 @@ static int corner_at(const Surface *surface, int32_t triangle, int32_t point)
   return corners[0] == point ? 0 : corners[1] == point ? 1 : 2;
 }
 
-/* Walks round the triangle's foremost point, both ways if a rim is in the way. `direction` is in the terrain's frame.
- */
+/* Crosses the edge from `hub` to `spoke`, and replaces the spoke by the third point there. Gives -1 at a rim. */
+static int32_t step_across(const Assembly *assembly, int32_t t, int32_t hub, int32_t *spoke)
+{
+  const Surface *surface = &assembly->mesh->surface;
+  const int from = corner_at(surface, t, hub), to = corner_at(surface, t, *spoke);
+  t = assembly->terrain->across[3 * t + (to == (from + 1) % 3 ? from : to)];
+  if (t >= 0) *spoke = surface->corners.items[3 * t + 3 - corner_at(surface, t, hub) - corner_at(surface, t, *spoke)];
+  return t;
+}
+
+static bool rises(Vec3 arm, Vec3 direction, double slope)
+{
+  return vec_dot(arm, direction) > slope * vec_length(arm);
+}
+
+/* Whether the neighbours stay behind the triangle's foremost edge or point. `direction` is in the terrain's frame. */
 static bool is_summit(const Touch *touch, Vec3 direction, double slope)
 {
   const Surface *surface = &touch->assembly->mesh->surface;
-  const int32_t *corners = surface->corners.items;
+  const int32_t *own = surface->corners.items + 3 * touch->index;
   const Vec3 *points = surface->points.items;
-  int32_t top = corners[3 * touch->index];
-  for (int i = 1; i < 3; i++)
-    if (vec_dot(vec_sub(points[corners[3 * touch->index + i]], points[top]), direction) > 0)
-      top = corners[3 * touch->index + i];
-  for (int way = 1; way <= 2; way++) {
-    int32_t t = touch->index, spoke = corners[3 * t + (corner_at(surface, t, top) + way) % 3];
-    do {
-      const int hub = corner_at(surface, t, top), rim = corner_at(surface, t, spoke);
-      t = touch->assembly->terrain->across[3 * t + (rim == (hub + 1) % 3 ? hub : rim)];
-      if (t < 0) break;
-      spoke = corners[3 * t + 3 - corner_at(surface, t, top) - corner_at(surface, t, spoke)];
-      const Vec3 arm = vec_sub(points[spoke], points[top]);
-      if (vec_dot(arm, direction) > slope * vec_length(arm)) return false;
-    } while (t != touch->index);
-    if (t >= 0) break;
+  int32_t order[] = {own[0], own[1], own[2]}; /* foremost first */
+  for (int pass = 0; pass < 3; pass++)
+    if (rises(vec_sub(points[order[pass % 2 + 1]], points[order[pass % 2]]), direction, 0))
+      SWAP(int32_t, order[pass % 2], order[pass % 2 + 1]);
+  const Vec3 top = points[order[0]], edge = vec_sub(top, points[order[1]]);
+  if (!rises(edge, direction, slope)) {
+    if (step_across(touch->assembly, touch->index, order[0], &order[1]) < 0) return true;
+    const Vec3 arm = vec_sub(points[order[1]], top);
+    return !rises(vec_add_scaled(arm, -vec_dot(arm, edge) / vec_square(edge), edge), direction, slope);
+  }
+  for (int way = 1; way <= 2; way++) { /* round the point, and back the other way if a rim stops it */
+    int32_t t = touch->index, spoke = order[way];
+    while ((t = step_across(touch->assembly, t, order[0], &spoke)) >= 0) {
+      if (t == touch->index) return true;
+      if (rises(vec_sub(points[spoke], top), direction, slope)) return false;
+    }
   }
   return true;
 }

@@ -73,11 +73,11 @@ def test_a_box_slides_off_a_ledge_as_it_does_off_a_block(pumice):
         "  block: {shape: {mesh: block.obj}, motion: static}\n"
     )
     mesh, block = (
-        pumice.run(deck, "time.end=0.7", f"bodies.block.shape={shape}").poses()[0]
+        pumice.run(deck, "time={end: 0.7, dt: 1/480}", "output.every=1", f"bodies.block.shape={shape}").poses()[0]
         for shape in ("{mesh: block.obj}", "{box: [1, 1, 1]}")
     )
     assert block[2] < 0.3
-    assert mesh[:7] == pytest.approx(block[:7], abs=0.02)
+    assert mesh[:7] == pytest.approx(block[:7], abs=0.005)
 
 
 def test_a_sheet_stops_bullets_from_both_sides(pumice):
@@ -113,7 +113,7 @@ def hills(x, y):
     return 0.15 * (x * x + y * y) + 0.08 * np.sin(5 * x) * np.cos(4 * y + x)
 
 
-def test_bodies_come_to_rest_on_hills(pumice):
+def test_bodies_tumble_over_hills_without_sinking(pumice):
     save(pumice, "hills.obj", obj(lattice(lambda x, y: (x, y, hills(x, y)), *[np.linspace(-3, 3, 61)] * 2)))
     save(pumice, "u.obj", obj(channel()))
     shapes = ["box: [0.3, 0.2, 0.1]", "sphere: 0.1", "cylinder: [0.15, 0.1]", "mesh: u.obj, scale: 0.1"]
@@ -125,7 +125,7 @@ def test_bodies_come_to_rest_on_hills(pumice):
     result = pumice.run(deck + "  ground: {shape: {mesh: hills.obj, holes: keep}, motion: static}\n")
     x, y, z = result.poses()[:12, :3].T
     assert np.all((z - hills(x, y) > 0.02) & (z - hills(x, y) < 0.35))
-    assert result["penetration"].max() < 0.01
+    assert result["penetration"].max() < 2e-3
     assert np.diff(result["rigid_energy"]).max() < 1e-3 * result["rigid_energy"][0]
 
 
