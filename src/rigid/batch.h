@@ -12,6 +12,7 @@ typedef struct {
   Mat3 inverse_inertia; /* in world axes, as the cycle began */
   Vec3 lever;           /* from its centre to that of the piece whose contacts it has */
   bool closed;          /* to impacts, for now */
+  int struck_in;        /* one more than the last sweep of impacts that changed it */
 } Mover;
 
 /* A contact between two movers. */
@@ -81,14 +82,14 @@ void run_relax(Run run, double rate);
 /* Adds the sub-step's impulses to the links' transfers. */
 void batch_transfer(const Batch *batch, Transfer *transfers);
 
-/* impact.c */
+/* impact.c. The contacts of one chunk that may bounce. */
 typedef struct {
   const Link *links;
   size_t count;
   Mover *movers;
-  size_t mover_count;
   double substep, gravity;
   Transfer *transfers;
+  bool echoes; /* whether the blow itself has passed */
 } Striking;
 
 /* Opens the movers of the contacts that would close fast in the coming sub-step, and says whether there are any. */

@@ -52,18 +52,23 @@ static void make_wall(const Rigid *rigid, int face, Body *body)
   body->shape = (Shape *)&rigid->wall_shapes[face];
 }
 
+const char *const wall_names[WALL_COUNT] = {"xlo", "xhi", "ylo", "yhi", "zlo", "zhi"};
+
+bool body_is_beyond(const Rigid *rigid, const Body *body, int face)
+{
+  const Bounds box = rigid->walls.box;
+  const int axis = face / 2;
+  return face % 2 ? body->centre.at[axis] > box.upper.at[axis] : body->centre.at[axis] < box.lower.at[axis];
+}
+
 static PetscErrorCode check_inside_walls(const Rigid *rigid, const Group *group, const Body *body)
 {
-  static const char *const names[WALL_COUNT] = {"xlo", "xhi", "ylo", "yhi", "zlo", "zhi"};
   const Vec3 c = body->centre;
-  for (int face = 0; face < WALL_COUNT; face++) {
-    const double wall = (face % 2 ? rigid->walls.box.upper : rigid->walls.box.lower).at[face / 2];
+  for (int face = 0; face < WALL_COUNT; face++)
     DeckCheck(
-        !rigid->walls.closed[face] || (face % 2 ? c.at[face / 2] <= wall : c.at[face / 2] >= wall),
-        deck_find(group->node, "position"),
+        !rigid->walls.closed[face] || !body_is_beyond(rigid, body, face), deck_find(group->node, "position"),
         "a dynamic body starts at (%g, %g, %g), beyond the domain's wall %s; move it inside, or make that face open",
-        c.x, c.y, c.z, names[face]);
-  }
+        c.x, c.y, c.z, wall_names[face]);
   return 0;
 }
 

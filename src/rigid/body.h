@@ -84,41 +84,43 @@ typedef struct {
   Stride give;                        /* its elastic displacement under that */
 } Glued;
 
+/* What the loops over pairs read comes first, so that they fetch little. */
 typedef struct {
-  int64_t id;
-  int32_t group;
-  Motion motion;
   Shape *shape;
   Glued *glued; /* or NULL */
-  Vec3 centre;  /* of mass */
-  Quat rotation;
-  Vec3 velocity, spin;
-  double mass, friction, restitution;
+  Motion motion;
+  bool asleep;
+  bool moving;      /* in the cycle that is being solved */
+  bool due;         /* to be brought up to the solver's time */
+  bool bordering;   /* whether another chunk has an edge to it */
   double thickness; /* what its tolerances are shares of; a sliver has that of a fair piece */
   double cycle;     /* the longest that its size allows */
-  double time;      /* which it has reached; within a step, islands keep their own */
-  Pace pace;        /* its island's */
-  double rest;      /* how long it has been still */
-  bool asleep;
+  double mass, friction, restitution;
+  double time; /* which it has reached; within a step, islands keep their own */
+  double rest; /* how long it has been still */
+  Pace pace;   /* its island's */
+  Vec3 centre; /* of mass */
+  Quat rotation;
+  Vec3 velocity, spin;
 
   /* Derived from the above. */
-  bool due;           /* to be brought up to the solver's time */
-  bool moving;        /* in the cycle that is being solved */
-  bool split;         /* whether its island has several chunks */
-  bool bordering;     /* whether another chunk has an edge to it */
-  Vec3 course, swirl; /* the velocity and spin expected of the next cycle */
-  double wander;      /* bounds the speed at which its outline moves other than with `course` */
-  Bounds swept;       /* all that it may touch in the next cycle */
-  Bounds roomy;       /* the bounds for which its pairs were listed */
-  int64_t island, chunk;
-  int32_t sender; /* the rank that it last came from */
-  Stride pull;    /* the acceleration that the deck's forces give its carrier */
-  Pose earlier;   /* of its shape, before the latest step */
+  Vec3 course, swirl;    /* the velocity and spin expected of the next cycle */
+  double speed;          /* along its course */
+  double wander;         /* bounds the speed at which its outline moves other than with `course` */
+  Bounds swept;          /* all that it may touch in the next cycle */
+  Bounds roomy;          /* the bounds for which its pairs were listed */
+  int64_t island, chunk; /* the names are the same if the island is whole */
 
   /* What it was made as. */
-  Pose start;         /* its centre and rotation */
-  int64_t copy, cell; /* `cell` is what decks call its cluster */
+  int64_t id;
+  int32_t group;
   Material material;
+  int64_t copy, cell; /* `cell` is what decks call its cluster */
+  Pose start;         /* its centre and rotation */
+
+  Stride pull;    /* the acceleration that the deck's forces give its carrier */
+  Pose earlier;   /* of its shape, before the latest step */
+  int32_t sender; /* the rank that it last came from */
 } Body;
 
 typedef LIST(Body) Bodies;

@@ -28,6 +28,7 @@ void body_sweep(Body *body)
       turning_speed(body, vec_square(body->spin) > vec_square(body->swirl) ? body->spin : body->swirl);
   const double skin = body->motion == MOTION_DYNAMIC ? SKIN * body->thickness : 0;
   const double margin = skin + straying * body->cycle + lesser(turning * body->cycle, body->shape->reach);
+  body->speed = vec_length(body->course);
   body->wander = straying + turning;
   body->swept = bounds_sweep(bounds_grow(shape_bounds(body->shape, body_pose(body)), margin),
                              vec_scale(body->cycle, body->course));

@@ -97,14 +97,15 @@ static void resume_body(Rigid *rigid, Body *body, const Body *saved)
   body->glued = NULL;
 }
 
-/* Collective. Loads records that start with an id, and addresses each to that id's home rank. */
+/* Collective. Loads records whose first field is an id, and addresses each to that id's home rank. */
 static PetscErrorCode post_home(const Rigid *rigid, const View *saved, const RecordField *fields, Outbox *outbox)
 {
   const size_t size = outbox->record_size;
   char *records = memory_new(saved->point_count, size);
   const PetscErrorCode code = records_load(saved, fields, records, size);
   for (size_t i = 0; !code && i < saved->point_count; i++)
-    memcpy(outbox_add(outbox, home_rank(rigid, *(int64_t *)(records + size * i))), records + size * i, size);
+    memcpy(outbox_add(outbox, home_rank(rigid, *(int64_t *)(records + size * i + fields->offset))), records + size * i,
+           size);
   free(records);
   return code;
 }
@@ -204,6 +205,21 @@ static PetscErrorCode save_clock(void *solver, View *view)
   view_add_shared(view, "time", VALUE_FLOAT64, 1, &rigid->time);
   view_add_shared(view, "cycles_since_listing", VALUE_INT32, 1, &rigid->cycles_since_listing);
   view_add_shared(view, "gravity", VALUE_FLOAT64, 3, &rigid->gravity);
+  view_add_shared(view, "closed_faces", VALUE_UINT8, WALL_COUNT, rigid->walls_then);
+  return 0;
+}
+
+/* For a face that the restart has opened or closed. */
+static PetscErrorCode check_wall(const Rigid *rigid, int face)
+{
+  for (const Body *body = rigid->bodies.items; body < rigid->bodies.items + rigid->owned; body++)
+    DeckCheck(!rigid->walls.closed[face] || body->motion != MOTION_DYNAMIC || !body_is_beyond(rigid, body, face),
+              rigid->groups.items[body->group].node,
+              "a body has left the domain through %s, which the restart would close; leave that face open",
+              wall_names[face]);
+  for (const Bond *bond = rigid->bonds.items; bond < rigid->bonds.items + rigid->bonds.count; bond++)
+    DeckCheck(bond->edge.id_b != face - WALL_COUNT, rigid->groups.items[bond->group].glue,
+              "it has bonds to the wall %s, which the restart would open; leave that face closed", wall_names[face]);
   return 0;
 }
 
@@ -211,9 +227,17 @@ static PetscErrorCode restore_clock(void *solver, const View *saved)
 {
   Rigid *rigid = solver;
   (void)saved;
+  PetscFunctionBeginUser;
   rigid->disturbed |= !vec_is_zero(vec_sub(rigid->gravity, rigid->world->gravity));
   rigid->gravity = rigid->world->gravity;
-  return cycle_resume(rigid);
+  for (int face = 0; face < WALL_COUNT; face++) {
+    if (rigid->walls_then[face] == rigid->walls.closed[face]) continue;
+    PetscCall(error_agree(rigid->world->comm, check_wall(rigid, face)));
+    rigid->walls_then[face] = rigid->walls.closed[face];
+    rigid->disturbed = true;
+  }
+  PetscCall(cycle_resume(rigid));
+  PetscFunctionReturn(0);
 }
 
 void checkpoint_register(Rigid *rigid)

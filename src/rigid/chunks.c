@@ -82,8 +82,9 @@ void chunks_list_joints(Rigid *rigid)
 static void add_chunk(Rigid *rigid, const Body *body)
 {
   const World *world = rigid->world;
-  const int32_t host = body->split ? meeting_any_host(world, body->island) : world->rank;
-  LIST_PUSH(rigid->chunks, (Chunk){body->chunk, .cycle = INFINITY, .split = body->split,
+  const bool split = body->chunk != body->island;
+  const int32_t host = split ? meeting_any_host(world, body->island) : world->rank;
+  LIST_PUSH(rigid->chunks, (Chunk){body->chunk, .cycle = INFINITY, .split = split,
                                    .seat = meeting_seat(&rigid->islands, (Seat){body->island, world->rank}, host)});
 }
 

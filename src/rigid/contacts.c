@@ -52,9 +52,10 @@ static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b
   const Encounter encounter = encounter_of(a, b);
   int32_t old = pair->contact, last = pair->contact = NO_CONTACT;
   double allowed = INFINITY;
-  encounter_parts(&encounter, near);
-  for (size_t i = 0; i < near->count; i++) {
-    const PartPair parts = near->items[i];
+  const bool is_simple = shape_is_convex(a->shape) && shape_is_convex(b->shape);
+  if (!is_simple) encounter_parts(&encounter, near);
+  for (size_t i = 0; i < (is_simple ? 1 : near->count); i++) {
+    const PartPair parts = is_simple ? (PartPair){0, 0} : near->items[i];
     while (old != NO_CONTACT && comes_before(rigid->contacts.items[old].parts, parts)) old = contact_drop(rigid, old);
     const bool is_known = old != NO_CONTACT && !comes_before(parts, rigid->contacts.items[old].parts);
     const int32_t index = is_known ? old : contact_new(rigid);

@@ -224,7 +224,8 @@ PetscErrorCode rigid_step(void *solver, const Step *step)
 {
   Rigid *rigid = solver;
   PetscFunctionBeginUser;
-  for (size_t i = 0; i < rigid->owned; i++) rigid->bodies.items[i].earlier = body_pose(&rigid->bodies.items[i]);
+  for (size_t i = 0; i < rigid->owned && rigid->is_shown; i++)
+    rigid->bodies.items[i].earlier = body_pose(&rigid->bodies.items[i]);
   if (!rigid->any_awake && !rigid->prescribed_count && !rigid->forces) rigid->time = step->end;
   while (rigid->time < step->end) {
     PetscCall(pace_next(rigid, next_stop(rigid, step)));

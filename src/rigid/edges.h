@@ -54,6 +54,7 @@ typedef struct {
   bool hit;            /* any */
   bool jointed;        /* by a joint that lets them overlap */
   double separation;   /* the least */
+
 } Pair;
 
 /* A contact on its way to another rank, or in a checkpoint. */

@@ -33,7 +33,7 @@ Encounter encounter_of(const Body *a, const Body *b)
     e.wander += tilting * (vec_length(vec_sub(a->centre, b->centre)) + a->shape->reach);
   }
   /* Each body's own speed counts, since a third may stop either of them. */
-  e.margin = SKIN * e.size + e.cycle * (vec_length(a->course) + vec_length(b->course) + e.wander);
+  e.margin = SKIN * e.size + e.cycle * (a->speed + b->speed + e.wander);
   if (a->shape->reach > b->shape->reach) SWAP(const Body *, a, b);
   e.stance = pose_relative((Pose){b->centre, b->rotation}, (Pose){a->centre, a->rotation});
   return e;
@@ -146,12 +146,7 @@ static double cycle_allowed(const Encounter *e, double distance, Vec3 normal)
 void encounter_parts(const Encounter *e, PartPairs *near)
 {
   const Body *a = e->a, *b = e->b;
-  if (shape_is_convex(a->shape) && shape_is_convex(b->shape)) {
-    near->count = 0;
-    LIST_PUSH(*near, (PartPair){0, 0});
-    return;
-  }
-  const double aside = lesser(vec_length(a->course), vec_length(b->course)) + e->wander;
+  const double aside = lesser(a->speed, b->speed) + e->wander;
   const double margin = lesser(e->margin, (SKIN + MOST_TRAVEL) * e->size + e->cycle * aside);
   parts_near(a->shape, b->shape, pose_relative(body_pose(a), body_pose(b)),
              quat_unrotate(a->rotation, vec_scale(e->cycle, e->velocity)), margin, near);

@@ -46,6 +46,8 @@ const Key body_keys[] = {
 const Key rigid_keys[] = {
     {.name = "sleep", .type = KEY_FLAG, .fallback = "true",
      .help = "Whether islands that have come to rest are frozen until something disturbs them."},
+    {.name = "crack_passes", .type = KEY_INTEGER, .fallback = "16", .range = "[1, 1000]",
+     .help = "How often a cycle may break bonds and be solved again. More give narrower cracks and larger fragments."},
     {0}};
 // clang-format on
 

@@ -21,7 +21,8 @@ Lot *lot_open(Solver *solver)
 {
   if (solver->lots_in_use == solver->lots.count) LIST_PUSH(solver->lots, (Lot){0});
   Lot *lot = &solver->lots.items[solver->lots_in_use++];
-  lot->movers.count = lot->riders.count = lot->shares.count = lot->links.count = lot->striking.count = 0;
+  lot->movers.count = lot->riders.count = lot->shares.count = lot->links.count = lot->striking.count =
+      lot->striking_ends.count = 0;
   lot->joints.count = lot->joint_transfers.count = lot->ends.count = lot->end_riders.count = 0;
   lot->has_transfers = false;
   add_rider(lot, (Rider){.seat = NO_SEAT, .strides = NO_STRIDES, .rotation = QUAT_IDENTITY}, (Mover){0});
@@ -30,9 +31,9 @@ Lot *lot_open(Solver *solver)
 
 void lot_free(Lot *lot)
 {
-  void *const lists[] = {lot->movers.items,     lot->riders.items,          lot->shares.items,
-                         lot->links.items,      lot->striking.items,        lot->joints.items,
-                         lot->end_riders.items, lot->joint_transfers.items, lot->ends.items};
+  void *const lists[] = {
+      lot->movers.items, lot->riders.items,     lot->shares.items,          lot->links.items, lot->striking.items,
+      lot->joints.items, lot->end_riders.items, lot->joint_transfers.items, lot->ends.items,  lot->striking_ends.items};
   for (int i = 0; i < LENGTH(lists); i++) free(lists[i]);
   schedule_clear(&lot->schedule);
 }
@@ -66,6 +67,7 @@ static int32_t add_free_rider(Solver *solver, Lot *lot, const Chunk *chunk, int3
                        .inverse_inertia = carrier.inverse_inertia,
                        .centre = flight.centre,
                        .rotation = flight.rotation,
+                       .pull = body_acceleration(solver->rigid, body),
                        .free = {flight.velocity, flight.spin}};
   const int32_t added =
       add_rider(lot, rider, (Mover){flight.velocity, flight.spin, .lever = vec_sub(body->centre, flight.centre)});
@@ -172,7 +174,7 @@ static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *
 void lot_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
 {
   const Rigid *rigid = solver->rigid;
-  const size_t first_link = lot->links.count;
+  const size_t first_link = lot->links.count, first_striking = lot->striking.count;
   bool hammered = false;
   solver->stamp++;
   for (int32_t i = 0; i < chunk->members.count; i++) {
@@ -188,5 +190,6 @@ void lot_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
   }
   for (size_t i = first_link; i < lot->links.count; i++)
     if (hammered || lot->links.items[i].restitution > 0) LIST_PUSH(lot->striking, lot->links.items[i]);
+  if (lot->striking.count > first_striking) LIST_PUSH(lot->striking_ends, lot->striking.count);
   ties_add_chunk(solver, lot, chunk);
 }

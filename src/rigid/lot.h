@@ -21,6 +21,7 @@ typedef struct {
   const Mat3 *inertia, *inverse_inertia;
   Vec3 centre; /* as the cycle began */
   Quat rotation;
+  Stride pull; /* the acceleration by gravity and forces */
   Stride free; /* its motion in this sub-step, were there no contacts */
   Stride kick; /* what the contacts added to that in the last sub-step */
   Vec3 drift;  /* a driver's partner's velocity, relative to its own */
@@ -31,6 +32,7 @@ typedef struct {
   LIST(Rider) riders;   /* one for each mover */
   LIST(int32_t) shares; /* the riders that have a seat */
   LIST(Link) links, striking;
+  LIST(size_t) striking_ends; /* of each chunk that has any */
   Schedule schedule;
   bool has_transfers;
 
@@ -64,6 +66,12 @@ struct Solver {
   LIST(Stride) strides;
   Index first_strides; /* by body */
 };
+
+static inline Stride body_acceleration(const Rigid *rigid, const Body *body)
+{
+  const Stride gravity = {.velocity = rigid->world->gravity};
+  return rigid->forces ? stride_add_scaled(gravity, 1, body->pull) : gravity;
+}
 
 /* lot.c */
 Lot *lot_open(Solver *solver);

@@ -260,9 +260,7 @@ PetscErrorCode plan_chunks(Rigid *rigid, int32_t *owners)
   int32_t *chunk_owners = NEW(int32_t, plan.meeting.seats.count);
   PetscCall(balance(&plan, chunk_owners));
   for (size_t i = 0; i < owned; i++) {
-    Body *body = &rigid->bodies.items[i];
-    body->chunk = names[i];
-    body->split = body->chunk != body->island;
+    rigid->bodies.items[i].chunk = names[i];
     owners[i] = plan.seats[i] < 0 ? rigid->world->rank : chunk_owners[plan.seats[i]];
   }
   free(chunk_owners);

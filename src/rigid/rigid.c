@@ -22,18 +22,21 @@ static PetscErrorCode make_joints(Rigid *rigid, const DeckNode *root)
 PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls, Rigid **created)
 {
   Rigid *rigid = *created = NEW(Rigid, 1);
-  const DeckNode *sleep = deck_find(root, "rigid.sleep");
+
   PetscFunctionBeginUser;
   *rigid = (Rigid){.world = world,
                    .walls = walls,
-                   .may_sleep = !sleep || deck_flag(sleep, ""),
+                   .may_sleep = deck_flag(root, "rigid.sleep"),
                    .has_joints = deck_count(deck_find(root, "joints")) > 0,
+                   .crack_passes = (int)deck_integer(root, "rigid.crack_passes"),
                    .gravity = world->gravity};
+  for (int face = 0; face < WALL_COUNT; face++) rigid->walls_then[face] = walls.closed[face];
   PetscCall(groups_read(rigid, deck_find(root, "bodies")));
   PetscCall(glue_read(rigid, &rigid->has_joints));
   PetscCall(forces_create(world, root, &rigid->forces));
   PetscCall(populate(rigid));
-  if (!rigid->may_sleep && !rigid->dynamic_count) deck_warn(world, sleep, "has no effect without dynamic bodies");
+  if (!rigid->may_sleep && !rigid->dynamic_count)
+    deck_warn(world, deck_find(root, "rigid.sleep"), "has no effect without dynamic bodies");
   publish_bodies(rigid);
   glue_publish(rigid);
   if (rigid->has_joints) PetscCall(make_joints(rigid, root));

@@ -66,6 +66,7 @@ PetscErrorCode rigid_share_bodies(Rigid *rigid, RanksTouching ranks_touching, co
   free(ranks);
   PetscCall(outbox_deliver(rigid->world->comm, &outbox, &parcels, count));
   if (*count) qsort(parcels, *count, sizeof *parcels, by_id);
+  rigid->is_shown = true;
   PetscCall(attach_shapes(rigid, parcels, *count));
   free(parcels);
   *bodies = rigid->images.items;

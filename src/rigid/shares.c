@@ -82,15 +82,21 @@ PetscErrorCode shares_unite(Solver *solver)
   return unite(solver, false);
 }
 
-static Striking striking_in(const Solver *solver, Lot *lot)
+static Striking striking_in(const Solver *solver, const Lot *lot, size_t first, size_t end, bool echoes)
 {
-  return (Striking){lot->striking.items,
-                    lot->striking.count,
+  return (Striking){lot->striking.items + first,
+                    end - first,
                     lot->movers.items,
-                    lot->movers.count,
                     solver->substep,
                     vec_length(solver->rigid->world->gravity),
-                    solver->rigid->transfers.items};
+                    solver->rigid->transfers.items,
+                    echoes};
+}
+
+static void strike_chunks(const Solver *solver, const Lot *lot, bool echoes)
+{
+  for (size_t i = 0, first = 0; i < lot->striking_ends.count; first = lot->striking_ends.items[i++])
+    impacts_resolve(striking_in(solver, lot, first, lot->striking_ends.items[i], echoes));
 }
 
 /* Closes the shares that nothing is about to strike, and says whether anything strikes. */
@@ -99,7 +105,7 @@ static bool open_struck_shares(Solver *solver)
   bool any = false;
   FOR_EACH_LOT (lot, solver) {
     for (size_t i = 0; i < lot->shares.count; i++) lot->movers.items[lot->shares.items[i]].closed = true;
-    any |= impacts_open_movers(striking_in(solver, lot));
+    if (lot->striking.count) any |= impacts_open_movers(striking_in(solver, lot, 0, lot->striking.count, false));
   }
   return any;
 }
@@ -133,7 +139,7 @@ PetscErrorCode shares_strike(Solver *solver)
       PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_C_BOOL, MPI_LOR, solver->rigid->world->comm));
     if (!any) break;
     PetscCall(divide_among_struck_shares(solver));
-    FOR_EACH_LOT (lot, solver) impacts_resolve(striking_in(solver, lot));
+    FOR_EACH_LOT (lot, solver) strike_chunks(solver, lot, round > 1);
     PetscCall(unite(solver, true));
   }
   PetscFunctionReturn(0);

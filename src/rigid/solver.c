@@ -16,11 +16,6 @@ void solver_free(Solver *solver)
   free(solver);
 }
 
-static Stride acceleration_of(const Rigid *rigid, const Body *body)
-{
-  return (Stride){vec_add(rigid->world->gravity, body->pull.velocity), body->pull.spin};
-}
-
 /* Adding 0 turns -0 into 0. Which of the two the kernel gives depends on the padding of its batches. */
 static void land(const Rigid *rigid, Body *body, Flight flight, Vec3 turn, double duration)
 {
@@ -37,7 +32,7 @@ static void land(const Rigid *rigid, Body *body, Flight flight, Vec3 turn, doubl
 static void fly(const Rigid *rigid, Body *body, double duration)
 {
   const Carrier carrier = body_carrier(body);
-  const Stride acceleration = acceleration_of(rigid, body);
+  const Stride acceleration = body_acceleration(rigid, body);
   Flight flight = carrier.flight;
   flight.centre =
       vec_add_scaled(flight.centre, duration, vec_add_scaled(flight.velocity, duration / 2, acceleration.velocity));
@@ -78,8 +73,7 @@ static void accelerate(const Solver *solver, Lot *lot)
     Mover *mover = &lot->movers.items[i];
     Rider *rider = &lot->riders.items[i];
     if (rider->strides != NO_STRIDES) continue;
-    rider->free = stride_add_scaled((Stride){mover->velocity, mover->spin}, solver->substep,
-                                    acceleration_of(solver->rigid, rider->body));
+    rider->free = stride_add_scaled((Stride){mover->velocity, mover->spin}, solver->substep, rider->pull);
     mover->velocity = vec_add(rider->free.velocity, rider->kick.velocity);
     mover->spin = vec_add(rider->free.spin, rider->kick.spin);
   }
@@ -95,8 +89,7 @@ static void move(const Solver *solver, Lot *lot)
     mover->turn = vec_add_scaled(mover->turn, substep, mover->spin);
     /* A body that nothing has touched follows its parabola exactly. */
     if (rider->strides == NO_STRIDES && !rider->jointed && vec_is_zero(vec_sub(mover->velocity, rider->free.velocity)))
-      mover->shift =
-          vec_add_scaled(mover->shift, -substep * substep / 2, acceleration_of(solver->rigid, rider->body).velocity);
+      mover->shift = vec_add_scaled(mover->shift, -substep * substep / 2, rider->pull.velocity);
     if (!rider->whirls) continue;
     const Vec3 kick = vec_sub(mover->spin, rider->free.spin);
     rotate_freely(rider->inertia, rider->inverse_inertia, substep, &rider->rotation, &mover->spin);

@@ -56,6 +56,7 @@ struct Rigid {
   Shape wall_shapes[WALL_COUNT];
   Bounds scene; /* how far planes are drawn */
   bool may_sleep;
+  int crack_passes;
   bool has_pieces, has_bonds, has_holds;             /* in the deck */
   bool has_glue;                                     /* bonds or holds */
   bool has_joints;                                   /* or rebar */
@@ -73,8 +74,9 @@ struct Rigid {
   bool regrouped;    /* whether bodies have changed rank or cluster since the loads on bonds were last found */
   int cycles_since_listing;
   bool warned_of_overlap;
-  Vec3 gravity;   /* under which the sleepers came to rest */
-  bool disturbed; /* whether a restart has changed what they rest on */
+  Vec3 gravity;                   /* in a checkpoint: that under which the sleepers came to rest, */
+  uint8_t walls_then[WALL_COUNT]; /* and the faces that were closed */
+  bool disturbed;                 /* whether a restart has changed what they rest on */
 
   /* First the bodies that this rank owns, in order of id. Then ghosts, which are copies of those in the halo. Then
    * guests, made from the deck: the planes, and the static and prescribed bodies that this rank's edges name. */
@@ -98,6 +100,7 @@ struct Rigid {
   Meeting islands; /* a seat for each island that has chunks here */
 
   Solver *solver;
+  bool is_shown; /* to a fluid */
   LIST(BodyImage) images;
   LentShapes image_shapes;
 };
@@ -131,6 +134,9 @@ PetscErrorCode body_make_copy(const Rigid *rigid, Body *body);
 PetscErrorCode body_make_piece(const Rigid *rigid, const Body *whole, const Piece *piece, Body *body);
 /* The same for a wall, or a body of a group that is not fractured. */
 PetscErrorCode body_make(const Rigid *rigid, int64_t id, Body *body);
+/* Whether its centre lies beyond that face of the domain. */
+bool body_is_beyond(const Rigid *rigid, const Body *body, int face);
+extern const char *const wall_names[WALL_COUNT];
 void body_release(const Rigid *rigid, Body *body);
 /* The index of an owned body, or -1. */
 int32_t body_find(const Rigid *rigid, int64_t id);

@@ -2,6 +2,7 @@
 
 import math
 
+import h5py
 import numpy as np
 import pytest
 
@@ -132,3 +133,58 @@ def test_a_bad_body_is_refused_once(pumice, override, words):
     result = pumice.run(SLOPE, override, ranks=3, status=2)
     assert result.text.count(words) == 1
     assert not result.folder.exists()
+
+
+ROOM = """
+time: {end: 2, dt: 0.05}
+domain: {upper: [1, 1, 1], cells: [4, 4, 4]}
+checkpoint: {}
+bodies:
+  box: {shape: {box: [0.2, 0.2, 0.2]}, position: [0.5, 0.5, 0.1]}
+probes:
+  height: {body: box, value: z}
+"""
+
+
+def test_a_sleeper_falls_when_a_restart_opens_the_floor_which_cannot_then_be_closed(pumice):
+    folder = pumice.run(ROOM).folder
+    opened = pumice.run(ROOM, "domain.boundary.zlo=open", "time.end=3", "--restart", out=folder, ranks=2)
+    assert opened["height"][-1] == pytest.approx(0.1 - 9.81 / 2, abs=1e-3)
+    refused = pumice.run(ROOM, "time.end=4", "--restart", out=folder, status=2)
+    assert "bodies.box: a body has left the domain through zlo" in refused.text
+
+
+GLUED_WALL = """
+time: {end: 0.1, dt: 0.01}
+output: {every: 0.05, precision: double}
+checkpoint: {}
+bodies:
+  ground: {shape: {plane: [0, 0, 1]}}
+  wall:
+    shape: {box: [0.25, 2, 1]}
+    position: [0, 0, 0.5]
+    fracture: {pieces: 30}
+    glue: {strength: 2e5, to: [ground]}
+  ball: {shape: {sphere: 0.15}, position: [-0.4, 0, 0.7], velocity: [5, 0, 0], density: 7800}
+probes:
+  volume_of_pieces: {body: wall, value: volume, reduce: sum}
+"""
+
+
+def test_a_glued_wall_breaks_the_same_across_a_restart_on_other_ranks(pumice):
+    straight = pumice.run(GLUED_WALL)
+    first = pumice.run(GLUED_WALL, "time.end=0.05", ranks=3)
+    resumed = pumice.run(GLUED_WALL, "--restart", out=first.folder, ranks=2)
+    assert resumed.poses().tobytes() == straight.poses().tobytes()
+    assert np.array_equal(resumed["bonds"], straight["bonds"])
+    assert straight["bonds"][2] == straight["bonds"][0] > straight["bonds"][-1] + 10
+    assert straight["bodies"][0] == 31
+    assert straight["volume_of_pieces"] == pytest.approx(0.5, rel=1e-12)
+    with h5py.File(straight.folder / "frames/bonds_00002.hdf") as frame:
+        loads = frame["VTKHDF/CellData/load"][:]
+    assert len(loads) == straight["bonds"][-1]
+    with h5py.File(straight.folder / "frames/bodies_00000.hdf") as frame:
+        corners = frame["VTKHDF/Points"][:][frame["VTKHDF/Connectivity"][:].reshape(-1, 3)]
+        outside = (frame["VTKHDF/CellData/inner"][:] == 0) & (frame["VTKHDF/CellData/group"][:] == 1)
+    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
+    assert areas[outside].sum() == pytest.approx(2 * (0.5 + 0.25 + 2), rel=1e-9)

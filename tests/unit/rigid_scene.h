@@ -27,7 +27,7 @@ static inline PetscErrorCode scene_try(Scene *scene, MPI_Comm comm, int dimensio
       {.name = "constants", .type = KEY_NAMED, .each = &number},
       {.name = "gravity", .type = KEY_NUMBER, .length = LENGTH_PER_AXIS, .fallback = "[0, 0, -9.81]"},
       {.name = "bodies", .type = KEY_NAMED, .each = &body},
-      {.name = "rigid", .type = KEY_SECTION, .keys = rigid_keys},
+      {.name = "rigid", .type = KEY_SECTION, .keys = rigid_keys, .fallback = "{}"},
       {.name = "joints", .type = KEY_NAMED, .each = &joint},
       {0}};
   *scene = (Scene){0};

@@ -3,8 +3,7 @@
  * breaks a wider band of loads, and the last all that are too great. */
 #include "rigid/glue/glue.h"
 
-enum { ATTEMPTS = 6 };
-#define WIDEST_SURVIVOR 0.8 /* of the cluster's greatest load: no bond that is overloaded beyond this is spared */
+#define NEAR_PEAK 0.7 /* overloaded bonds break together if they bear this share of their cluster's greatest load */
 
 /* The moving chunks as they were before an attempt, one after another. */
 typedef struct {
@@ -112,7 +111,7 @@ static PetscErrorCode assess(Rigid *rigid, int attempts_left, Damage *damage)
     if (gathering.seats[bond->edge.a] < 0) continue;
     const double peak = peaks[gathering.seats[bond->edge.a]];
     const bool overloaded =
-        bond->usage > 1 && bond->usage > lesser(WIDEST_SURVIVOR * peak, pow(peak, 1 - 1.0 / attempts_left));
+        bond->usage > 1 && bond->usage > lesser(NEAR_PEAK * peak, pow(peak, 1 - 1.0 / attempts_left));
     damage->loosened[bond->edge.a] |= damage->broken[i] = overloaded || crushed[bond->edge.a] || crushed[bond->edge.b];
   }
   free(peaks);
@@ -126,6 +125,7 @@ static void release(Body *body, const Blow *blow)
 {
   const double speed = lesser(blow->closing, vec_length(blow->impulse.velocity) / body->mass);
   body->glued->held = false;
+  body->speed = speed;
   body->course = vec_scale(speed, vec_unit_or(blow->impulse.velocity, vec(0, 0, 0)));
 }
 
@@ -189,7 +189,8 @@ PetscErrorCode glue_advance(Rigid *rigid, Cycle cycle)
   for (size_t i = 0; i < rigid->owned; i++) glued[i] = rigid->bodies.items[i].glued && rigid->bodies.items[i].moving;
   PetscCall(mark_islands(rigid, glued, islands, &any));
   PetscErrorCode code = any ? 0 : solver_advance(rigid, cycle);
-  for (int left = ATTEMPTS; any && !code; left--) code = attempt(rigid, cycle, left, islands, &snapshot, &any);
+  for (int left = rigid->crack_passes; any && !code; left--)
+    code = attempt(rigid, cycle, left, islands, &snapshot, &any);
   free(snapshot.joints.items);
   free(snapshot.contacts.items);
   free(snapshot.bodies.items);
