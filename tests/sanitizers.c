@@ -1,10 +1,12 @@
 /* The settings of ASan, its leak checker and UBSan. A build with sanitizers links them into every program. */
 #include <dlfcn.h>
+#include <stddef.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers look for these names */
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
 const char *__lsan_default_suppressions(void);
+int __lsan_is_turned_off(void);
 
 /* Naming this to the linker draws the file out of its archive. */
 const char sanitizer_settings = 0;
@@ -20,11 +22,17 @@ const char *__ubsan_default_options(void)
   return "exitcode=99:print_stacktrace=1";
 }
 
-/* What MPI and Python keep until the process ends. PETSc and HDF5 are not here: what they keep, we failed to close. */
+/* What MPI keeps until the process ends. PETSc and HDF5 are not here: what they keep, we failed to close. */
 const char *__lsan_default_suppressions(void)
 {
   return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:libpmix.so\nleak:libhwloc.so\nleak:hwloc_\n"
          "leak:libevent\nleak:/mca_\nleak:vasprintf\n";
+}
+
+/* Python, ParaView and graphics drivers leave thousands of blocks behind, so a run with Catalyst goes unchecked. */
+int __lsan_is_turned_off(void)
+{
+  return dlsym(dlopen(NULL, RTLD_LAZY), "Py_Initialize") != NULL;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
