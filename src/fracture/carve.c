@@ -15,17 +15,16 @@ static Kept keep_inside(Knife *knife, const Polyhedron *part, const Region *regi
 
 /* The points that are higher above one plane than above any other. These cones meet face to face, so each of their
  * faces is all seam or all surface. */
-static void keep_cone(Knife *knife, const Polyhedron *part, const HalfSpaces *planes, size_t own, FaceKind kind,
-                      Solid *out)
+static void keep_cone(Knife *knife, const Polyhedron *part, const Planes *planes, size_t own, FaceKind kind, Solid *out)
 {
-  const HalfSpace base = planes->items[own];
+  const Plane base = planes->items[own];
   Polyhedron cone = polyhedron_copy(part);
   Kept kept = knife_clip(knife, &cone, other_side(base), kind);
   for (size_t i = 0; i < planes->count && kept != KEPT_NONE; i++) {
     const Vec3 normal = vec_sub(planes->items[i].normal, base.normal);
     if (vec_is_zero(normal)) continue;
     const double scale = 1 / vec_length(normal);
-    const HalfSpace side = {vec_scale(scale, normal), scale * (planes->items[i].offset - base.offset)};
+    const Plane side = {vec_scale(scale, normal), scale * (planes->items[i].offset - base.offset)};
     kept = knife_clip(knife, &cone, side, FACE_SEAM);
   }
   if (kept == KEPT_NONE)
@@ -37,7 +36,7 @@ static void keep_cone(Knife *knife, const Polyhedron *part, const HalfSpaces *pl
 static Kept keep_outside(Knife *knife, const Polyhedron *part, const Region *region, Solid *out)
 {
   Polyhedron inside = polyhedron_copy(part);
-  HalfSpaces cutting = {0};
+  Planes cutting = {0};
   for (size_t i = 0; i < region->count && inside.faces.count; i++)
     if (knife_clip(knife, &inside, region->planes[i], FACE_SEAM) == KEPT_SOME) LIST_PUSH(cutting, region->planes[i]);
   const Kept kept = !inside.faces.count ? KEPT_ALL : cutting.count ? KEPT_SOME : KEPT_NONE;
@@ -64,7 +63,7 @@ static Kept foresee(const Knife *knife, const Polyhedron *part, const Region *re
 
 static Kept keep(Knife *knife, const Polyhedron *part, const Region *region, int shear, Solid *out);
 
-static Kept keep_in_halves(Knife *knife, const Polyhedron *part, HalfSpace plane, const Region *region, int shear,
+static Kept keep_in_halves(Knife *knife, const Polyhedron *part, Plane plane, const Region *region, int shear,
                            Solid *out)
 {
   Polyhedron halves[2];
@@ -115,7 +114,7 @@ Solid carve(Knife *knife, const Solid *solid, const Region *region)
 
 Solid crop(Knife *knife, const Solid *solid, Bounds box)
 {
-  HalfSpace sides[6];
+  Plane sides[6];
   box_sides(box, sides);
   return carve(knife, solid, &(Region){.planes = sides, .count = 6, .kind = FACE_SEAM});
 }

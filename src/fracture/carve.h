@@ -1,11 +1,12 @@
 /* Takes from a solid what lies in a region of space. Every method of fracture is a way to choose regions. */
 #pragma once
 
+#include "fracture/solid.h"
 #include "fracture/warp.h"
 
 /* A convex cell in warped space, or all that is outside it. */
 typedef struct {
-  const HalfSpace *planes;
+  const Plane *planes;
   size_t count;
   bool outside;
   FaceKind kind; /* of the faces that it lays bare */

@@ -14,46 +14,44 @@ static double facet_radius(const Shape *shape, int sectors)
   return r;
 }
 
-static void add_round_facets(const Shape *shape, int sectors, HalfSpaces *planes)
+static void add_round_facets(const Shape *shape, int sectors, Planes *planes)
 {
   const bool domed = shape->kind != SHAPE_CYLINDER;
   const double radius = facet_radius(shape, sectors);
   const int bands = domed ? sectors / 4 - 1 : 0; /* on either side of the equator */
-  for (int up = -1; up <= 1; up += 2)
-    LIST_PUSH(*planes, (HalfSpace){vec(0, 0, up), shape->half_height + domed * radius});
+  for (int up = -1; up <= 1; up += 2) LIST_PUSH(*planes, (Plane){vec(0, 0, up), shape->half_height + domed * radius});
   for (int band = -bands; band <= bands; band++)
     for (int sector = 0; sector < sectors; sector++) {
       const double latitude = 2 * PI * band / sectors, longitude = 2 * PI * sector / sectors;
       const Vec3 normal = vec(cos(latitude) * cos(longitude), cos(latitude) * sin(longitude), sin(latitude));
-      LIST_PUSH(*planes, (HalfSpace){normal, radius + shape->half_height * fabs(normal.z)});
+      LIST_PUSH(*planes, (Plane){normal, radius + shape->half_height * fabs(normal.z)});
     }
 }
 
-void facets_of(const Shape *shape, int sectors, HalfSpaces *planes)
+void facets_of(const Shape *shape, int sectors, Planes *planes)
 {
   planes->count = 0;
   if (shape->kind == SHAPE_PLANE) {
-    LIST_PUSH(*planes, (HalfSpace){shape->normal, 0});
+    LIST_PUSH(*planes, (Plane){shape->normal, 0});
   } else if (shape->kind == SHAPE_BOX) {
     box_sides((Bounds){vec_negate(shape->half), shape->half}, LIST_RESERVE(*planes, 6));
     planes->count = 6;
   } else if (shape->kind == SHAPE_HULL) {
     const HullFace *faces = shape->hull.faces.items;
-    for (size_t i = 0; i < shape->hull.faces.count; i++)
-      LIST_PUSH(*planes, (HalfSpace){faces[i].normal, faces[i].offset});
+    for (size_t i = 0; i < shape->hull.faces.count; i++) LIST_PUSH(*planes, (Plane){faces[i].normal, faces[i].offset});
   } else {
     add_round_facets(shape, sectors, planes);
   }
 }
 
-void half_spaces_move(HalfSpaces *planes, Pose pose)
+void planes_move(Planes *planes, Pose pose)
 {
-  for (size_t i = 0; i < planes->count; i++) planes->items[i] = half_space_moved(planes->items[i], pose);
+  for (size_t i = 0; i < planes->count; i++) planes->items[i] = plane_moved(planes->items[i], pose);
 }
 
 static Polyhedron from_facets(Knife *knife, const Shape *shape)
 {
-  HalfSpaces planes = {0};
+  Planes planes = {0};
   Polyhedron polyhedron = {0};
   const Bounds bounds = shape_bounds(shape, (Pose){.rotation = QUAT_IDENTITY});
   polyhedron_make_box(&polyhedron, bounds_grow(bounds, shape->kind == SHAPE_BOX ? 0 : shape->radius), FACE_OUTER);
@@ -70,7 +68,7 @@ static bool from_hull(const Hull *hull, double tolerance, Polyhedron *polyhedron
   for (size_t i = 0; i < hull->vertices.count; i++) LIST_PUSH(polyhedron->vertices, hull->vertices.items[i]);
   for (size_t f = 0; f < hull->faces.count; f++) {
     const HullFace *face = &hull->faces.items[f];
-    const HalfSpace plane = {face->normal, face->offset};
+    const Plane plane = {face->normal, face->offset};
     const int *corners = hull->corners.items + face->first;
     for (int i = 0; i < face->count; i++) {
       if (fabs(height_above(plane, hull->vertices.items[corners[i]])) > tolerance) return false;
@@ -84,11 +82,8 @@ static bool from_hull(const Hull *hull, double tolerance, Polyhedron *polyhedron
 static Polyhedron from_triangles(Knife *knife, const Shape *shape)
 {
   Surface surface = {0};
-  Polyhedron loose = {0};
   surface_add(&surface, shape, (Pose){.rotation = QUAT_IDENTITY}, BOUNDS_EMPTY);
-  for (size_t i = 0; i < surface.points.count; i++) LIST_PUSH(loose.vertices, surface.points.items[i]);
-  for (size_t t = 0; t < surface_count(&surface); t++)
-    polyhedron_add_triangle(&loose, surface.corners.items + 3 * t, surface.inner.items[t] ? FACE_INNER : FACE_OUTER);
+  Polyhedron loose = polyhedron_of(&surface);
   Polyhedron polyhedron = stitch(knife, &loose, 1);
   polyhedron_clear(&loose);
   surface_clear(&surface);

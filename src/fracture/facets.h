@@ -1,15 +1,15 @@
 /* Shapes as planes and polyhedra. */
 #pragma once
 
-#include "fracture/knife.h"
+#include "geometry/knife.h"
 #include "geometry/shape.h"
 
 enum { FINE_SECTORS = 24, COARSE_SECTORS = 12 };
 
 /* Replaces the list by the sides of a convex shape. Flat faces come first, in a hull's own order. A round surface gets
  * `sectors` facets about its axis and half as many from pole to pole, placed so that the volume is the true one. */
-void facets_of(const Shape *shape, int sectors, HalfSpaces *planes);
-void half_spaces_move(HalfSpaces *planes, Pose pose);
+void facets_of(const Shape *shape, int sectors, Planes *planes);
+void planes_move(Planes *planes, Pose pose);
 
 /* Of any shape that has a volume, moved by `shift`. */
 Polyhedron polyhedron_from_shape(Knife *knife, const Shape *shape, Vec3 shift);

@@ -48,6 +48,11 @@ static const Key brick_keys[] = {
      .each = &(const Key){.type = KEY_SECTION, .keys = opening_keys}},
     {0}};
 
+static const Key proxy_keys[] = {
+    {"tolerance", KEY_NUMBER, "0.1", NULL, "the volume that they may add to a piece, as a share of it", .range = "[0, 10]"},
+    {"parts", KEY_INTEGER, "8", NULL, "the most that a piece gets, even if they add more", .range = "[1, 1000]"},
+    {0}};
+
 static const Key seed_key = {.type = KEY_NUMBER, .length = 3, .unit = "m", .range = ANY_PLACE, .variables = "i j k"};
 static const Key cut_key = {.type = KEY_SECTION, .keys = cut_keys};
 
@@ -86,6 +91,7 @@ const Key fracture_keys[] = {
      .each = &(const Key){.type = KEY_SECTION, .keys = layer_keys}},
     {"roughness", KEY_SECTION, NULL, NULL, "roughens the cracks that are drawn; collisions and masses stay as they are",
      .keys = noise_keys, .shorthand = "amplitude"},
+    {"proxy", KEY_SECTION, "{}", NULL, "the convex parts as which a concave piece of a mesh collides", .keys = proxy_keys},
     {"clusters", KEY_INTEGER, NULL, NULL, "groups the pieces round this many random points, instead of by first layer",
      .range = "[1, 1e4]"},
     {"frame", KEY_CHOICE, "world", NULL, "where points and x y z are given: in the world at the start, or in the shape",

@@ -4,18 +4,13 @@
 #include "fracture/facets.h"
 #include "fracture/polygon.h"
 
-#define FILM_TOLERANCES 1e5
-
 bool is_film(const Knife *knife, const Polyhedron *parts, size_t count)
 {
   double area = 0, volume = 0;
-  for (const Polyhedron *part = parts; part < parts + count; part++)
-    for (size_t f = 0; f < part->faces.count; f++) {
-      const Face *face = &part->faces.items[f];
-      const double own = face_area(part, face);
-      area += fabs(own);
-      volume -= own * height_above(face->plane, part->vertices.items[0]) / 3;
-    }
+  for (const Polyhedron *part = parts; part < parts + count; part++) {
+    volume += polyhedron_volume(part);
+    for (size_t f = 0; f < part->faces.count; f++) area += face_area(part, &part->faces.items[f]);
+  }
   return !(2 * volume > FILM_TOLERANCES * knife->tolerance * area);
 }
 
@@ -48,7 +43,7 @@ static size_t shell_around(const Knife *knife, const Polyhedron *shells, size_t 
   size_t best = cavity;
   double least = INFINITY;
   for (size_t i = 0; i < count; i++) {
-    const double volume = polyhedron_moments(&shells[i]).volume;
+    const double volume = polyhedron_volume(&shells[i]);
     if (volume <= 0 || volume >= least) continue;
     Mesh *mesh = mesh_from_polyhedron(&shells[i], knife->tolerance);
     if (mesh && mesh_winding(mesh, shells[cavity].vertices.items[0]) > 0) {
@@ -71,7 +66,7 @@ void shells_of(Knife *knife, Polyhedron *polyhedron, Solid *shells)
     sets_join(sets, polyhedron->edges.items[i].from, polyhedron->edges.items[i].to);
   split_by_sets(knife, polyhedron, sets, shells, &names);
   for (size_t i = 0; names.count > 1 && i < names.count; i++) {
-    if (polyhedron_moments(&shells->items[first + i]).volume >= 0) continue;
+    if (polyhedron_volume(&shells->items[first + i]) >= 0) continue;
     sets_join(sets, names.items[i], names.items[shell_around(knife, shells->items + first, names.count, i)]);
     hollow = true;
   }
@@ -123,12 +118,29 @@ static int32_t *sets_by_seams(const Knife *knife, const Solid *parts)
   return sets;
 }
 
-static bool bounds_all(const Solid *solid, HalfSpace plane, double tolerance)
+static bool bounds_all(const Solid *solid, Plane plane, double tolerance)
 {
   double least, most = 0;
   for (size_t i = 0; i < solid->count && most <= tolerance; i++)
     polyhedron_span(&solid->items[i], plane, &least, &most);
   return most <= tolerance;
+}
+
+static double inner_area(const Polyhedron *part)
+{
+  double area = 0;
+  for (const Face *face = part->faces.items; face < part->faces.items + part->faces.count; face++)
+    area += face->kind == FACE_INNER ? face_area(part, face) : 0;
+  return area;
+}
+
+/* Not if a cut has run on from an outer face, in its plane. */
+static bool has_same_marks(const Solid *solid, const Polyhedron *whole)
+{
+  const double area = inner_area(whole);
+  double sum = 0;
+  for (size_t i = 0; i < solid->count; i++) sum += inner_area(&solid->items[i]);
+  return fabs(sum - area) <= 1e-9 * area;
 }
 
 /* If the parts make up a convex solid, cuts it anew from a box, as one part with one face in each plane. */
@@ -138,7 +150,7 @@ static void simplify(Knife *knife, Solid *solid)
   bool convex = solid->count > 1 || !solid->items[0].convex;
   for (const Polyhedron *part = solid->items; part < solid->items + solid->count; part++)
     for (const Face *face = part->faces.items; face < part->faces.items + part->faces.count && convex; face++) {
-      if (face->kind == FACE_SEAM && solid->count > 1) continue;
+      if ((face->kind == FACE_SEAM && solid->count > 1) || vec_is_zero(face->plane.normal)) continue;
       convex = bounds_all(solid, face->plane, knife->tolerance);
       LIST_PUSH(sides, face);
     }
@@ -146,7 +158,7 @@ static void simplify(Knife *knife, Solid *solid)
     Polyhedron whole = {0};
     polyhedron_make_box(&whole, bounds_grow(solid_bounds(solid), 4 * knife->tolerance), FACE_OUTER);
     for (size_t i = 0; i < sides.count; i++) knife_clip(knife, &whole, sides.items[i]->plane, sides.items[i]->kind);
-    if (whole.faces.count) {
+    if (whole.faces.count && has_same_marks(solid, &whole)) {
       SWAP(Polyhedron, whole, solid->items[0]);
       solid_truncate(solid, 1);
     }
@@ -189,6 +201,7 @@ Solids lumps_of(Knife *knife, Solid *solid)
     LIST_PUSH(*group, parts.items[i]);
   }
   for (size_t i = 0; i < groups.count; i++) add_lump(knife, &lumps, groups.items[i]);
+  lumps_keep_apart(knife, &lumps);
   free(sets);
   free(groups.items);
   free(parts.items);

@@ -6,9 +6,7 @@
 #include "fracture/stitch.h"
 #include "geometry/decompose.h"
 
-/* For what is left of a concave mesh in a piece. */
-#define HULL_EXCESS 0.05
-enum { MOST_HULLS = 16 };
+#define NEARLY_CONVEX 0.25 /* of the tolerance: one hull will do, though a few might fit exactly */
 
 typedef LIST(Hull) Hulls;
 
@@ -32,7 +30,7 @@ static Shape *box_shape(Bounds bounds)
 }
 
 /* A part lies in a convex region of its own, and so do its hulls: those of neighbours cannot overlap. */
-static void add_hulls(Knife *knife, Polyhedron *part, Hulls *hulls)
+static void add_hulls(const Fracture *plan, Knife *knife, Polyhedron *part, Hulls *hulls)
 {
   if (is_film(knife, part, 1)) return;
   if (part->convex) {
@@ -41,7 +39,12 @@ static void add_hulls(Knife *knife, Polyhedron *part, Hulls *hulls)
     return;
   }
   Surface surface = surface_from_polyhedron(part, knife->tolerance);
-  const Decomposition split = decompose(&surface, HULL_EXCESS, MOST_HULLS);
+  const double tolerance = deck_number(plan->section, "proxy.tolerance");
+  Decomposition split = decompose(&surface, tolerance, 1);
+  if (split.excess > NEARLY_CONVEX * tolerance) {
+    decomposition_clear(&split);
+    split = decompose(&surface, tolerance, (int)deck_integer(plan->section, "proxy.parts"));
+  }
   for (size_t i = 0; i < split.hulls.count; i++) LIST_PUSH(*hulls, split.hulls.items[i]);
   free(split.hulls.items);
   surface_clear(&surface);
@@ -60,12 +63,12 @@ static void weigh_as(Shape *shape, const Solid *solid)
 }
 
 /* `drawn` is empty unless it is rough. */
-static Shape *shape_of(Knife *knife, Solid *solid, Polyhedron *drawn)
+static Shape *shape_of(const Fracture *plan, Knife *knife, Solid *solid, Polyhedron *drawn)
 {
   const bool rough = drawn->faces.count;
   Hulls hulls = {0};
   Shape *shape = NULL;
-  for (size_t i = 0; i < solid->count; i++) add_hulls(knife, &solid->items[i], &hulls);
+  for (size_t i = 0; i < solid->count; i++) add_hulls(plan, knife, &solid->items[i], &hulls);
   if (!rough && solid->count > 1) {
     polyhedron_clear(drawn);
     *drawn = stitch(knife, solid->items, solid->count);
@@ -104,7 +107,7 @@ bool piece_make(const Fracture *plan, Knife *knife, const Branch *branch, Piece 
       polyhedron_move(&solid.items[i], to_middle);
     }
     polyhedron_move(&drawn, to_middle);
-    piece->shape = shape_of(knife, &solid, &drawn);
+    piece->shape = shape_of(plan, knife, &solid, &drawn);
     polyhedron_clear(&drawn);
     solid_clear(&solid);
   }

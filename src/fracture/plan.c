@@ -10,6 +10,12 @@
 #define AMPLITUDES_A_BEND 5
 #define METHODS "pieces, size, seeds, lattice, cuts and bricks"
 
+bool layer_breaks(const Layer *layer, Material material)
+{
+  const DeckNode *only = deck_find(layer->node, "only");
+  return !only || (int)material == MATERIAL_BRICK + deck_choice(only, "");
+}
+
 static PetscErrorCode evaluate_at(const Fracture *plan, const DeckNode *node, const char *path, Vec3 centre,
                                   double volume, double random, double *values)
 {
@@ -135,7 +141,6 @@ static PetscErrorCode estimate_pieces(Fracture *plan)
   Tally tallies[MATERIAL_PLASTER + 1] = {{1, solid_moments(&plan->solid).volume}};
   PetscFunctionBeginUser;
   for (const Layer *layer = plan->layers.items; layer < plan->layers.items + plan->layers.count; layer++) {
-    const DeckNode *only = deck_find(layer->node, "only");
     double share = 1;
     if (layer->method == METHOD_BRICKS) {
       Wall wall;
@@ -146,7 +151,7 @@ static PetscErrorCode estimate_pieces(Fracture *plan)
     if (deck_find(layer->node, "share") && evaluate_at(plan, layer->node, "share", vec(0, 0, 0), 0, 0.5, &share))
       share = 1;
     for (int m = 0; m < LENGTH(tallies); m++)
-      if (tallies[m].count > 0 && (!only || m == MATERIAL_BRICK + deck_choice(only, "")))
+      if (tallies[m].count > 0 && layer_breaks(layer, (Material)m))
         tallies[m].count *= 1 + share * (typical_split(plan, layer, tallies[m]) - 1);
   }
   for (int m = 0; m < LENGTH(tallies); m++) plan->estimate += tallies[m].count;
@@ -185,7 +190,7 @@ PetscErrorCode fracture_plan(const DeckNode *section, const Whole *whole, Fractu
   DeckCheck(whole->shape->dimensions == 3, section, "fracture needs 3D; remove it");
   DeckCheck(whole->shape->volume > 0, section, "this shape has no volume to break; use a box, or a closed mesh");
   const Bounds bounds = shape_bounds(whole->shape, (Pose){.rotation = QUAT_IDENTITY});
-  const double size = vec_length(vec_sub(bounds.upper, bounds.lower));
+  const double size = bounds_diagonal(bounds);
   *plan = (Fracture){section, .copy = {whole->copy[0], whole->copy[1], whole->copy[2]}, .tolerance = TOLERANCE * size};
   PetscCall(add_layer(plan, section, size));
   for (int i = 0; i < deck_count(layers); i++) PetscCall(add_layer(plan, deck_item(layers, i), size));

@@ -53,6 +53,7 @@ struct Fracture {
 };
 
 /* plan.c */
+bool layer_breaks(const Layer *layer, Material material);
 /* Evaluates a key that may use i j k. */
 PetscErrorCode plan_evaluate(const Fracture *plan, const DeckNode *node, const char *path, double *values);
 /* The same for a key that may also use the centre, volume and random number of the piece that is being broken. */
@@ -70,12 +71,9 @@ double seeds_by_size(double size, double volume, Bounds bounds);
 /* Up to `count` random points in the piece, as dense as the section's `density` and `impact` ask; it may be NULL. */
 PetscErrorCode seeds_scatter(const Fracture *plan, const DeckNode *section, const Branch *piece, size_t count,
                              uint64_t random, Points *seeds);
+Warp seeds_warp(const Layer *layer, const Branch *piece);
 /* The layer's cells for the piece, in the space of its warp. There may be none. */
 PetscErrorCode seeds_make_cells(const Fracture *plan, const Layer *layer, const Branch *piece, Voronoi *cells);
-
-/* cutter.c */
-/* The sides of an entry of `cuts`, for the piece. */
-PetscErrorCode cutter_read(const Fracture *plan, const DeckNode *cut, const Branch *piece, HalfSpaces *planes);
 
 /* rough.c */
 /* The piece's rough surface; empty if it has none. */

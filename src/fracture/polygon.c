@@ -36,7 +36,7 @@ void polygon_from_face(Polygon *polygon, const Polyhedron *polyhedron, const Fac
 }
 
 /* Sutherland and Hodgman's method. The result is written after the old corners, and then moved down. */
-void polygon_clip(Polygon *polygon, HalfSpace plane)
+void polygon_clip(Polygon *polygon, Plane plane)
 {
   const size_t count = polygon->count;
   for (size_t i = 0; i < count; i++) {
@@ -56,7 +56,7 @@ void polygon_clip_over(Polygon *polygon, const Polygon *other, Vec3 normal, doub
     const Vec3 start = other->items[i], way = vec_sub(other->items[i + 1 < other->count ? i + 1 : 0], start);
     if (vec_square(way) <= tolerance * tolerance) continue; /* its direction is noise */
     const Vec3 outward = vec_cross(way, normal);
-    polygon_clip(polygon, (HalfSpace){outward, vec_dot(outward, start)});
+    polygon_clip(polygon, (Plane){outward, vec_dot(outward, start)});
     sides++;
   }
   if (sides < 3) polygon->count = 0;

@@ -1,7 +1,7 @@
 /* Between faces that are sets of edges and faces that are convex polygons. */
 #pragma once
 
-#include "fracture/polyhedron.h"
+#include "geometry/polyhedron.h"
 
 typedef LIST(Vec3) Polygon;
 
@@ -15,7 +15,7 @@ void polyhedron_join_faces(Polyhedron *polyhedron, double tolerance);
 void polygon_from_face(Polygon *polygon, const Polyhedron *polyhedron, const Face *face);
 /* These keep what lies in the half-space, whose normal may have any length, and what lies over another convex polygon
  * that runs counter-clockwise about `normal`. */
-void polygon_clip(Polygon *polygon, HalfSpace plane);
+void polygon_clip(Polygon *polygon, Plane plane);
 void polygon_clip_over(Polygon *polygon, const Polygon *other, Vec3 normal, double tolerance);
 /* Twice its area, along its normal. */
 Vec3 polygon_twice_area(const Polygon *polygon);

@@ -1,7 +1,7 @@
 /* Random points in a solid. */
 #pragma once
 
-#include "fracture/polyhedron.h"
+#include "fracture/solid.h"
 #include "geometry/mesh.h"
 
 /* A tetrahedron of a convex part, or the box round a concave one. */

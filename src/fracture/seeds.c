@@ -139,8 +139,9 @@ static PetscErrorCode place_at_random(const Fracture *plan, const Layer *layer, 
     count = seeds_by_size(count, solid_moments(piece->solid).volume, solid_bounds(piece->solid));
   DeckCheck(count <= MOST_SEEDS, node, "this makes %.3g pieces of one, and the limit is %g; give a larger size", count,
             MOST_SEEDS);
-  DeckCheck(count > 0.5 || piece->solid != &plan->solid, node, "there would be no pieces; give 1 or more");
-  if (count > 1.5)
+  const bool is_whole = piece->solid == &plan->solid; /* even its one cell may have several lumps */
+  DeckCheck(count > 0.5 || !is_whole, node, "there would be no pieces; give 1 or more");
+  if (count > 1.5 || is_whole)
     PetscCall(
         seeds_scatter(plan, layer->node, piece, (size_t)round(count), random_key(piece->random, FOR_SEEDS), seeds));
   PetscFunctionReturn(0);
@@ -182,10 +183,15 @@ static PetscErrorCode place_on_lattice(const Fracture *plan, const DeckNode *sec
   PetscFunctionReturn(0);
 }
 
+Warp seeds_warp(const Layer *layer, const Branch *piece)
+{
+  return plan_warp(deck_find(layer->node, "warp"), random_key(piece->random, FOR_WARP));
+}
+
 PetscErrorCode seeds_make_cells(const Fracture *plan, const Layer *layer, const Branch *piece, Voronoi *cells)
 {
   const DeckNode *node = layer->node;
-  const Warp warp = plan_warp(deck_find(node, "warp"), random_key(piece->random, FOR_WARP));
+  const Warp warp = seeds_warp(layer, piece);
   Points seeds = {0};
   const PetscErrorCode code = layer->method == METHOD_SEEDS ? place_as_listed(plan, deck_find(node, "seeds"), &seeds)
                               : layer->method == METHOD_LATTICE ? place_on_lattice(plan, node, piece, &seeds)

@@ -15,7 +15,7 @@ enum { DISC_CORNERS = 64 };
 typedef struct {
   double gap;
   Pose pose; /* of b */
-  HalfSpaces planes[2];
+  Planes planes[2];
   Polygon shared, other;
   /* the sums */
   Vec3 origin, first, normal;
@@ -87,17 +87,17 @@ static void move_polygon(Polygon *polygon, Pose pose)
 }
 
 /* Sets `shared` to as much of a's face as lies within the gap of a plane that faces it. */
-static bool find_near_face(Meeting *meeting, const Shape *a, size_t face, HalfSpace plane)
+static bool find_near_face(Meeting *meeting, const Shape *a, size_t face, Plane plane)
 {
   if (vec_dot(meeting->planes[0].items[face].normal, plane.normal) > FACING) return false;
   make_flat_face(&meeting->shared, a, face);
-  polygon_clip(&meeting->shared, (HalfSpace){plane.normal, plane.offset + meeting->gap});
-  polygon_clip(&meeting->shared, other_side((HalfSpace){plane.normal, plane.offset - meeting->gap}));
+  polygon_clip(&meeting->shared, (Plane){plane.normal, plane.offset + meeting->gap});
+  polygon_clip(&meeting->shared, other_side((Plane){plane.normal, plane.offset - meeting->gap}));
   return meeting->shared.count > 2;
 }
 
 /* Sets `shared` to the plane's section through a. */
-static void find_section(Meeting *meeting, const Shape *a, HalfSpace plane)
+static void find_section(Meeting *meeting, const Shape *a, Plane plane)
 {
   const Vec3 u = vec_scale(2 * a->reach, vec_perpendicular(plane.normal));
   make_rectangle(&meeting->shared, vec_add_scaled(a->centre, -height_above(plane, a->centre), plane.normal), u,
@@ -110,8 +110,8 @@ static void meet_convex(Meeting *meeting, const Shape *a, const Shape *b)
   const double reach = lesser(a->reach, b->reach);
   bool face_to_face = false;
   facets_of(b, FINE_SECTORS, &meeting->planes[1]);
-  half_spaces_move(&meeting->planes[1], meeting->pose);
-  const HalfSpace *planes = meeting->planes[1].items;
+  planes_move(&meeting->planes[1], meeting->pose);
+  const Plane *planes = meeting->planes[1].items;
   for (size_t g = 0; g < flat_face_count(b); g++)
     for (size_t f = 0; f < flat_face_count(a); f++) {
       if (!find_near_face(meeting, a, f, planes[g])) continue;
@@ -124,13 +124,13 @@ static void meet_convex(Meeting *meeting, const Shape *a, const Shape *b)
   if (face_to_face) return;
   const Gap gap = gap_between(a, b, meeting->pose);
   if (gap.distance >= -meeting->gap) return;
-  find_section(meeting, a, (HalfSpace){gap.normal, vec_dot(gap.normal, gap.point) + gap.distance / 2});
+  find_section(meeting, a, (Plane){gap.normal, vec_dot(gap.normal, gap.point) + gap.distance / 2});
   for (size_t i = 0; i < meeting->planes[1].count; i++) polygon_clip(&meeting->shared, planes[i]);
   add_shared(meeting, gap.normal, reach);
 }
 
 /* The surface of a half-space, or the triangle in `other` if there is one. */
-static void meet_surface(Meeting *meeting, const Shape *a, HalfSpace plane)
+static void meet_surface(Meeting *meeting, const Shape *a, Plane plane)
 {
   const bool sunk = height_above(plane, shape_support(a, vec_negate(plane.normal))) < -meeting->gap;
   if (sunk && height_above(plane, shape_support(a, plane.normal)) <= meeting->gap) return;
@@ -154,7 +154,7 @@ static void meet_triangle(Meeting *meeting, const Shape *a, const Mesh *mesh, si
   const Vec3 normal = vec_unit_or(triangle_span(triangle), vec(0, 0, 0));
   meeting->other.count = 0;
   for (int i = 0; i < 3; i++) LIST_PUSH(meeting->other, triangle.at[i]);
-  if (!vec_is_zero(normal)) meet_surface(meeting, a, (HalfSpace){normal, vec_dot(normal, triangle.at[0])});
+  if (!vec_is_zero(normal)) meet_surface(meeting, a, (Plane){normal, vec_dot(normal, triangle.at[0])});
 }
 
 static bool is_scenery(const Shape *shape)
@@ -164,7 +164,7 @@ static bool is_scenery(const Shape *shape)
 
 static bool touch_reversed(const Shape *a, const Shape *b, Pose pose, double gap, Touch *touch)
 {
-  if (!touch_between(b, a, pose_relative(pose, (Pose){.rotation = QUAT_IDENTITY}), gap, touch)) return false;
+  if (!touch_between(b, a, pose_inverse(pose), gap, touch)) return false;
   *touch =
       (Touch){touch->area, pose_to_world(pose, touch->centroid), quat_rotate(pose.rotation, vec_negate(touch->normal)),
               mat_rotate_tensor(&touch->moments, pose.rotation, 1)};
@@ -183,7 +183,7 @@ bool touch_between(const Shape *a, const Shape *b, Pose pose, double gap, Touch 
     const Shape *part = shape_part(a, pair.a);
     facets_of(part, FINE_SECTORS, &meeting.planes[0]);
     if (b->kind == SHAPE_PLANE)
-      meet_surface(&meeting, part, half_space_moved((HalfSpace){b->normal, 0}, pose));
+      meet_surface(&meeting, part, plane_moved((Plane){b->normal, 0}, pose));
     else if (b->kind == SHAPE_MESH)
       meet_triangle(&meeting, part, b->assembly->mesh, pair.b);
     else

@@ -5,16 +5,24 @@
 
 enum { LEAF_SEEDS = 6 };
 
+/* A seed, or a node of their tree. */
+typedef struct {
+  double square_distance;
+  int32_t index;
+  bool is_seed;
+} Lead;
+
 typedef struct {
   const Voronoi *voronoi;
   Knife *knife;
   int32_t seed;
   Polyhedron *cell;
+  LIST(Lead) leads; /* a heap: taking the nearest first wastes fewest cuts */
 } Search;
 
 static Vec3 squeezed(const Voronoi *voronoi, Vec3 point)
 {
-  return vec(point.x * voronoi->squeeze.x, point.y * voronoi->squeeze.y, point.z * voronoi->squeeze.z);
+  return vec_times(point, voronoi->squeeze);
 }
 
 Voronoi voronoi_new(Points *seeds, Vec3 stretch)
@@ -61,27 +69,64 @@ static void cut_towards(const Search *search, int32_t other)
   const Vec3 a = voronoi->seeds.items[search->seed], b = voronoi->seeds.items[other];
   const Vec3 normal = vec_unit_or(squeezed(voronoi, squeezed(voronoi, vec_sub(b, a))), vec(0, 0, 0));
   if (!vec_is_zero(normal))
-    knife_clip(search->knife, search->cell, (HalfSpace){normal, vec_dot(normal, vec_add(a, b)) / 2}, FACE_INNER);
+    knife_clip(search->knife, search->cell, (Plane){normal, vec_dot(normal, vec_add(a, b)) / 2}, FACE_INNER);
   else if (other < search->seed)
     polyhedron_empty(search->cell);
 }
 
-static void search_below(const Search *search, int32_t index, Vec3 own)
+static void enqueue(Search *search, Lead lead)
 {
-  const BoxTree *tree = &search->voronoi->tree;
-  const BoxNode *node = &tree->nodes.items[index];
-  for (int32_t i = 0; i < node->count; i++) cut_towards(search, tree->order[node->next + i]);
-  if (node->count) return;
-  const int32_t children[2] = {index + 1, node->next};
-  const Bounds boxes[2] = {box_node_bounds(node + 1), box_node_bounds(&tree->nodes.items[node->next])};
-  const int nearer = square_distance_to(&boxes[1], own) < square_distance_to(&boxes[0], own);
-  for (int i = 0; i < 2; i++)
-    if (may_cut(search, &boxes[i ^ nearer], own)) search_below(search, children[i ^ nearer], own);
+  LIST_PUSH(search->leads, lead);
+  Lead *heap = search->leads.items;
+  size_t place = search->leads.count - 1;
+  for (; place && heap[(place - 1) / 2].square_distance > lead.square_distance; place = (place - 1) / 2)
+    heap[place] = heap[(place - 1) / 2];
+  heap[place] = lead;
+}
+
+static Lead dequeue(Search *search)
+{
+  Lead *heap = search->leads.items;
+  const size_t count = --search->leads.count;
+  const Lead nearest = heap[0], last = heap[count];
+  size_t place = 0;
+  for (size_t child = 1; child < count; place = child, child = 2 * child + 1) {
+    child += child + 1 < count && heap[child + 1].square_distance < heap[child].square_distance;
+    if (heap[child].square_distance >= last.square_distance) break;
+    heap[place] = heap[child];
+  }
+  heap[place] = last;
+  return nearest;
+}
+
+static void open_node(Search *search, int32_t index, Vec3 own)
+{
+  const Voronoi *voronoi = search->voronoi;
+  const BoxNode *nodes = voronoi->tree.nodes.items, *node = &nodes[index];
+  const Bounds bounds = box_node_bounds(node);
+  if (!may_cut(search, &bounds, own)) return;
+  for (int32_t i = 0; i < node->count; i++) {
+    const int32_t seed = voronoi->tree.order[node->next + i];
+    enqueue(search, (Lead){vec_square(vec_sub(squeezed(voronoi, voronoi->seeds.items[seed]), own)), seed, true});
+  }
+  for (int i = 0; i < 2 && !node->count; i++) {
+    const int32_t child = i ? node->next : index + 1;
+    const Bounds box = box_node_bounds(&nodes[child]);
+    enqueue(search, (Lead){square_distance_to(&box, own), child, false});
+  }
 }
 
 void voronoi_cell(const Voronoi *voronoi, Knife *knife, int64_t number, Bounds room, Polyhedron *cell)
 {
-  const Search search = {voronoi, knife, voronoi->tree.order[number], cell};
+  Search search = {voronoi, knife, voronoi->tree.order[number], cell, {0}};
+  const Vec3 own = squeezed(voronoi, voronoi->seeds.items[search.seed]);
   polyhedron_make_box(cell, room, FACE_OUTER);
-  search_below(&search, 0, squeezed(voronoi, voronoi->seeds.items[search.seed]));
+  for (enqueue(&search, (Lead){0}); search.leads.count;) {
+    const Lead lead = dequeue(&search);
+    if (lead.is_seed)
+      cut_towards(&search, lead.index);
+    else
+      open_node(&search, lead.index, own);
+  }
+  free(search.leads.items);
 }

@@ -1,8 +1,8 @@
 /* Voronoi cells, one at a time. */
 #pragma once
 
-#include "fracture/knife.h"
 #include "geometry/box_tree.h"
+#include "geometry/knife.h"
 
 typedef LIST(Vec3) Points;
 

@@ -71,9 +71,9 @@ void shear_boundaries(const Shear *shear, const Polyhedron *polyhedron, double t
   *last = (int64_t)floor((most - 2 * tolerance) / shear->width);
 }
 
-HalfSpace shear_boundary(const Shear *shear, int64_t boundary)
+Plane shear_boundary(const Shear *shear, int64_t boundary)
 {
-  return (HalfSpace){shear->base.normal, shear->base.offset + (double)boundary * shear->width};
+  return (Plane){shear->base.normal, shear->base.offset + (double)boundary * shear->width};
 }
 
 void shear_polyhedron(const Shear *shear, WarpWay way, Polyhedron *polyhedron)
@@ -89,7 +89,7 @@ void shear_polyhedron(const Shear *shear, WarpWay way, Polyhedron *polyhedron)
     slide_at(shear, middle, &slope);
     normal = vec_add_scaled(normal, -way * slope * vec_dot(normal, shear->slide), shear->base.normal);
     normal = vec_unit_or(normal, face->plane.normal);
-    face->plane = (HalfSpace){normal, vec_dot(normal, middle)};
+    face->plane = (Plane){normal, vec_dot(normal, middle)};
   }
 }
 

@@ -5,14 +5,14 @@
  * flat cut made in warped space comes back jagged, while the surface that was there before returns to its place. */
 #pragma once
 
-#include "fracture/knife.h"
+#include "geometry/knife.h"
 
 enum { WARP_SHEARS = 4 };
 
 typedef struct {
-  HalfSpace base; /* boundary 0; the others follow along its normal */
-  Vec3 slide;     /* the furthest that a boundary moves, within its own plane */
-  double width;   /* of a slab */
+  Plane base;   /* boundary 0; the others follow along its normal */
+  Vec3 slide;   /* the furthest that a boundary moves, within its own plane */
+  double width; /* of a slab */
   uint64_t random;
 } Shear;
 
@@ -36,6 +36,6 @@ void warp_polyhedron(Knife *knife, const Warp *warp, WarpWay way, Polyhedron *po
 /* The first and last boundary that cut the polyhedron; none does if last < first. */
 void shear_boundaries(const Shear *shear, const Polyhedron *polyhedron, double tolerance, int64_t *first,
                       int64_t *last);
-HalfSpace shear_boundary(const Shear *shear, int64_t boundary);
+Plane shear_boundary(const Shear *shear, int64_t boundary);
 /* No face may cross a boundary. */
 void shear_polyhedron(const Shear *shear, WarpWay way, Polyhedron *polyhedron);

@@ -3,7 +3,7 @@
  * A cut along a dent's plane removes it for good, so such cuts alone end in exactly convex parts. */
 #include "geometry/decompose.h"
 
-#include "geometry/wireframe.h"
+#include "geometry/knife.h"
 
 enum { DENTS_TRIED = 6, FEW_POINTS = 128, SAMPLED_POINTS = 600 };
 
@@ -12,7 +12,7 @@ enum { DENTS_TRIED = 6, FEW_POINTS = 128, SAMPLED_POINTS = 600 };
 #define ROUGHNESS 3   /* of the hulls that rank the planes, against the final ones */
 
 typedef struct {
-  Wireframe solid;
+  Polyhedron solid;
   Hull hull;
   double excess; /* the hull's volume less the solid's */
   bool is_final;
@@ -28,24 +28,24 @@ typedef struct {
   LIST(Dent) dents;
   LIST(Plane) planes;
   LIST(Vec3) sample;
-  double on_plane; /* a distance */
-  double slack;    /* how far a point may stay outside its hull */
+  Knife knife;
+  double slack; /* how far a point may stay outside its hull */
   bool exact;
 } Cutter;
 
 static void part_clear(Part *part)
 {
-  wireframe_clear(&part->solid);
+  polyhedron_clear(&part->solid);
   hull_clear(&part->hull);
 }
 
 static bool part_wrap(Part *part, double slack)
 {
-  const size_t count = part->solid.points.count;
+  const size_t count = part->solid.vertices.count;
   hull_clear(&part->hull);
-  if (!hull_build_within(part->solid.points.items, (int)count, count > FEW_POINTS ? slack : 0, &part->hull))
+  if (!hull_build_within(part->solid.vertices.items, (int)count, count > FEW_POINTS ? slack : 0, &part->hull))
     return false;
-  part->excess = greater(hull_volume(&part->hull) - wireframe_volume(&part->solid), 0);
+  part->excess = greater(hull_volume(&part->hull) - polyhedron_volume(&part->solid), 0);
   return true;
 }
 
@@ -64,8 +64,8 @@ static bool is_listed(const Cutter *cutter, const Part *part, Plane plane)
   for (size_t i = 0; i < cutter->planes.count; i++) {
     const Plane *listed = &cutter->planes.items[i];
     const Vec3 tilt = vec_sub(plane.normal, listed->normal);
-    const double apart = vec_dot(tilt, part->solid.points.items[0]) - (plane.offset - listed->offset);
-    if (vec_length(tilt) < 1e-3 && fabs(apart) < 100 * cutter->on_plane) return true;
+    const double apart = vec_dot(tilt, part->solid.vertices.items[0]) - (plane.offset - listed->offset);
+    if (vec_length(tilt) < 1e-3 && fabs(apart) < 100 * cutter->knife.tolerance) return true;
   }
   return false;
 }
@@ -75,11 +75,11 @@ static void list_dent_planes(Cutter *cutter, const Part *part, size_t most)
 {
   cutter->dents.count = cutter->planes.count = 0;
   for (size_t f = 0; f < part->solid.faces.count; f++) {
-    const WireFace *face = &part->solid.faces.items[f];
+    const Face *face = &part->solid.faces.items[f];
     const double depth =
         vec_dot(face->plane.normal, hull_support(&part->hull, face->plane.normal)) - face->plane.offset;
-    if (depth > 2 * cutter->on_plane)
-      LIST_PUSH(cutter->dents, (Dent){face->plane, depth * wireframe_face_area(&part->solid, face)});
+    if (depth > 2 * cutter->knife.tolerance)
+      LIST_PUSH(cutter->dents, (Dent){face->plane, depth * face_area(&part->solid, face)});
   }
   if (cutter->dents.count) qsort(cutter->dents.items, cutter->dents.count, sizeof(Dent), heavier_first);
   for (size_t i = 0; i < cutter->dents.count && cutter->planes.count < most; i++)
@@ -89,10 +89,10 @@ static void list_dent_planes(Cutter *cutter, const Part *part, size_t most)
 /* The point that lies furthest inside the hull. */
 static Vec3 deepest_point(const Part *part)
 {
-  Vec3 deepest = part->solid.points.items[0];
+  Vec3 deepest = part->solid.vertices.items[0];
   double most = 0;
-  for (size_t i = 0; i < part->solid.points.count; i++) {
-    const Vec3 point = part->solid.points.items[i];
+  for (size_t i = 0; i < part->solid.vertices.count; i++) {
+    const Vec3 point = part->solid.vertices.items[i];
     double depth = INFINITY;
     for (size_t f = 0; f < part->hull.faces.count && depth > most; f++)
       depth = lesser(depth, part->hull.faces.items[f].offset - vec_dot(part->hull.faces.items[f].normal, point));
@@ -117,33 +117,35 @@ static void add_axis_planes(Cutter *cutter, const Part *part)
   }
 }
 
-static Plane turned(Plane plane)
+static void keep_behind(Cutter *cutter, const Part *part, Plane plane, Part *half)
 {
-  return (Plane){vec_negate(plane.normal), -plane.offset};
+  polyhedron_clear(&half->solid);
+  half->solid = polyhedron_copy(&part->solid);
+  knife_clip(&cutter->knife, &half->solid, plane, FACE_SEAM);
 }
 
 /* The excess of what lies behind the plane, from a sample of its points and the part's own corners there. */
 static double rough_excess(Cutter *cutter, const Part *part, Plane plane, Part *half)
 {
-  const size_t stride = 1 + part->solid.points.count / SAMPLED_POINTS;
-  wireframe_clip(&part->solid, plane, cutter->on_plane, &half->solid);
-  const size_t count = half->solid.points.count;
+  const size_t stride = 1 + part->solid.vertices.count / SAMPLED_POINTS;
+  keep_behind(cutter, part, plane, half);
+  const size_t count = half->solid.vertices.count;
   cutter->sample.count = 0;
-  for (size_t i = 0; i < count; i += stride) LIST_PUSH(cutter->sample, half->solid.points.items[i]);
+  for (size_t i = 0; i < count; i += stride) LIST_PUSH(cutter->sample, half->solid.vertices.items[i]);
   for (size_t i = 0; i < part->hull.vertices.count && stride > 1; i++) {
     const Vec3 corner = part->hull.vertices.items[i];
-    if (vec_dot(plane.normal, corner) < plane.offset - cutter->on_plane) LIST_PUSH(cutter->sample, corner);
+    if (vec_dot(plane.normal, corner) < plane.offset - cutter->knife.tolerance) LIST_PUSH(cutter->sample, corner);
   }
   hull_clear(&half->hull);
   if (!hull_build_within(cutter->sample.items, (int)cutter->sample.count, cutter->exact ? 0 : ROUGHNESS * cutter->slack,
                          &half->hull))
     return INFINITY;
-  return hull_volume(&half->hull) - wireframe_volume(&half->solid);
+  return hull_volume(&half->hull) - polyhedron_volume(&half->solid);
 }
 
-static bool cut_off(const Cutter *cutter, const Part *part, Plane plane, Part *half)
+static bool cut_off(Cutter *cutter, const Part *part, Plane plane, Part *half)
 {
-  wireframe_clip(&part->solid, plane, cutter->on_plane, &half->solid);
+  keep_behind(cutter, part, plane, half);
   return part_wrap(half, cutter->slack);
 }
 
@@ -157,12 +159,12 @@ static void cut_part(Cutter *cutter, size_t index)
   for (size_t i = 0; i < cutter->planes.count; i++) {
     const double one = rough_excess(cutter, part, cutter->planes.items[i], halves);
     if ((1 + BALANCE) * one >= least) continue;
-    const double other = rough_excess(cutter, part, turned(cutter->planes.items[i]), halves);
+    const double other = rough_excess(cutter, part, other_side(cutter->planes.items[i]), halves);
     const double cost = one + other + BALANCE * greater(one, other);
     if (cost < least) best = &cutter->planes.items[i];
     least = lesser(least, cost);
   }
-  if (best && cut_off(cutter, part, *best, &halves[0]) && cut_off(cutter, part, turned(*best), &halves[1])) {
+  if (best && cut_off(cutter, part, *best, &halves[0]) && cut_off(cutter, part, other_side(*best), &halves[1])) {
     SWAP(Part, *part, halves[0]);
     LIST_PUSH(cutter->parts, halves[1]);
   } else {
@@ -194,7 +196,7 @@ static void cut_until(Cutter *cutter, double excess, size_t most_parts)
 static void start(Cutter *cutter, const Surface *closed, double slack)
 {
   while (cutter->parts.count) part_clear(&cutter->parts.items[--cutter->parts.count]);
-  Part whole = {.solid = wireframe_of(closed)};
+  Part whole = {.solid = polyhedron_of(closed)};
   cutter->slack = slack;
   if (part_wrap(&whole, slack))
     LIST_PUSH(cutter->parts, whole);
@@ -207,7 +209,7 @@ Decomposition decompose(const Surface *closed, double tolerance, int most_parts)
   const double volume = surface_volume(closed), depth = volume / surface_area(closed), rounding = 1e-6 * volume;
   Decomposition result = {0};
   if (!(volume > 0)) return result;
-  Cutter cutter = {.on_plane = lesser(ON_PLANE * bounds_diagonal(surface_bounds(closed)), 0.01 * depth)};
+  Cutter cutter = {.knife.tolerance = lesser(ON_PLANE * bounds_diagonal(surface_bounds(closed)), 0.01 * depth)};
   start(&cutter, closed, tolerance * depth / 2);
   if (cutter.parts.count) list_dent_planes(&cutter, cutter.parts.items, (size_t)most_parts + 1);
   cutter.exact = cutter.planes.count && cutter.planes.count <= (size_t)most_parts;
@@ -219,9 +221,10 @@ Decomposition decompose(const Surface *closed, double tolerance, int most_parts)
   result.excess = total_excess(&cutter) / volume;
   for (size_t i = 0; i < cutter.parts.count; i++) {
     LIST_PUSH(result.hulls, cutter.parts.items[i].hull);
-    wireframe_clear(&cutter.parts.items[i].solid);
+    polyhedron_clear(&cutter.parts.items[i].solid);
   }
   free(cutter.parts.items);
+  knife_clear(&cutter.knife);
   free(cutter.dents.items);
   free(cutter.planes.items);
   free(cutter.sample.items);

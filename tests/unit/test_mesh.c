@@ -3,11 +3,11 @@
 
 #include "geometry/decompose.h"
 #include "geometry/edges.h"
+#include "geometry/knife.h"
 #include "geometry/mend.h"
 #include "geometry/pack.h"
 #include "geometry/parts.h"
 #include "geometry/polygon.h"
-#include "geometry/wireframe.h"
 
 enum { SIDE = 4 };
 
@@ -116,17 +116,17 @@ static void boxes_that_cross_count_their_overlap_once(void **state)
     Surface surface = {0};
     add_box(&surface, vec(-1, -1, -1.5), vec(1, 1, 1.5));
     move_surface(&surface, (Pose){vec_scale(trial % 4 == 2 ? 0.01 : 1, random_point(key + 1)), rotation});
-    Wireframe shared = wireframe_of(&surface), kept = {0};
+    Polyhedron shared = polyhedron_of(&surface);
+    Knife knife = {0};
     for (int face = 0; face < 6; face++) {
       Plane plane = {.offset = 1};
       plane.normal.at[face / 2] = face % 2 ? 1 : -1;
-      wireframe_clip(&shared, plane, 0, &kept);
-      SWAP(Wireframe, shared, kept);
+      knife_clip(&knife, &shared, plane, FACE_SEAM);
     }
     add_box(&surface, vec(-1, -1, -1), vec(1, 1, 1));
-    assert_near(mended_volume(&surface), 12 + 8 - wireframe_volume(&shared), 1e-4);
-    wireframe_clear(&shared);
-    wireframe_clear(&kept);
+    assert_near(mended_volume(&surface), 12 + 8 - polyhedron_volume(&shared), 1e-4);
+    polyhedron_clear(&shared);
+    knife_clear(&knife);
   }
 }
 

@@ -3,12 +3,12 @@
 
 #include "geometry/collide.h"
 #include "geometry/gap.h"
-#include "geometry/wireframe.h"
+#include "geometry/knife.h"
 
-static Shape *shape_of_wireframe(const Wireframe *solid)
+static Shape *shape_of_polyhedron(const Polyhedron *solid)
 {
   Hull hull;
-  if (!hull_build(solid->points.items, (int)solid->points.count, 3, &hull)) return NULL;
+  if (!hull_build(solid->vertices.items, (int)solid->vertices.count, 3, &hull)) return NULL;
   Shape *shape = shape_from_hulls(&hull, 1, NULL);
   hull_clear(&hull);
   return shape;
@@ -18,25 +18,24 @@ static Shape *shape_of_wireframe(const Wireframe *solid)
  */
 static bool make_halves(uint64_t key, Vec3 squash, Shape *halves[2], Vec3 *normal)
 {
-  Surface block = {0};
-  add_box(&block, vec(-1, -1, -1), vec(1, 1, 1));
-  Wireframe solid = wireframe_of(&block), kept = {0};
-  for (uint64_t cut = 0; cut < 8 + key % 32; cut++) {
-    wireframe_clip(&solid, (Plane){vec_unit_or(random_point(random_key(key, cut)), vec(0, 0, 1)), 0.8}, 0, &kept);
-    SWAP(Wireframe, solid, kept);
-  }
+  Knife knife = {0};
+  Polyhedron solid = {0};
+  polyhedron_make_box(&solid, (Bounds){vec(-1, -1, -1), vec(1, 1, 1)}, FACE_OUTER);
+  for (uint64_t cut = 0; cut < 8 + key % 32; cut++)
+    knife_clip(&knife, &solid, (Plane){vec_unit_or(random_point(random_key(key, cut)), vec(0, 0, 1)), 0.8}, FACE_INNER);
   const Quat rotation = random_rotation(key + 1);
-  for (size_t i = 0; i < solid.points.count; i++)
-    solid.points.items[i] = quat_rotate(rotation, vec_times(squash, solid.points.items[i]));
+  for (size_t i = 0; i < solid.vertices.count; i++)
+    solid.vertices.items[i] = quat_rotate(rotation, vec_times(squash, solid.vertices.items[i]));
   const Vec3 across = vec_times(random_point(key + 2), vec(1 / squash.x, 1 / squash.y, 1 / squash.z));
   *normal = quat_rotate(rotation, vec_unit_or(key % 3 ? across : random_point(key + 2), vec(0, 0, 1)));
   for (int side = 0; side < 2; side++) {
-    wireframe_clip(&solid, (Plane){vec_scale(1 - 2 * side, *normal), 0}, 0, &kept);
-    halves[side] = shape_of_wireframe(&kept);
+    Polyhedron kept = polyhedron_copy(&solid);
+    knife_clip(&knife, &kept, (Plane){vec_scale(1 - 2 * side, *normal), 0}, FACE_INNER);
+    halves[side] = shape_of_polyhedron(&kept);
+    polyhedron_clear(&kept);
   }
-  wireframe_clear(&solid);
-  wireframe_clear(&kept);
-  surface_clear(&block);
+  polyhedron_clear(&solid);
+  knife_clear(&knife);
   return halves[0] && halves[1];
 }
 

@@ -1,7 +1,7 @@
 /* Cuts polyhedra with planes. */
 #pragma once
 
-#include "fracture/polyhedron.h"
+#include "geometry/polyhedron.h"
 
 /* What one cut knows of a vertex. */
 typedef struct {
@@ -28,11 +28,11 @@ typedef enum { KEPT_NONE, KEPT_SOME, KEPT_ALL } Kept;
 
 /* Keeps what lies in the half-space, and closes it with a face of the given kind. A seam in the plane takes that kind
  * too, and counts as a change. */
-Kept knife_clip(Knife *knife, Polyhedron *polyhedron, HalfSpace plane, FaceKind kind);
+Kept knife_clip(Knife *knife, Polyhedron *polyhedron, Plane plane, FaceKind kind);
 /* The same for what lies in all of them. */
-Kept knife_clip_all(Knife *knife, Polyhedron *polyhedron, const HalfSpace *planes, size_t count, FaceKind kind);
+Kept knife_clip_all(Knife *knife, Polyhedron *polyhedron, const Plane *planes, size_t count, FaceKind kind);
 /* Splits the faces that cross the plane, and leaves the polyhedron whole. */
-void knife_score(Knife *knife, Polyhedron *polyhedron, HalfSpace plane);
+void knife_score(Knife *knife, Polyhedron *polyhedron, Plane plane);
 /* Drops the vertices that no edge uses. */
 void knife_compact(Knife *knife, Polyhedron *polyhedron);
 void knife_clear(Knife *knife);

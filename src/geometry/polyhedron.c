@@ -1,11 +1,11 @@
-#include "fracture/polyhedron.h"
+#include "geometry/polyhedron.h"
 
 #include <string.h>
 
-void box_sides(Bounds box, HalfSpace sides[6])
+void box_sides(Bounds box, Plane sides[6])
 {
   for (int side = 0; side < 6; side++) {
-    sides[side] = (HalfSpace){.offset = side % 2 ? box.upper.at[side / 2] : -box.lower.at[side / 2]};
+    sides[side] = (Plane){.offset = side % 2 ? box.upper.at[side / 2] : -box.lower.at[side / 2]};
     sides[side].normal.at[side / 2] = side % 2 ? 1 : -1;
   }
 }
@@ -13,7 +13,7 @@ void box_sides(Bounds box, HalfSpace sides[6])
 void polyhedron_make_box(Polyhedron *polyhedron, Bounds box, FaceKind kind)
 {
   static const int corners[6][4] = {{0, 4, 6, 2}, {1, 3, 7, 5}, {0, 1, 5, 4}, {2, 6, 7, 3}, {0, 2, 3, 1}, {4, 5, 7, 6}};
-  HalfSpace sides[6];
+  Plane sides[6];
   box_sides(box, sides);
   polyhedron_empty(polyhedron);
   polyhedron->convex = true;
@@ -26,19 +26,10 @@ void polyhedron_make_box(Polyhedron *polyhedron, Bounds box, FaceKind kind)
   }
 }
 
-void polyhedron_end_face(Polyhedron *polyhedron, const Face *model)
-{
-  const Face *last = polyhedron->faces.count ? &polyhedron->faces.items[polyhedron->faces.count - 1] : NULL;
-  const int first = last ? last->first + last->count : 0;
-  const Face face = {model->plane, model->kind, first, (int)polyhedron->edges.count - first};
-  if (face.count) LIST_PUSH(polyhedron->faces, face);
-}
-
 void polyhedron_add_triangle(Polyhedron *polyhedron, const int corners[3], FaceKind kind)
 {
   const Vec3 *v = polyhedron->vertices.items, first = v[corners[0]];
-  const Vec3 normal =
-      vec_unit_or(vec_cross(vec_sub(v[corners[1]], first), vec_sub(v[corners[2]], first)), vec(0, 0, 1));
+  const Vec3 normal = vec_unit_or(triangle_span((Triangle){{first, v[corners[1]], v[corners[2]]}}), vec(0, 0, 0));
   for (int i = 0; i < 3; i++) LIST_PUSH(polyhedron->edges, (Edge){corners[i], corners[(i + 1) % 3]});
   polyhedron_end_face(polyhedron, &(Face){.plane = {normal, vec_dot(normal, first)}, .kind = kind});
 }
@@ -49,6 +40,16 @@ void polyhedron_add_triangle(Polyhedron *polyhedron, const int corners[3], FaceK
     LIST_RESERVE(to, (from).count);                                                                                    \
     if ((from).count) memcpy((to).items, (from).items, (from).count * sizeof *(from).items);                           \
   } while (0)
+
+Polyhedron polyhedron_of(const Surface *closed)
+{
+  Polyhedron polyhedron = {0};
+  LIST_COPY(polyhedron.vertices, closed->points);
+  for (size_t t = 0; t < surface_count(closed); t++)
+    polyhedron_add_triangle(&polyhedron, closed->corners.items + 3 * t,
+                            closed->inner.items[t] ? FACE_INNER : FACE_OUTER);
+  return polyhedron;
+}
 
 Polyhedron polyhedron_copy(const Polyhedron *polyhedron)
 {
@@ -77,7 +78,7 @@ void polyhedron_move(Polyhedron *polyhedron, Pose pose)
   for (size_t i = 0; i < polyhedron->vertices.count; i++)
     polyhedron->vertices.items[i] = pose_to_world(pose, polyhedron->vertices.items[i]);
   for (size_t i = 0; i < polyhedron->faces.count; i++)
-    polyhedron->faces.items[i].plane = half_space_moved(polyhedron->faces.items[i].plane, pose);
+    polyhedron->faces.items[i].plane = plane_moved(polyhedron->faces.items[i].plane, pose);
 }
 
 Bounds polyhedron_bounds(const Polyhedron *polyhedron)
@@ -88,7 +89,7 @@ Bounds polyhedron_bounds(const Polyhedron *polyhedron)
   return bounds;
 }
 
-void polyhedron_span(const Polyhedron *polyhedron, HalfSpace plane, double *least, double *most)
+void polyhedron_span(const Polyhedron *polyhedron, Plane plane, double *least, double *most)
 {
   double low = INFINITY, high = -INFINITY;
   for (size_t i = 0; i < polyhedron->vertices.count; i++) {
@@ -100,19 +101,43 @@ void polyhedron_span(const Polyhedron *polyhedron, HalfSpace plane, double *leas
   *most = high;
 }
 
-Moments polyhedron_moments(const Polyhedron *polyhedron)
+/* A fan of signed triangles from any one corner covers a face once, whatever its shape. */
+void polyhedron_add_moments(const Polyhedron *polyhedron, Moments *moments)
 {
-  return solid_moments(&(Solid){.items = (Polyhedron *)polyhedron, .count = 1});
+  const Vec3 *v = polyhedron->vertices.items;
+  for (size_t f = 0; f < polyhedron->faces.count; f++) {
+    const Edge *edges = polyhedron->edges.items + polyhedron->faces.items[f].first;
+    for (int i = 1; i < polyhedron->faces.items[f].count; i++)
+      if (edges[i].to != edges[0].from)
+        moments_add_triangle(moments, v[edges[0].from], v[edges[i].from], v[edges[i].to]);
+  }
+}
+
+/* Twice its area, along its normal. */
+static Vec3 face_span(const Polyhedron *polyhedron, const Face *face)
+{
+  const Vec3 *v = polyhedron->vertices.items, hub = face_corner(polyhedron, face, 0);
+  const Edge *edges = polyhedron->edges.items + face->first;
+  Vec3 span = vec(0, 0, 0);
+  for (int i = 1; i < face->count; i++)
+    span = vec_add(span, triangle_span((Triangle){{hub, v[edges[i].from], v[edges[i].to]}}));
+  return span;
+}
+
+double polyhedron_volume(const Polyhedron *polyhedron)
+{
+  double volume = 0;
+  for (size_t f = 0; f < polyhedron->faces.count; f++) {
+    const Face *face = &polyhedron->faces.items[f];
+    volume +=
+        vec_dot(face_span(polyhedron, face), vec_sub(face_corner(polyhedron, face, 0), polyhedron->vertices.items[0]));
+  }
+  return volume / 6;
 }
 
 double face_area(const Polyhedron *polyhedron, const Face *face)
 {
-  const Vec3 *v = polyhedron->vertices.items, hub = face_corner(polyhedron, face, 0);
-  const Edge *edges = polyhedron->edges.items + face->first;
-  double twice = 0;
-  for (int i = 1; i < face->count; i++)
-    twice += vec_dot(face->plane.normal, vec_cross(vec_sub(v[edges[i].from], hub), vec_sub(v[edges[i].to], hub)));
-  return twice / 2;
+  return vec_length(face_span(polyhedron, face)) / 2;
 }
 
 /* The same for an edge and its opposite, but for the last bit. */
@@ -138,45 +163,4 @@ size_t edges_cancel(Edge *edges, size_t count)
       edges[kept++] = edges[i];
   }
   return kept;
-}
-
-Bounds solid_bounds(const Solid *solid)
-{
-  Bounds bounds = BOUNDS_EMPTY;
-  for (size_t i = 0; i < solid->count; i++) bounds = bounds_join(bounds, polyhedron_bounds(&solid->items[i]));
-  return bounds;
-}
-
-/* A fan of signed triangles from any one corner covers a face once, whatever its shape. */
-Moments solid_moments(const Solid *solid)
-{
-  Moments moments = {.apex = solid->count ? solid->items[0].vertices.items[0] : vec(0, 0, 0)};
-  for (const Polyhedron *part = solid->items; part != solid->items + solid->count; part++)
-    for (size_t f = 0; f < part->faces.count; f++) {
-      const Edge *edges = part->edges.items + part->faces.items[f].first;
-      const Vec3 *v = part->vertices.items;
-      for (int i = 1; i < part->faces.items[f].count; i++)
-        if (edges[i].to != edges[0].from)
-          moments_add_triangle(&moments, v[edges[0].from], v[edges[i].from], v[edges[i].to]);
-    }
-  return moments;
-}
-
-void solid_truncate(Solid *solid, size_t count)
-{
-  while (solid->count > count) polyhedron_clear(&solid->items[--solid->count]);
-}
-
-void solid_clear(Solid *solid)
-{
-  solid_truncate(solid, 0);
-  free(solid->items);
-  *solid = (Solid){0};
-}
-
-void solids_clear(Solids *solids)
-{
-  for (size_t i = 0; i < solids->count; i++) solid_clear(&solids->items[i]);
-  free(solids->items);
-  *solids = (Solids){0};
 }

@@ -2,13 +2,13 @@
  * below the plane, and is closed by joining the places where its outline leaves to those where it returns, in order
  * along the cut. The cap is whatever edges are then left without an opposite. Round-off can swap two places that
  * coincide, but any pairing closes the face, so the result is always a closed surface. */
-#include "fracture/knife.h"
+#include "geometry/knife.h"
 
 typedef struct {
   size_t below, on, above;
 } Census;
 
-static Census mark_vertices(Knife *knife, const Polyhedron *polyhedron, HalfSpace plane)
+static Census mark_vertices(Knife *knife, const Polyhedron *polyhedron, Plane plane)
 {
   const size_t count = polyhedron->vertices.count;
   Census census = {0};
@@ -73,7 +73,7 @@ static void keep_side(Knife *knife, Polyhedron *polyhedron, const Face *face, Ve
     if (to >= 0) add_stop(knife, LEAVES, polyhedron, edge.to, along);
     LIST_PUSH(knife->spare.edges, edge);
   }
-  for (size_t i = 0; i < knife->stops[LEAVES].count; i++) {
+  for (size_t i = 0; i < knife->stops[LEAVES].count && i < knife->stops[RETURNS].count; i++) {
     const Edge edge = {knife->stops[LEAVES].items[i].vertex, knife->stops[RETURNS].items[i].vertex};
     if (edge.from != edge.to) LIST_PUSH(knife->spare.edges, edge);
   }
@@ -89,7 +89,8 @@ static void keep_whole(Knife *knife, const Polyhedron *polyhedron, const Face *f
   polyhedron_end_face(spare, face);
 }
 
-static void face_span(const Knife *knife, const Polyhedron *polyhedron, const Face *face, double *least, double *most)
+static void face_heights(const Knife *knife, const Polyhedron *polyhedron, const Face *face, double *least,
+                         double *most)
 {
   *least = INFINITY;
   *most = -INFINITY;
@@ -98,6 +99,16 @@ static void face_span(const Knife *knife, const Polyhedron *polyhedron, const Fa
     *least = lesser(*least, height);
     *most = greater(*most, height);
   }
+}
+
+/* Whether a face in the plane has the kept side behind it. A sliver's normal cannot tell, and the cap can do its job.
+ */
+static bool covers(const Knife *knife, const Polyhedron *polyhedron, const Face *face, Plane plane)
+{
+  Bounds bounds = BOUNDS_EMPTY;
+  for (int i = 0; i < face->count; i++) bounds = bounds_include(bounds, face_corner(polyhedron, face, i));
+  return vec_dot(face->plane.normal, plane.normal) * face_area(polyhedron, face) >
+         knife->tolerance * bounds_diagonal(bounds);
 }
 
 static void take_faces_from_spare(Knife *knife, Polyhedron *polyhedron)
@@ -117,7 +128,7 @@ static bool expose_seams(const Knife *knife, Polyhedron *polyhedron, FaceKind ki
     Face *face = &polyhedron->faces.items[f];
     double least, most;
     if (face->kind != FACE_SEAM) continue;
-    face_span(knife, polyhedron, face, &least, &most);
+    face_heights(knife, polyhedron, face, &least, &most);
     if (least != 0 || most != 0) continue;
     face->kind = kind;
     exposed = true;
@@ -138,7 +149,7 @@ static void add_cap(Knife *knife, const Face *cap, bool may_cancel)
   polyhedron_end_face(spare, cap);
 }
 
-Kept knife_clip(Knife *knife, Polyhedron *polyhedron, HalfSpace plane, FaceKind kind)
+Kept knife_clip(Knife *knife, Polyhedron *polyhedron, Plane plane, FaceKind kind)
 {
   const Census census = mark_vertices(knife, polyhedron, plane);
   if (!census.below) return polyhedron_empty(polyhedron), KEPT_NONE;
@@ -148,8 +159,8 @@ Kept knife_clip(Knife *knife, Polyhedron *polyhedron, HalfSpace plane, FaceKind 
   for (size_t f = 0; f < polyhedron->faces.count; f++) {
     const Face *face = &polyhedron->faces.items[f];
     double least, most;
-    face_span(knife, polyhedron, face, &least, &most);
-    if (most < 0 || (least == 0 && most == 0 && vec_dot(face->plane.normal, plane.normal) > 0))
+    face_heights(knife, polyhedron, face, &least, &most);
+    if (most < 0 || (least == 0 && most == 0 && covers(knife, polyhedron, face, plane)))
       keep_whole(knife, polyhedron, face);
     else if (least < 0)
       keep_side(knife, polyhedron, face, plane.normal, 1);
@@ -160,7 +171,7 @@ Kept knife_clip(Knife *knife, Polyhedron *polyhedron, HalfSpace plane, FaceKind 
   return KEPT_SOME;
 }
 
-Kept knife_clip_all(Knife *knife, Polyhedron *polyhedron, const HalfSpace *planes, size_t count, FaceKind kind)
+Kept knife_clip_all(Knife *knife, Polyhedron *polyhedron, const Plane *planes, size_t count, FaceKind kind)
 {
   Kept kept = KEPT_ALL;
   for (size_t i = 0; i < count && kept != KEPT_NONE; i++) {
@@ -170,14 +181,14 @@ Kept knife_clip_all(Knife *knife, Polyhedron *polyhedron, const HalfSpace *plane
   return kept;
 }
 
-void knife_score(Knife *knife, Polyhedron *polyhedron, HalfSpace plane)
+void knife_score(Knife *knife, Polyhedron *polyhedron, Plane plane)
 {
   const Census census = mark_vertices(knife, polyhedron, plane);
   if (!census.below || !census.above) return;
   for (size_t f = 0; f < polyhedron->faces.count; f++) {
     const Face *face = &polyhedron->faces.items[f];
     double least, most;
-    face_span(knife, polyhedron, face, &least, &most);
+    face_heights(knife, polyhedron, face, &least, &most);
     if (least < 0 && most > 0) {
       keep_side(knife, polyhedron, face, plane.normal, 1);
       keep_side(knife, polyhedron, face, plane.normal, -1);
@@ -195,7 +206,7 @@ void knife_compact(Knife *knife, Polyhedron *polyhedron)
   Edge *edges = polyhedron->edges.items;
   int kept = 0;
   for (size_t i = 0; i < polyhedron->vertices.count; i++) marks[i].link = -1;
-  for (size_t i = 0; i < polyhedron->edges.count; i++) marks[edges[i].from].link = 0;
+  for (size_t i = 0; i < polyhedron->edges.count; i++) marks[edges[i].from].link = marks[edges[i].to].link = 0;
   for (size_t i = 0; i < polyhedron->vertices.count; i++)
     if (marks[i].link == 0) polyhedron->vertices.items[marks[i].link = kept++] = polyhedron->vertices.items[i];
   for (size_t i = 0; i < polyhedron->edges.count; i++)

@@ -1,29 +1,22 @@
-/* Closed polyhedra, convex or not, and solids made of several.
+/* Closed polyhedra, convex or not.
  *
  * A face is a plane and a set of directed edges, in any order, with its area on their left. It may have holes and
- * islands. Cutting needs no more than that, so loops are traced and triangulated only once, at the end (polygon.h). */
+ * islands. Cutting needs no more than that, so it never traces a loop or splits a face into triangles. */
 #pragma once
 
-#include <stdint.h>
+#include "geometry/surface.h"
 
-#include "geometry/hull.h"
-
-/* The points with normal . x <= offset; the normal is a unit vector. */
-typedef struct {
-  Vec3 normal;
-  double offset;
-} HalfSpace;
-
-typedef LIST(HalfSpace) HalfSpaces;
+/* As a half-space, a plane stands for what lies behind it. */
+typedef LIST(Plane) Planes;
 
 typedef enum {
   FACE_OUTER,
-  FACE_INNER, /* laid bare by the fracture */
+  FACE_INNER, /* laid bare by a fracture */
   FACE_SEAM   /* between two parts of one solid, so no part of its surface */
 } FaceKind;
 
 typedef struct {
-  HalfSpace plane;
+  Plane plane;
   FaceKind kind;
   int first, count; /* its run of edges */
 } Face;
@@ -39,24 +32,20 @@ typedef struct {
   bool convex; /* known to be */
 } Polyhedron;
 
-/* Parts that do not overlap. */
-typedef LIST(Polyhedron) Solid;
-typedef LIST(Solid) Solids;
-
-static inline double height_above(HalfSpace plane, Vec3 point)
+static inline double height_above(Plane plane, Vec3 point)
 {
   return vec_dot(plane.normal, point) - plane.offset;
 }
 
-static inline HalfSpace other_side(HalfSpace plane)
+static inline Plane other_side(Plane plane)
 {
-  return (HalfSpace){vec_negate(plane.normal), -plane.offset};
+  return (Plane){vec_negate(plane.normal), -plane.offset};
 }
 
-static inline HalfSpace half_space_moved(HalfSpace plane, Pose pose)
+static inline Plane plane_moved(Plane plane, Pose pose)
 {
   const Vec3 normal = quat_rotate(pose.rotation, plane.normal);
-  return (HalfSpace){normal, plane.offset + vec_dot(normal, pose.position)};
+  return (Plane){normal, plane.offset + vec_dot(normal, pose.position)};
 }
 
 /* Where the face's edge of that number starts. */
@@ -65,14 +54,25 @@ static inline Vec3 face_corner(const Polyhedron *polyhedron, const Face *face, i
   return polyhedron->vertices.items[polyhedron->edges.items[face->first + edge].from];
 }
 
+/* Makes a face like `model` of the edges that were added since the last face, if there are any. */
+static inline void polyhedron_end_face(Polyhedron *polyhedron, const Face *model)
+{
+  const Face *last = polyhedron->faces.count ? &polyhedron->faces.items[polyhedron->faces.count - 1] : NULL;
+  const int first = last ? last->first + last->count : 0, count = (int)polyhedron->edges.count - first;
+  if (!count) return;
+  LIST_PUSH(polyhedron->faces, *model);
+  polyhedron->faces.items[polyhedron->faces.count - 1].first = first;
+  polyhedron->faces.items[polyhedron->faces.count - 1].count = count;
+}
+
 /* In the order xlo, xhi, ylo, ... */
-void box_sides(Bounds box, HalfSpace sides[6]);
+void box_sides(Bounds box, Plane sides[6]);
 
 /* Replaces what the polyhedron held. */
 void polyhedron_make_box(Polyhedron *polyhedron, Bounds box, FaceKind kind);
-/* Makes a face like `model` of the edges that were added since the last face, if there are any. */
-void polyhedron_end_face(Polyhedron *polyhedron, const Face *model);
 void polyhedron_add_triangle(Polyhedron *polyhedron, const int corners[3], FaceKind kind);
+/* If its triangles do not share points, neither will the faces of a cut. */
+Polyhedron polyhedron_of(const Surface *closed);
 Polyhedron polyhedron_copy(const Polyhedron *polyhedron);
 /* Keeps its memory. */
 void polyhedron_empty(Polyhedron *polyhedron);
@@ -81,16 +81,10 @@ void polyhedron_move(Polyhedron *polyhedron, Pose pose);
 
 Bounds polyhedron_bounds(const Polyhedron *polyhedron);
 /* The least and greatest height of a vertex. */
-void polyhedron_span(const Polyhedron *polyhedron, HalfSpace plane, double *least, double *most);
-Moments polyhedron_moments(const Polyhedron *polyhedron);
+void polyhedron_span(const Polyhedron *polyhedron, Plane plane, double *least, double *most);
+void polyhedron_add_moments(const Polyhedron *polyhedron, Moments *moments);
+double polyhedron_volume(const Polyhedron *polyhedron);
 double face_area(const Polyhedron *polyhedron, const Face *face);
 
 /* Removes pairs of opposite edges, and returns how many edges are left. */
 size_t edges_cancel(Edge *edges, size_t count);
-
-Bounds solid_bounds(const Solid *solid);
-Moments solid_moments(const Solid *solid);
-/* Frees the parts from `count` on. */
-void solid_truncate(Solid *solid, size_t count);
-void solid_clear(Solid *solid);
-void solids_clear(Solids *solids);
