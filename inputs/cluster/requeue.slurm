@@ -20,18 +20,24 @@ if [[ $end =~ ^[0-9]+$ ]]; then
   set -- "$@" time.wall_limit=$((left > margin ? left - margin : left / 2))
 fi
 
-# After SIGTERM, mpirun would leave the ranks only a second for their checkpoint.
-export OMPI_MCA_odls_base_sigkill_timeout=25
+# After SIGTERM, mpirun waits twice this long for the ranks to write their checkpoint; by default, 2 seconds in all.
+export OMPI_MCA_odls_base_sigkill_timeout=12
 $launcher "$pumice" run "$deck" "$@" --out "$folder" --restart &
 run=$!
 
 # The script must outlive the run, or Slurm kills the ranks at once.
 trap 'kill -USR1 $run' USR1
-trap 'cancelled=yes' TERM
+trap 'terminated=$(date +%s)' TERM
 while kill -0 $run 2>/dev/null; do wait $run; done
-wait $run || exit
+wait $run
+status=$?
 
-reason=$(sed -n 's/^  "reason": "\(.*\)",$/\1/p' "$folder/summary.json")
-if [[ ! $cancelled && ($reason == wall_limit || $reason == signal) ]]; then
+# SIGTERM before the limit is scancel, or a pre-emption that Slurm requeues by itself. Launchers call it a failure.
+if [[ $terminated ]]; then
+  [[ $left ]] && ((terminated >= end)) || exit $status
+elif ((status != 0)); then
+  exit $status
+fi
+if grep -Eq '^  "reason": "(wall_limit|signal)"' "$folder/summary.json"; then
   scontrol requeue "$SLURM_JOB_ID"
 fi

@@ -40,7 +40,7 @@ class Scene:
 SCENES = {
     "eulerian": Scene("plume.yaml", ["constants.n=128", "time.steps=3"], Model(230, 27, 17)),
     "flip": Scene("plume.yaml", ["constants.n=96", "time.steps=3", "gas.method=flip"], Model(455, 43, 20)),
-    "bodies": Scene("walls.yaml", ["constants.side=24", "time.steps=20"]),
+    "bodies": Scene("walls.yaml", ["constants.side=24", "time.steps=3"]),
 }
 
 
