@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BENCHMARKS = Path(__file__).resolve().parents[2] / "inputs" / "benchmarks"
+BOND = '["0.4*i + 0.1*mod(k, 2)", "0.2*j + 0.05*mod(k, 2)", 0.2*(k + 0.5)]'  # all bricks in one island
 COLUMNS = {"memory": 1, "bytes": 1024, "messages": 1, "collectives": 1, "collective_bytes": 1}  # and their units
 
 
@@ -40,7 +41,8 @@ class Scene:
 SCENES = {
     "eulerian": Scene("plume.yaml", ["constants.n=128", "time.steps=3"], Model(230, 27, 17)),
     "flip": Scene("plume.yaml", ["constants.n=96", "time.steps=3", "gas.method=flip"], Model(455, 43, 20)),
-    "bodies": Scene("walls.yaml", ["constants.side=24", "time.steps=3"]),
+    "walls": Scene("walls.yaml", ["constants.side=24", "time.steps=3"]),
+    "block": Scene("walls.yaml", ["time.steps=3", "bodies.brick.repeat=[40, 60, 6]", f"bodies.brick.position={BOND}"]),
 }
 
 

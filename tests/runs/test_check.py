@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from conftest import needs_paraview
+from conftest import PROGRAM, needs_paraview
 
 DECK = """
 constants: {n: 2048}
@@ -13,6 +13,10 @@ gas: {}
 """
 BRICKS = "bodies.brick={shape: {box: [0.01, 0.01, 0.01]}, position: [0.02*i, 0.02*j, 0.5 + 0.02*k], %s}"
 UNITS = {"kB": 2**10, "MB": 2**20, "GB": 2**30, "TB": 2**40}
+
+plain_memory = pytest.mark.skipif(
+    PROGRAM.exists() and b"__asan_init" in PROGRAM.read_bytes(), reason="AddressSanitizer takes memory of its own"
+)
 
 
 def check(pumice, *words, **options):
@@ -24,6 +28,7 @@ def size_in(report, line):
     return float(number) * UNITS[unit]
 
 
+@plain_memory
 def test_a_huge_deck_is_described_in_little_memory(pumice):
     command = 'ulimit -d 600000 && exec "$0" check deck.yaml "$@" --ranks 512'
     pumice.write("deck.yaml", DECK)
@@ -39,6 +44,7 @@ def test_ranks_without_cells_are_told(pumice):
     assert "at most 4 x 4 x 4 cells; 3 more have none" in check(pumice, "constants.n=8", "--ranks", "11")
 
 
+@plain_memory
 def test_memory_and_disk_are_those_of_the_run(pumice):
     words = ["constants.n=40", "gas.method=flip", "output.every=0.02", "checkpoint.every=0.02"]
     report, run = check(pumice, *words, "--ranks", "2"), pumice.run(DECK, *words, ranks=2)
@@ -48,7 +54,7 @@ def test_memory_and_disk_are_those_of_the_run(pumice):
     )
     assert size_in(report, "frames") == pytest.approx(frames / 3, rel=0.05)
     assert size_in(report, "checkpoints") == pytest.approx(checkpoints / 2, rel=0.05)
-    # Libraries and sanitizers differ in what they take at rest, so only the grid's part is compared.
+    # Libraries differ in what they take at rest, so only the grid's part is compared.
     tiny = [*words, "constants.n=8"]
     at_rest = size_in(check(pumice, *tiny, "--ranks", "2"), "memory") / UNITS["MB"]
     growth = max(run.summary["memory_mb"]) - max(pumice.run(DECK, *tiny, ranks=2).summary["memory_mb"])
@@ -101,6 +107,7 @@ def test_a_catalyst_script_is_read(pumice, script, message):
         ("ulimit -d 1000000", ["gas=null", BRICKS % "repeat: [200, 200, 100]"], "use fewer bodies"),
     ],
 )
+@plain_memory
 def test_a_run_that_cannot_fit_is_refused_at_once(pumice, limit, words, message):
     command = f'{limit} && exec "$0" run deck.yaml "$@" --out out'
     pumice.write("deck.yaml", DECK)
