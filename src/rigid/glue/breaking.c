@@ -1,9 +1,13 @@
 /* A cycle is first solved with every bond holding. Where that overloads bonds, the worst of them break, and their
  * island goes back and is solved again, so that a blow which frees a piece is not also borne by the rest. Each attempt
- * breaks a wider band of loads, and the last all that are too great. */
+ * breaks a wider band of loads, and the last all that are too great. A violent blow gets spare attempts, in which only
+ * the struck pieces and the worst bonds give way: the loads of stopping it dead would shatter a whole building. */
 #include "rigid/glue/glue.h"
 
-#define NEAR_PEAK 0.7 /* overloaded bonds break together if they bear this share of their cluster's greatest load */
+#define NEAR_PEAK 0.7  /* overloaded bonds break together if they bear this share of their cluster's greatest load */
+#define VIOLENT 8      /* the usage from which a load is taken to be a blow that the cluster cannot pass on */
+#define LOCAL_BAND 0.1 /* as NEAR_PEAK, for the bonds of a piece that is struck */
+#define OWN_SHARE 0.1  /* of a bond's load; bending makes a stress several times the force over the area */
 
 /* The moving chunks as they were before an attempt, one after another. */
 typedef struct {
@@ -64,6 +68,11 @@ static PetscErrorCode mark_islands(Rigid *rigid, const bool *bodies, bool *islan
   PetscFunctionReturn(0);
 }
 
+typedef struct {
+  int left;
+  int spare; /* are used instead while a blow is violent */
+} Attempts;
+
 /* What an attempt has done. */
 typedef struct {
   Blow *blows;    /* on each owned body */
@@ -91,32 +100,61 @@ static PetscErrorCode find_peaks(Rigid *rigid, Gathering *gathering, const Damag
   return meeting_hold(&gathering->meeting, peaks, sizeof *peaks, fold_greater);
 }
 
-/* Collective. A piece that is driven into something which cannot give way loses all its bonds. */
-static PetscErrorCode assess(Rigid *rigid, int attempts_left, Damage *damage)
+/* What a bond must know of its ends, which may be ghosts. */
+typedef struct {
+  double load; /* the size of the force that it has borne */
+  bool crushed;
+} Strain;
+
+/* Whether a blow on one of the bond's own pieces is enough to explain its overload. */
+static bool is_knocked_out(const Bond *bond, const Strain *strains, double peak)
 {
-  bool *crushed = NEW(bool, rigid->bodies.count);
+  const double load = greater(strains[bond->edge.a].load, strains[bond->edge.b].load);
+  return bond->usage > greater(1, LOCAL_BAND * peak) && load > OWN_SHARE * bond->usage * bond->strength * bond->area;
+}
+
+/* Collective. Marks the bonds that break. A piece that is driven into something which cannot give way loses all. */
+static PetscErrorCode choose_cracks(Rigid *rigid, Gathering *gathering, const Strain *strains, Attempts *attempts,
+                                    Damage *damage)
+{
+  double *peaks = NEW(double, gathering->meeting.seats.count);
+  bool any_violent = false;
+  PetscFunctionBeginUser;
+  PetscCall(find_peaks(rigid, gathering, damage, peaks));
+  for (size_t i = 0; i < rigid->bonds.count; i++) {
+    const Bond *bond = &rigid->bonds.items[i];
+    if (gathering->seats[bond->edge.a] < 0) continue;
+    const double peak = peaks[gathering->seats[bond->edge.a]];
+    const bool violent = attempts->spare && peak > VIOLENT;
+    const double band = lesser(NEAR_PEAK * peak, violent ? peak : pow(peak, 1 - 1.0 / attempts->left));
+    damage->broken[i] = bond->usage > greater(band, 1) || is_knocked_out(bond, strains, peak) ||
+                        strains[bond->edge.a].crushed || strains[bond->edge.b].crushed;
+    damage->loosened[bond->edge.a] |= damage->broken[i];
+    any_violent |= violent;
+  }
+  free(peaks);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any_violent, 1, MPI_C_BOOL, MPI_LOR, rigid->world->comm));
+  --*(any_violent ? &attempts->spare : &attempts->left);
+  PetscFunctionReturn(0);
+}
+
+/* Collective. */
+static PetscErrorCode assess(Rigid *rigid, Attempts *attempts, Damage *damage)
+{
+  Strain *strains = NEW(Strain, rigid->bodies.count);
   Gathering gathering;
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++) {
-    damage->loosened[i] = is_released(&rigid->bodies.items[i], &damage->blows[i]);
-    crushed[i] = damage->blows[i].crushed;
+    const Body *body = &rigid->bodies.items[i];
+    damage->loosened[i] = is_released(body, &damage->blows[i]);
+    strains[i] = (Strain){body->glued ? vec_length(body->glued->borne.velocity) : 0, damage->blows[i].crushed};
   }
-  PetscCall(halo_fetch(rigid, crushed, sizeof *crushed));
+  PetscCall(halo_fetch(rigid, strains, sizeof *strains));
   PetscCall(gathering_open(rigid, NULL, &gathering));
   PetscCall(loads_weigh(rigid, &gathering));
-  double *peaks = NEW(double, gathering.meeting.seats.count);
-  PetscCall(find_peaks(rigid, &gathering, damage, peaks));
-  for (size_t i = 0; i < rigid->bonds.count; i++) {
-    const Bond *bond = &rigid->bonds.items[i];
-    if (gathering.seats[bond->edge.a] < 0) continue;
-    const double peak = peaks[gathering.seats[bond->edge.a]];
-    const bool overloaded =
-        bond->usage > 1 && bond->usage > lesser(NEAR_PEAK * peak, pow(peak, 1 - 1.0 / attempts_left));
-    damage->loosened[bond->edge.a] |= damage->broken[i] = overloaded || crushed[bond->edge.a] || crushed[bond->edge.b];
-  }
-  free(peaks);
-  free(crushed);
+  PetscCall(choose_cracks(rigid, &gathering, strains, attempts, damage));
   PetscCall(gathering_close(&gathering));
+  free(strains);
   PetscFunctionReturn(0);
 }
 
@@ -158,16 +196,16 @@ static PetscErrorCode inflict(Rigid *rigid, const Damage *damage, const bool *da
 }
 
 /* Collective. `islands` are those with moving glue, and become those that must be solved again, if `any`. */
-static PetscErrorCode attempt(Rigid *rigid, Cycle cycle, int attempts_left, bool *islands, Snapshot *snapshot,
+static PetscErrorCode attempt(Rigid *rigid, Cycle cycle, Attempts *attempts, bool *islands, Snapshot *snapshot,
                               bool *any)
 {
   Damage damage = {NEW(Blow, rigid->owned), NEW(bool, rigid->owned), NEW(bool, rigid->bonds.count)};
   bool *damaged = NEW(bool, rigid->islands.seats.count);
   PetscFunctionBeginUser;
-  if (attempts_left) take_snapshot(rigid, islands, snapshot);
+  if (attempts->left) take_snapshot(rigid, islands, snapshot);
   const PetscErrorCode code = solver_advance(rigid, cycle);
   if (!code) PetscCall(loads_bear(rigid, cycle, damage.blows));
-  if (!code && attempts_left) PetscCall(assess(rigid, attempts_left, &damage));
+  if (!code && attempts->left) PetscCall(assess(rigid, attempts, &damage));
   PetscCall(mark_islands(rigid, damage.loosened, damaged, any));
   if (*any) {
     go_back(rigid, islands, damaged, snapshot);
@@ -189,8 +227,8 @@ PetscErrorCode glue_advance(Rigid *rigid, Cycle cycle)
   for (size_t i = 0; i < rigid->owned; i++) glued[i] = rigid->bodies.items[i].glued && rigid->bodies.items[i].moving;
   PetscCall(mark_islands(rigid, glued, islands, &any));
   PetscErrorCode code = any ? 0 : solver_advance(rigid, cycle);
-  for (int left = rigid->crack_passes; any && !code; left--)
-    code = attempt(rigid, cycle, left, islands, &snapshot, &any);
+  for (Attempts attempts = {rigid->crack_passes, 2 * rigid->crack_passes}; any && !code;)
+    code = attempt(rigid, cycle, &attempts, islands, &snapshot, &any);
   free(snapshot.joints.items);
   free(snapshot.contacts.items);
   free(snapshot.bodies.items);
