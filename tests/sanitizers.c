@@ -26,7 +26,7 @@ const char *__ubsan_default_options(void)
 const char *__lsan_default_suppressions(void)
 {
   return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:libpmix.so\nleak:libhwloc.so\nleak:hwloc_\n"
-         "leak:libevent\nleak:/mca_\nleak:vasprintf\n";
+         "leak:libevent\nleak:mca_\nleak:vasprintf\n";
 }
 
 /* Python, ParaView and graphics drivers leave thousands of blocks behind, so a run with Catalyst goes unchecked. */
