@@ -147,7 +147,7 @@ static void draw_distances(Canvas *canvas, const BodyImage *bodies, size_t count
 {
   const Grid *grid = canvas->solids->grid;
   for (size_t n = 0; n < count; n++) {
-    if (is_thin(&grid->domain, bodies[n].shape) != thin) continue;
+    if (is_thick(&grid->domain, bodies[n].shape) == thin) continue;
     const Range cells = cells_near(grid, &bodies[n], DRAW_MARGIN);
     LIST_PUSH(canvas->painted, cells);
     draw_distance(canvas, bodies, (int32_t)n, cells);

@@ -16,10 +16,20 @@ enum { CORNER_PASSED = 1, ANCHOR_PASSED = 2 };
 /* In cells. Without it, a path could run along the seam between two bodies that touch on a line of the grid. */
 static const Vec3 off_the_seams = {{1.0e-6, 1.4142e-6, 1.7321e-6}};
 
-bool is_thin(const Domain *domain, const Shape *shape)
+static double cell_diagonal(const Domain *domain)
 {
   const Vec3 h = domain->spacing;
-  return shape_thickness(shape) < vec_length(vec(h.x, h.y, domain->dimensions == 3 ? h.z : 0));
+  return vec_length(vec(h.x, h.y, domain->dimensions == 3 ? h.z : 0));
+}
+
+bool is_thin(const Domain *domain, const Shape *shape)
+{
+  return shape_thickness(shape) < cell_diagonal(domain);
+}
+
+bool is_thick(const Domain *domain, const Shape *shape)
+{
+  return !is_thin(domain, shape) || (shape->volume > 0 && shape->thickness >= 2 * cell_diagonal(domain));
 }
 
 PetscErrorCode thin_place_anchors(Canvas *canvas)

@@ -172,17 +172,23 @@ def test_a_sheet_is_a_source_only_with_a_thickness(pumice):
     assert pumice.run(deck, f"sources.a.shape.thickness={2 * half}")["smoke_mass"][-1] == pytest.approx(steiner, 5e-3)
 
 
-def test_no_smoke_passes_a_sheet(pumice):
-    wavy = lattice(lambda y, z: (0.5 + 0.1 * np.sin(6 * y + 3 * z), y, z), *[np.linspace(-0.1, 1.1, 9)] * 2)
-    save(pumice, "sheet.obj", obj(wavy))
+WAVY_SHEET = lattice(lambda y, z: (0.5 + 0.1 * np.sin(6 * y + 3 * z), y, z), *[np.linspace(-0.1, 1.1, 9)] * 2)
+FIN = [(0.6, 0.1), (0.52, 0.1), (0.46, 1.1), (0.45, 1.1), (0.51, 0.1), (0.3, 0.1)]
+FINNED_BLOCK = prism([(-1, -2), (2, -2), *FIN], depth=2)
+
+
+@pytest.mark.parametrize(("mesh", "y"), [(WAVY_SHEET, 0), (FINNED_BLOCK, -0.5)], ids=["sheet", "fin"])
+def test_no_smoke_passes_a_thin_wall(pumice, mesh, y):
+    save(pumice, "sheet.obj", obj(mesh))
     result = pumice.run(
         GAS + "bodies: {wall: {shape: {mesh: sheet.obj}, motion: static}}",
         "time.steps=12",
+        f"bodies.wall.position=[0, {y}, 0]",
         "domain.cells=[16,16,16]",
         "gas.initial={smoke: x < 0.3, velocity: ['2*(z-0.5)', 0, '-2*(x-0.5)']}",
         "probes.beyond={value: smoke, reduce: max, where: x > 0.65}",
         "probes.near={value: smoke, reduce: max, where: x > 0.4}",
     )
-    assert "thin sheet" in result.text
+    assert ("thin sheet" in result.text) == (mesh is WAVY_SHEET)
     assert result["near"][-1] > 0.1
     assert result["beyond"][-1] == 0
