@@ -14,8 +14,9 @@ static const char help[] =
     "  pumice run DECK [KEY=VALUE ...] [--out DIR] [--restart | --force] [PETSc options]\n"
     "      Runs the deck into DIR, by default out/NAME. --force replaces earlier results there, and\n"
     "      --restart continues from their last checkpoint, on any number of ranks.\n"
-    "  pumice check DECK [KEY=VALUE ...] [--ranks N]\n"
+    "  pumice check DECK [KEY=VALUE ...] [--restart [--out DIR]] [--ranks N]\n"
     "      Validates the deck. Prints it resolved, with its layout, memory and disk use on N ranks.\n"
+    "      With --restart, also says whether it can continue the run in DIR.\n"
     "  pumice converge DECK [KEY=VALUE ...] --cells 16,32,64 | --dt 0.1,0.05,0.025 [--out DIR] [--restart | --force]\n"
     "      Refines the cells along x, or the step. Gives errors, observed orders and extrapolated values.\n"
     "  pumice sweep DECK KEY=V1,V2 ... [--cases FILE] [--groups G] [--out DIR] [--restart | --force]\n"
@@ -38,7 +39,7 @@ typedef struct {
 
 static const Command commands[] = {
     {"run", "--out --restart --force", command_run, NULL},
-    {"check", "--ranks", command_check, NULL},
+    {"check", "--out --restart --ranks", command_check, NULL},
     {"converge", "--cells --dt --out --restart --force", command_converge, NULL},
     {"sweep", "--cases --groups --out --restart --force", command_sweep, NULL},
     {"report", "", NULL, command_report},
@@ -79,7 +80,7 @@ static int run_with_petsc(const Command *command, const Arguments *arguments)
 {
   int argc = (int)arguments->petsc.count - 1, rank;
   char **argv = arguments->petsc.items;
-  const bool restartable = words_find(command->options, "--restart") >= 0;
+  const bool restartable = command->on_deck != command_check;
   if (restartable) signals_listen();
   if (PetscInitialize(&argc, &argv, NULL, NULL) || error_install_handler()) return EXIT_RUN_FAILED;
   if (restartable) signals_listen();

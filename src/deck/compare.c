@@ -5,6 +5,7 @@
  * used. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <string.h>
 
 #include "deck/node.h"
@@ -74,6 +75,15 @@ static void add_file_digest(Text *text, const char *path)
   text_add(text, "a file with the digest %016" PRIx64, digest);
 }
 
+/* All that is left to go by, if the file may be gone. */
+static void add_last_name(Text *text, const char *path)
+{
+  char *copy = text_format("%s", path);
+  text_add(text, ".../");
+  add_escaped(text, basename(copy));
+  free(copy);
+}
+
 static void add_value(Text *text, const DeckNode *node, bool fixed)
 {
   if (node->kind == NODE_LIST) {
@@ -92,7 +102,7 @@ static void add_value(Text *text, const DeckNode *node, bool fixed)
   } else if (node->expression) {
     add_number(text, node);
   } else if (fixed && node->key && node->key->type == KEY_PATH) {
-    add_file_digest(text, node->text);
+    node->key->unchecked ? add_last_name(text, node->text) : add_file_digest(text, node->text);
   } else {
     add_escaped(text, node->text);
   }
@@ -140,7 +150,8 @@ char *deck_settings(const DeckNode *node)
   text_add(&text, "%s", "");
   for (size_t i = 0; i < settings.count; i++) {
     const Setting *setting = &settings.items[i];
-    text_add(&text, "%c%s\t%s\n", "vVfF"[2 * setting->fixed + setting->given], setting -> path, setting -> value);
+    const char mark = setting->fixed ? 'F' : 'V';
+    text_add(&text, "%c%s\t%s\n", setting->given ? mark : tolower(mark), setting->path, setting->value);
   }
   settings_clear(&settings);
   return text.chars;

@@ -48,7 +48,7 @@ typedef struct Key { /* NOLINT(clang-analyzer-optin.performance.Padding): tables
   const char *only_if;   /* has an effect only if an earlier sibling is so: "type=inflow noslip", "body", "!dt" */
   const char *shorthand; /* KEY_SECTION: a lone word stands for {shorthand: word} */
   const char *more_from; /* KEY_SECTION: the names in the map at this path are keys too, like `each` */
-  bool or_folder;        /* KEY_PATH: may name a folder */
+  bool unchecked;        /* KEY_PATH: may name a folder, or nothing; whoever reads it must check */
   KeyRestart restart;
   const struct Key *keys;
   const struct Key *each;

@@ -36,10 +36,11 @@ static PetscErrorCode resolve_path(DeckNode *node)
   set_text(node, text_format("%.*s%s", folder_length, deck, node->text));
   struct stat status;
   char *absolute = access(node->text, R_OK) ? NULL : realpath(node->text, NULL);
+  if (!absolute && node->key->unchecked) return 0;
   DeckCheck(absolute, node, "cannot read %s (%s); paths are relative to the deck", node->text, strerror(errno));
   set_text(node, absolute);
-  DeckCheck(!stat(absolute, &status) && (S_ISREG(status.st_mode) || (node->key->or_folder && S_ISDIR(status.st_mode))),
-            node, "%s is not a file; name one", absolute);
+  DeckCheck(node->key->unchecked || (!stat(absolute, &status) && S_ISREG(status.st_mode)), node,
+            "%s is not a file; name one", absolute);
   return 0;
 }
 

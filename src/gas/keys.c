@@ -27,7 +27,7 @@ static const Key initial_keys[] = {
     {"smoke", KEY_NUMBER, "0", NULL, "concentration", .variables = "x y z t", .restart = RESTART_FIXED},
     {"temperature", KEY_NUMBER, NULL, "K", "ambient if absent", .variables = "x y z t", .restart = RESTART_FIXED},
     {"from", KEY_PATH, NULL, NULL, "another run's folder or checkpoint, on any grid; its gas replaces the above",
-     .or_folder = true},
+     .unchecked = true, .restart = RESTART_FIXED},
     {0}};
 
 static const Key exact_keys[] = {

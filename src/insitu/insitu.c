@@ -170,6 +170,15 @@ PetscErrorCode insitu_run(void *self, const Step *step)
   PetscFunctionReturn(0);
 }
 
+void insitu_warn_of_leftovers(const Insitu *insitu)
+{
+  if (insitu->world->rank == 0 && folder_holds(insitu->folder, "."))
+    world_warn(
+        insitu->world,
+        "%s still holds files; if an earlier run's script wrote them, remove them, or they will mix with this run's",
+        insitu->folder);
+}
+
 PetscErrorCode insitu_rewind(const char *folder, const InsituPast *past)
 {
   char *values = text_format("%s/insitu/values.csv", folder);

@@ -29,6 +29,8 @@ PetscErrorCode insitu_run(void *insitu, const Step *step);
 /* Collective. Lets the script finish, after the last step of a run that did not fail. */
 PetscErrorCode insitu_finish(Insitu *insitu);
 
+/* Call it when the folder has been emptied for a new run. What scripts write is not ours to remove. */
+void insitu_warn_of_leftovers(const Insitu *insitu);
 /* For rank 0, at a restart: removes the values and built-in pictures of later calls. Raises ERROR_RUN. */
 PetscErrorCode insitu_rewind(const char *folder, const InsituPast *past);
 

@@ -1,4 +1,4 @@
-/* pumice knows its own files by their names or from a manifest, and a resolved deck or a report by its first line. It
+/* pumice knows its own files by their names or from a manifest, and those with common names by how they start. It
  * removes nothing else. */
 #include "io/folder.h"
 
@@ -16,11 +16,11 @@
 #define RESOLVED_DECK_MARK "# Resolved by pumice"
 #define REPORT_MARK "<!DOCTYPE html><!-- Written by pumice"
 
-/* What a run and its report write, in the order of removal. Checkpoints go first, so that a folder which is half
- * emptied cannot be continued. The run's own folder comes last. */
+/* What a run and its report write, in the order of removal: a folder that is half emptied must not seem finished or fit
+ * to continue, and must still show whose it is. So the summary goes before all of these, and the deck after. */
 static const struct {
   const char *subfolder;
-  const char *patterns[9];
+  const char *patterns[7];
 } written[] = {
     {"/" CHECKPOINT_FOLDER, {CHECKPOINT_PATTERN}},
     {"/frames", {"grid_#.hdf", "particles_#.hdf", "bodies_#.hdf", "bonds_#.hdf", "joints_#.hdf"}},
@@ -28,8 +28,8 @@ static const struct {
     {"/lines", {FOLDER_MANIFEST}},
     {"/plots", {FOLDER_MANIFEST}},
     {"",
-     {"deck.yaml", "diagnostics.csv", "summary.json", "grid.xmf", "particles.hdf.series", "bodies.hdf.series",
-      "bonds.hdf.series", "joints.hdf.series"}},
+     {"diagnostics.csv", "grid.xmf", "particles.hdf.series", "bodies.hdf.series", "bonds.hdf.series",
+      "joints.hdf.series"}},
 };
 
 void paths_free(Paths *paths)
@@ -127,13 +127,23 @@ static bool starts_with(const char *path, const char *mark)
 {
   char start[64] = "";
   FILE *file = fopen(path, "r");
-  const bool marked = file && fgets(start, sizeof start, file) && !strncmp(start, mark, strlen(mark));
+  const bool marked = file && fread(start, 1, sizeof start - 1, file) && !strncmp(start, mark, strlen(mark));
   if (file) fclose(file);
   return marked;
 }
 
+static void find_matches(const char *folder, const char *const *patterns, Paths *results)
+{
+  DIR *directory = opendir(folder);
+  for (const struct dirent *entry; directory && (entry = readdir(directory));)
+    for (const char *const *pattern = patterns; *pattern; pattern++)
+      if (matches(*pattern, entry->d_name)) LIST_PUSH(*results, text_format("%s/%s", folder, entry->d_name));
+  if (directory) closedir(directory);
+}
+
 static void find_results(const char *folder, Paths *results)
 {
+  find_matches(folder, (const char *[]){"summary.json", NULL}, results);
   char *report = text_format("%s/report.html", folder);
   if (starts_with(report, REPORT_MARK))
     LIST_PUSH(*results, report);
@@ -142,33 +152,55 @@ static void find_results(const char *folder, Paths *results)
   for (int place = 0; place < LENGTH(written); place++) {
     char *path = text_format("%s%s", folder, written[place].subfolder);
     if (!strcmp(written[place].patterns[0], FOLDER_MANIFEST)) folder_list_written(path, results);
-    DIR *directory = opendir(path);
-    for (const struct dirent *entry; directory && (entry = readdir(directory));)
-      for (const char *const *pattern = written[place].patterns; *pattern; pattern++)
-        if (matches(*pattern, entry->d_name)) LIST_PUSH(*results, text_format("%s/%s", path, entry->d_name));
-    if (directory) closedir(directory);
+    find_matches(path, written[place].patterns, results);
     free(path);
   }
+  find_matches(folder, (const char *[]){"deck.yaml", NULL}, results);
+}
+
+static bool is_draft(const char *path)
+{
+  const char *mark = strstr(strrchr(path, '/'), DRAFT_MARK);
+  return mark && !strstr(mark, ".csv"); /* a line probe may have any name */
+}
+
+bool folder_holds_results(const char *folder)
+{
+  Paths results = {0};
+  bool any = false;
+  find_results(folder, &results);
+  for (size_t i = 0; i < results.count; i++) any = any || !is_draft(results.items[i]);
+  paths_free(&results);
+  return any;
 }
 
 void folder_reopen(const char *folder)
 {
   Paths results = {0};
   find_results(folder, &results);
-  for (size_t i = 0; i < results.count; i++) {
-    const char *name = strrchr(results.items[i], '/') + 1, *mark = strstr(name, DRAFT_MARK);
-    if (!strcmp(name, "summary.json") || (mark && !strstr(mark, ".csv"))) unlink(results.items[i]);
-  }
+  for (size_t i = 0; i < results.count; i++)
+    if (is_draft(results.items[i]) || !strcmp(strrchr(results.items[i], '/'), "/summary.json"))
+      unlink(results.items[i]);
   paths_free(&results);
 }
 
-static bool holds_users_deck(const char *folder)
+/* The name of a user's file that one of the run's would replace, or NULL. Beside our deck, the others are ours too. */
+static const char *find_foreign(const char *folder)
 {
-  char *path = text_format("%s/deck.yaml", folder);
-  struct stat status;
-  const bool foreign = !lstat(path, &status) && !starts_with(path, RESOLVED_DECK_MARK);
-  free(path);
-  return foreign;
+  static const struct {
+    const char *name, *mark;
+  } common[] = {{"deck.yaml", RESOLVED_DECK_MARK},
+                {"diagnostics.csv", "step,time,dt"},
+                {"summary.json", "{\n  \"format_version\""}};
+  for (int n = 0; n < LENGTH(common); n++) {
+    char *path = text_format("%s/%s", folder, common[n].name);
+    struct stat status;
+    const bool has_content = !lstat(path, &status) && status.st_size, is_ours = starts_with(path, common[n].mark);
+    free(path);
+    if (has_content && !is_ours) return common[n].name;
+    if (is_ours && n == 0) break;
+  }
+  return NULL;
 }
 
 /* Returns 0 or an errno. */
@@ -224,10 +256,11 @@ static PetscErrorCode claim(World *world, const char *folder, bool reused, Lock 
   Paths results = {0};
   PetscFunctionBeginUser;
   InputCheck(*folder, "the output folder has no name; give one with --out");
-  InputCheck(!holds_users_deck(folder),
-             "%s/deck.yaml was not written by pumice, and the resolved deck would replace it; rename it, or give --out "
-             "for another folder",
-             folder);
+  const char *foreign = find_foreign(folder);
+  InputCheck(
+      !foreign,
+      "%s/%s was not written by pumice, and the run would replace it; rename it, or give --out for another folder",
+      folder, foreign);
   PetscCall(lock_take(world, folder, lock));
   if (!reused) find_results(folder, &results);
   paths_free(&results);

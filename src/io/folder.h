@@ -12,6 +12,7 @@ typedef LIST(int64_t) Numbers;
 /* These are for one rank. In a pattern, '#' stands for a number of five digits or more. */
 
 bool folder_holds(const char *folder, const char *name);
+bool folder_holds_results(const char *folder);
 /* Whether folder/name exists though the folder's manifest does not list it. */
 bool folder_holds_foreign(const char *folder, const char *name);
 /* Adds the paths of the files that the folder's manifest lists. */

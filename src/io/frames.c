@@ -283,11 +283,15 @@ void frames_sync(Frames *frames)
   }
 }
 
-static PetscErrorCode rewind_series(const Frames *frames)
+static PetscErrorCode rewind_series(Frames *frames)
 {
   PetscErrorCode code = 0;
   for (int which = 0; which < LENGTH(series) && !code; which++) {
     char *pattern = text_format("%s_#.hdf", series[which].view);
+    const int absent = index_drop_absent(&frames->index_entries[which], series[which].kind, frames->folder);
+    if (absent)
+      world_warn(frames->world, "%d earlier frames of the %s are gone from %s/frames, so its index leaves them out",
+                 absent, series[which].view, frames->folder);
     code = write_index(frames, which);
     if (!code) code = folder_remove_from(frames->folder, "frames", pattern, frames->count);
     free(pattern);

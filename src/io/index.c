@@ -2,6 +2,9 @@
  * VTKHDF files, since ParaView 5.11 cannot read their cell data directly. XDMF lists axes in the order z y x. */
 #include "io/index.h"
 
+#include <string.h>
+
+#include "io/folder.h"
 #include "io/vtkhdf.h"
 
 static void add_xml_text(Text *text, const char *string)
@@ -73,6 +76,27 @@ void index_add_frame(Text *entries, const View *view, bool single, const char *f
     add_xdmf_frame(entries, view, single, frame, time);
   else
     add_series_frame(entries, frame, time);
+}
+
+int index_drop_absent(Text *entries, ViewKind kind, const char *folder)
+{
+  const char *closing = kind == VIEW_GRID ? "</Grid>\n" : "}";
+  Text kept = {0};
+  int dropped = 0;
+  for (const char *entry = entries->chars, *end; entries->length && (end = strstr(entry, closing)); entry = end) {
+    const char *frame = strstr(entry, "frames/");
+    char *name = text_format("%.*s", (int)strcspn(frame, ":\""), frame);
+    end += strlen(closing);
+    if (!kept.length) entry += strspn(entry, ",\n");
+    if (folder_holds(folder, name))
+      text_add(&kept, "%.*s", (int)(end - entry), entry);
+    else
+      dropped++;
+    free(name);
+  }
+  free(entries->chars);
+  *entries = kept;
+  return dropped;
 }
 
 char *index_name(const char *view, ViewKind kind)

@@ -56,6 +56,11 @@ void rows_add(Text *text, const Columns *columns)
   }
 }
 
+static bool is_blank(const char *line)
+{
+  return !line[strspn(line, " \r\n")];
+}
+
 static bool skip_header(FILE *file)
 {
   Columns header = {0};
@@ -64,17 +69,19 @@ static bool skip_header(FILE *file)
   return whole;
 }
 
-/* The length of the header and the rows up to the limit. */
+/* The length of the header and the rows up to the limit, or -1 at a line that is neither a row nor blank. A host that
+ * has crashed may leave zero bytes in place of the last rows. */
 static off_t measure_up_to(FILE *file, double limit, double *last)
 {
   char *line = NULL, *rest;
   size_t room = 0;
   if (!skip_header(file)) return 0;
   off_t kept = ftello(file);
-  for (ssize_t length; (length = getline(&line, &room, file)) > 0; kept += length) {
+  for (ssize_t length; kept >= 0 && (length = getline(&line, &room, file)) > 0;) {
     const double first = strtod(line, &rest);
-    if (rest == line || !(first <= limit) || line[length - 1] != '\n' || strlen(line) != (size_t)length) break;
-    *last = first;
+    if (first > limit || line[length - 1] != '\n' || strlen(line) != (size_t)length) break;
+    if (rest != line) *last = first;
+    kept = rest != line || is_blank(line) ? kept + length : -1;
   }
   free(line);
   return kept;
@@ -90,6 +97,7 @@ PetscErrorCode rows_cut_after(const char *path, double limit, double *last)
   const int unread = ferror(file) ? errno : 0;
   fclose(file);
   RunCheck(!unread, "cannot read %s: %s", path, strerror(unread));
+  RunCheck(kept >= 0, "%s has a line that is not a row of numbers; remove that line, or move the file away", path);
   RunCheck(!(isnan(*last) ? unlink(path) : truncate(path, kept)), "cannot write %s: %s", path, strerror(errno));
   return 0;
 }
@@ -103,9 +111,11 @@ PetscErrorCode rows_widen(const char *folder, const char *name, const Columns *h
   RunCheck(file, "cannot read %s/%s: %s", folder, name, strerror(errno));
   Text text = {0};
   rows_add_header(&text, header);
-  for (skip_header(file); getline(&line, &room, file) > 0; text_add(&text, "\n")) {
+  for (skip_header(file); getline(&line, &room, file) > 0;) {
+    if (is_blank(line)) continue;
     text_add(&text, "%.*s", (int)strcspn(line, "\r\n"), line);
     for (size_t i = 0; i < added; i++) text_add(&text, ",nan");
+    text_add(&text, "\n");
   }
   const PetscErrorCode code = ferror(file) ? error_raise(ERROR_RUN, "cannot read %s/%s", folder, name)
                                            : files_write_whole(folder, name, text.chars);

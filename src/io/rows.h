@@ -13,8 +13,9 @@ void rows_clear_header(Columns *columns);
 void rows_add_header(Text *text, const Columns *columns);
 void rows_add(Text *text, const Columns *columns);
 
-/* Removes the rows whose first number is above the limit, and any that is not whole. *last is the first number of the
- * last row that stays, or NaN. A file that is absent or has no such row left is absent afterwards. Raises ERROR_RUN. */
+/* Removes the rows whose first number is above the limit, and a last one that is not whole. *last is the first number
+ * of the last row that stays, or NaN. A file that is absent or has no such row left is absent afterwards. Raises
+ * ERROR_RUN, and leaves the file, if it holds anything else. */
 PetscErrorCode rows_cut_after(const char *path, double limit, double *last);
 
 /* Rewrites folder/name with more columns at its right, which are nan in the rows so far. Raises ERROR_RUN. */

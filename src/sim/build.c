@@ -132,8 +132,8 @@ PetscErrorCode sim_destroy(Sim *sim)
   PetscCall(world_clear(&sim->world));
   lock_release(&sim->lock);
   const Past *past = &sim->past;
-  char *const texts[] = {past->settings.chars, past->restarts.chars, past->warnings.chars, past->timers.chars,
-                         past->insitu.memory.chars};
+  char *const texts[] = {past->settings.chars, past->restarts.chars, past->changes.chars,
+                         past->warnings.chars, past->timers.chars,   past->insitu.memory.chars};
   for (int n = 0; n < LENGTH(texts); n++) free(texts[n]);
   free(sim->stages.items);
   free(sim->gas_stages.items);

@@ -1,5 +1,6 @@
 #include "sim/inherit.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -11,8 +12,12 @@ static PetscErrorCode open_source(World *world, const char *path, bool trial, Ch
 {
   struct stat status;
   PetscFunctionBeginUser;
-  if (!stat(path, &status) && !S_ISDIR(status.st_mode))
-    PetscFunctionReturn(checkpoint_open(world, path, !trial, checkpoint));
+  const int failure = stat(path, &status) ? errno : 0;
+  PetscCall(
+      error_agree(world->comm, failure ? error_raise(ERROR_INPUT, "cannot read %s (%s); paths are relative to the deck",
+                                                     path, strerror(failure))
+                                       : 0));
+  if (!failure && !S_ISDIR(status.st_mode)) PetscFunctionReturn(checkpoint_open(world, path, !trial, checkpoint));
   char *newest = trial ? checkpoint_find_newest(world, path) : NULL;
   const bool opened = newest && !checkpoint_open(world, newest, false, checkpoint);
   free(newest);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "io/folder.h"
+#include "io/summary.h"
 
 static void note_timers(const Timers *timers, Text *lines)
 {
@@ -22,6 +23,7 @@ static PetscErrorCode fill_state(void *self, View *view)
     text_add(&past->warnings, "%s%c", sim->world.warnings.items[n], '\0');
   note_timers(&sim->world.timers, &past->timers);
   past->seconds = MPI_Wtime() - sim->born;
+  past->dt_max = clock->dt_max;
 
   view_add_text(view, "settings", &past->settings);
   view_add_text(view, "restarts", &past->restarts);
@@ -35,6 +37,7 @@ static PetscErrorCode fill_state(void *self, View *view)
   view_add_shared(view, "step_end", VALUE_FLOAT64, 1, &clock->step.end);
   view_add_shared(view, "dt", VALUE_FLOAT64, 1, &clock->step.dt);
   view_add_shared(view, "full_dt", VALUE_FLOAT64, 1, &clock->step.full_dt);
+  view_add_shared(view, "dt_max", VALUE_FLOAT64, 1, &past->dt_max);
   view_add_shared(view, "anchor", VALUE_FLOAT64, 1, &clock->anchor);
   view_add_shared(view, "equal_steps", VALUE_INT64, 1, &clock->equal_steps);
   view_add_shared(view, "frame_step", VALUE_INT64, 1, &past->frame_step);
@@ -57,16 +60,15 @@ static PetscErrorCode compare_settings(const Sim *sim, const char *earlier, Text
 static PetscErrorCode note_restart(Sim *sim)
 {
   Past *past = &sim->past;
-  Text changes = {0};
-  char *rest = NULL;
-  text_add(&changes, "%s", "");
-  const PetscErrorCode code = compare_settings(sim, past->settings.chars, &changes);
+  PetscFunctionBeginUser;
+  PetscCall(compare_settings(sim, past->settings.chars, &past->changes));
   text_add(&past->restarts, "# Restarted from step %" PRId64 " (t = %.9g) on %d rank%s.\n", sim->clock.step.number,
            sim->checkpoint->time, sim->world.ranks, sim->world.ranks > 1 ? "s" : "");
-  for (char *line = strtok_r(changes.chars, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-    text_add(&past->restarts, "#   %s\n", line);
-  free(changes.chars);
-  return code;
+  for (const char *line = past->changes.chars, *end; line && (end = strchr(line, '\n')); line = end + 1)
+    text_add(&past->restarts, "#   %.*s\n", (int)(end - line), line);
+  if (past->dt_max != sim->clock.dt_max && sim->clock.fixed_dt == 0 && !deck_find(deck_root(sim->deck), "time.dt_max"))
+    text_add(&past->restarts, "#   so the longest step was %g s and is now %g s\n", past->dt_max, sim->clock.dt_max);
+  PetscFunctionReturn(0);
 }
 
 static void recall_warnings(World *world, const Text *warnings)
@@ -121,15 +123,15 @@ void restart_keep_state(Sim *sim)
 }
 
 /* JSON is YAML, so the deck's reader serves. */
-static bool has_finished(const char *folder)
+static bool has_status(const char *folder, const char *wanted)
 {
   char *path = text_format("%s/summary.json", folder);
   Deck *summary = NULL;
   const DeckNode *status = deck_load(PETSC_COMM_SELF, path, &summary) ? NULL : deck_find(deck_root(summary), "status");
-  const bool finished = status && deck_text(status, "") && !strcmp(deck_text(status, ""), "finished");
+  const bool has = status && deck_text(status, "") && !strcmp(deck_text(status, ""), wanted);
   deck_free(summary);
   free(path);
-  return finished;
+  return has;
 }
 
 /* The settings of the folder's deck.yaml, or NULL if that cannot be resolved. The caller frees them. */
@@ -146,42 +148,69 @@ static char *read_settings(const char *folder)
   return settings;
 }
 
-static bool changes_results(char *changes)
+#define HOUSEKEEPING "time.wall_limit checkpoint"
+#define NO_PHYSICS HOUSEKEEPING " time.end time.steps output insitu probes"
+
+/* The first change of a setting that is not in the word list, nor in one of its sections; or NULL. */
+static const char *change_beyond(const Text *changes, const char *paths)
 {
-  char *rest = NULL;
-  for (char *line = changes ? strtok_r(changes, "\n", &rest) : NULL; line; line = strtok_r(NULL, "\n", &rest))
-    if (strncmp(line, "time.wall_limit ", strlen("time.wall_limit ")) != 0) return true;
-  return false;
+  for (const char *line = changes->chars; line && *line; line = strchr(line, '\n') + 1) {
+    char *path = text_format("%.*s", (int)strcspn(line, " "), line);
+    bool listed = words_find(paths, path) >= 0;
+    path[strcspn(path, ".")] = '\0';
+    listed = listed || words_find(paths, path) >= 0;
+    free(path);
+    if (!listed) return line;
+  }
+  return NULL;
 }
 
-/* For rank 0. Results without a checkpoint are given up only if they are this run's, and it did not finish. */
+static int line_length(const char *line)
+{
+  return (int)strcspn(line, "\n");
+}
+
+/* For rank 0. Results without a checkpoint are given up only for the same run, or for one that mends a failure. */
 static PetscErrorCode judge_without_checkpoint(Sim *sim, const char *folder, int *finished)
 {
   static const char remedy[] = "give --force to run from the start, or --out for another folder";
-  if (!folder_holds(folder, "deck.yaml") && !folder_holds(folder, "diagnostics.csv")) return 0;
+  if (!folder_holds_results(folder)) return 0;
   char *earlier = read_settings(folder);
-  Text changes = {0};
-  const bool is_same_run = earlier && !deck_compare(sim->deck, earlier, &changes);
-  const bool changed = changes_results(changes.chars);
-  free(changes.chars);
+  const bool is_comparable = earlier && !deck_compare(sim->deck, earlier, &sim->past.changes);
   free(earlier);
-  InputCheck(is_same_run, "%s holds results of another deck, and no checkpoint to restart from; %s", folder, remedy);
-  *finished = has_finished(folder);
-  InputCheck(!*finished || !changed,
-             "%s holds a finished run, which wrote no checkpoint, so it cannot go on with other settings; %s", folder,
-             remedy);
+  InputCheck(is_comparable, "%s holds results of another deck, and no checkpoint to restart from; %s", folder, remedy);
+  *finished = has_status(folder, "finished");
+  const char *change = change_beyond(&sim->past.changes, *finished ? HOUSEKEEPING : NO_PHYSICS);
+  InputCheck(!change || has_status(folder, "failed"), "%s holds %s run and no checkpoint to go on from, and %.*s; %s",
+             folder, *finished ? "a finished" : "an unfinished", line_length(change), change, remedy);
   if (!*finished) world_warn(&sim->world, "%s has no checkpoint, so the run starts again from time 0", folder);
+  return 0;
+}
+
+/* For rank 0. The folder's deck.yaml must not come to show settings with which no step was taken. */
+static PetscErrorCode judge_with_checkpoint(const Sim *sim, const char *folder, int *finished)
+{
+  if (!clock_reason_to_end(&sim->clock)) return 0;
+  const char *change = change_beyond(&sim->past.changes, NO_PHYSICS);
+  DeckCheck(
+      !change, deck_find(deck_root(sim->deck), "time"),
+      "the checkpoint is at the run's end already, and %.*s; extend the run, or give --force to run from the start",
+      line_length(change), change);
+  *finished = !change_beyond(&sim->past.changes, HOUSEKEEPING) && has_status(folder, "finished");
   return 0;
 }
 
 PetscErrorCode restart_begin(Sim *sim, const char *folder, bool *finished)
 {
   World *world = &sim->world;
+  PetscErrorCode code = 0;
   int over = false;
   PetscFunctionBeginUser;
   PetscCall(checkpoint_open_latest(world, folder, &sim->checkpoint));
-  if (sim->checkpoint) PetscFunctionReturn(checkpoint_restore(sim->checkpoint));
-  PetscCall(error_agree(world->comm, world->rank == 0 ? judge_without_checkpoint(sim, folder, &over) : 0));
+  if (sim->checkpoint) PetscCall(checkpoint_restore(sim->checkpoint));
+  if (world->rank == 0)
+    code = sim->checkpoint ? judge_with_checkpoint(sim, folder, &over) : judge_without_checkpoint(sim, folder, &over);
+  PetscCall(error_agree(world->comm, code));
   PetscCallMPI(MPI_Bcast(&over, 1, MPI_INT, 0, world->comm));
   *finished = over;
   PetscFunctionReturn(0);
@@ -191,6 +220,7 @@ static PetscErrorCode remove_later_files(const Sim *sim, const char *folder)
 {
   PetscFunctionBeginUser;
   folder_reopen(folder);
+  summary_reserve(&sim->world, folder);
   PetscCall(folder_remove_from(folder, CHECKPOINT_FOLDER, CHECKPOINT_PATTERN, sim->clock.step.number + 1));
   PetscFunctionReturn(insitu_rewind(folder, &sim->past.insitu));
 }

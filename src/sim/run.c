@@ -128,11 +128,12 @@ static PetscErrorCode open_folder(Sim *sim, bool force)
     PetscCall(restart_rewind_folder(sim, sim->folder));
   } else {
     PetscCall(folder_prepare(&sim->world, sim->folder, force, &sim->lock));
+    summary_reserve(&sim->world, sim->folder);
+    if (sim->insitu) insitu_warn_of_leftovers(sim->insitu);
   }
   char *resolved = deck_as_yaml(sim->deck),
        *text = text_format("%s%s", resolved, restarts->length ? restarts->chars : "");
   const PetscErrorCode code = folder_write_text(&sim->world, sim->folder, "deck.yaml", text);
-  if (!code) summary_reserve(&sim->world, sim->folder);
   free(resolved);
   free(text);
   PetscFunctionReturn(code);
@@ -193,19 +194,22 @@ static PetscErrorCode conclude(Sim *sim, PetscErrorCode code, Outcome *outcome)
 PetscErrorCode sim_run(Sim *sim, const char *folder, EarlierResults earlier)
 {
   Outcome outcome = {0};
+  const bool restarts = earlier == RESULTS_CONTINUE || earlier == RESULTS_RELOAD;
   bool finished = false;
   PetscFunctionBeginUser;
   PetscCall(folder_claim(&sim->world, folder, earlier != RESULTS_REFUSE, &sim->lock));
   /* Results that appear in a folder which was not there are another run's. */
-  const bool force = earlier == RESULTS_REPLACE || (earlier == RESULTS_CONTINUE && !access(folder, F_OK));
-  if (earlier == RESULTS_CONTINUE) PetscCall(restart_begin(sim, folder, &finished));
+  const bool force = earlier == RESULTS_REPLACE || (restarts && !access(folder, F_OK));
+  if (restarts) PetscCall(restart_begin(sim, folder, &finished));
+  finished = finished && earlier == RESULTS_CONTINUE;
   if (finished) say(&sim->world, "The run in %s has finished already.\n", folder);
   if (finished) PetscFunctionReturn(0);
 
   PetscErrorCode code = sim_build(sim, folder);
   if (!code && sim->insitu) code = insitu_start(sim->insitu);
+  if (code && code != ERROR_INPUT && !sim->checkpoint) PetscCall(open_folder(sim, force)); /* for the summary */
+  if (!code) code = open_folder(sim, force);
   if (code == ERROR_INPUT) PetscFunctionReturn(code);
-  if (!code || !sim->checkpoint) PetscCall(open_folder(sim, force));
   if (!code) {
     Progress *progress = sim->watcher.notice ? NULL : progress_begin(&sim->world);
     code = step_to_the_end(sim, progress, &outcome);

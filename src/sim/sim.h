@@ -30,6 +30,8 @@ typedef struct {
   Text settings;                       /* of the deck; see deck_settings */
   Text restarts;                       /* comment lines for deck.yaml */
   size_t latest_restart;               /* where in them this one's begin */
+  Text changes;                        /* on rank 0: a line for each setting that this restart has changed */
+  double dt_max;                       /* as of the latest checkpoint */
   Text warnings, timers;               /* the world's, as of the latest checkpoint */
   double seconds, stepping_seconds;    /* of wall-clock time; the first as of the latest checkpoint */
   int64_t frame_step, checkpoint_step; /* the latest that had one, or -1 */
@@ -82,8 +84,8 @@ PetscErrorCode sim_build(Sim *sim, const char *folder);
 /* Called by sim_build; not collective. */
 void sim_list_stages(Sim *sim);
 
-/* What to do if the folder holds results. */
-typedef enum { RESULTS_REFUSE, RESULTS_REPLACE, RESULTS_CONTINUE } EarlierResults;
+/* What to do if the folder holds results. The last two differ for a finished run, which only the last builds again. */
+typedef enum { RESULTS_REFUSE, RESULTS_REPLACE, RESULTS_CONTINUE, RESULTS_RELOAD } EarlierResults;
 
 /* Builds and runs to the end, or until asked to stop. ERROR_INPUT means that nothing was written; after ERROR_RUN, the
  * summary says why. */

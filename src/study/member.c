@@ -58,6 +58,7 @@ PetscErrorCode member_check(Study *study, Member *member, Visitor visitor)
   if (!code) {
     take_fingerprint(member, sim);
     member->cost = guess_cost(sim);
+    study->wall_limit = lesser(study->wall_limit, sim->stopping.wall_limit);
     code = try_building(member, sim);
   }
   if (code) code = name_member_in_error(member);
@@ -74,7 +75,7 @@ char *member_run(const Study *study, Member *member, MPI_Comm group, Watcher wat
   sim->stopping.study_folder = study->request.folder;
   /* Without a checkpoint, an unfinished member has nothing to go on from. */
   char *checkpoint = !code && study->request.restart ? checkpoint_find_newest(&sim->world, member->folder) : NULL;
-  if (!code) code = sim_run(sim, member->folder, checkpoint ? RESULTS_CONTINUE : RESULTS_REPLACE);
+  if (!code) code = sim_run(sim, member->folder, checkpoint ? RESULTS_RELOAD : RESULTS_REPLACE);
   free(checkpoint);
   if (!code && visitor.visit && clock_reason_to_end(&sim->clock)) code = visitor.visit(visitor.self, member, sim);
   char *failure = code ? text_format("%s", error_message()) : NULL;

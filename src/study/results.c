@@ -85,6 +85,7 @@ void member_announce(const Member *member)
 void member_settle(Study *study, Member *member, const char *failure)
 {
   read_summary(study, member, !failure);
+  study->has_run = true;
   if (!failure && member->status == MEMBER_PENDING) failure = "its summary or diagnostics cannot be read back";
   if (failure) member->status = MEMBER_FAILED;
   size_t done = 0;

@@ -9,7 +9,7 @@
 PetscErrorCode study_init(Study *study, MPI_Comm comm, const char *kind, const StudyRequest *request)
 {
   PetscFunctionBeginUser;
-  *study = (Study){.request = *request, .kind = kind};
+  *study = (Study){.request = *request, .kind = kind, .wall_limit = INFINITY};
   PetscCall(world_init(&study->world, comm));
   PetscFunctionReturn(deck_load(study->world.comm, request->deck, &study->base));
 }
@@ -86,9 +86,10 @@ void study_relay_early_warnings(Study *study)
 
 bool study_must_stop(Study *study)
 {
-  const char *reason = folder_holds(study->request.folder, STOP_FILE) ? "stop_file"
-                       : signals_ask_to_stop()                        ? "signal"
-                                                                      : "";
+  const char *reason = folder_holds(study->request.folder, STOP_FILE)         ? "stop_file"
+                       : signals_ask_to_stop()                                ? "signal"
+                       : study->has_run && process_age() >= study->wall_limit ? "wall_limit"
+                                                                              : "";
   if (!*study->stop_reason) snprintf(study->stop_reason, sizeof study->stop_reason, "%s", reason);
   return *study->stop_reason;
 }

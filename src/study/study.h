@@ -39,6 +39,8 @@ typedef struct {
   Strings heard; /* members' warnings that have been printed */
   Lock lock;
   char stop_reason[16]; /* on rank 0: why no more members start, or empty */
+  double wall_limit;    /* the least that a member has */
+  bool has_run;         /* on rank 0: whether a member has ended in this process */
   bool over;            /* whether no more will run, for study.json */
 } Study;
 

@@ -75,8 +75,40 @@ def folder(pumice, finished):
 
 def test_one_command_serves_from_the_start_to_beyond_the_end(pumice, finished):
     out = pumice.folder / "new: and deep" / "out"
-    for _ in range(2):
-        assert_same_run(pumice.run(SMALL, "--restart", out=out), finished)
+    assert "from time 0" in pumice.call("check", pumice.write("deck.yaml", SMALL), "--restart", "--out", out)
+    assert_same_run(pumice.run(SMALL, "--restart", out=out), finished)
+    before = contents(out)
+    assert "finished already" in pumice.run(SMALL, "--restart", out=out).text
+    assert contents(out) == before
+
+
+def test_check_tries_a_restart_and_touches_nothing(pumice, folder):
+    before, words = contents(folder), ("check", pumice.write("deck.yaml", SMALL), "--restart", "--out", folder)
+    assert "time.steps was 6 and is now 9" in pumice.call(*words, "time.steps=9")
+    assert "gas.method: " in pumice.call(*words, "gas.method=flip", status=2)
+    assert contents(folder) == before
+
+
+def test_files_that_the_user_has_changed_are_not_lost(pumice, folder):
+    rows = (folder / "diagnostics.csv").read_text()
+    (folder / "diagnostics.csv").write_text("# a note\n" + rows)
+    failed = pumice.run(SMALL, "time.steps=8", "--restart", out=folder, status=1)
+    assert "not a row of numbers" in failed.summary["error"]
+    assert (folder / "diagnostics.csv").read_text() == "# a note\n" + rows
+    (folder / "diagnostics.csv").write_text(rows)
+    for frame in (0, 2):
+        (folder / "frames" / f"grid_0000{frame}.hdf").unlink()
+    resumed = pumice.run(SMALL, "time.steps=8", "--restart", out=folder)
+    assert "2 earlier frames" in resumed.text and list(resumed["step"]) == list(range(9))
+    assert indexed_frames(folder) == resumed.frames("grid")
+
+
+@pytest.mark.parametrize("name", ["diagnostics.csv", "summary.json"])
+def test_a_users_file_of_the_same_name_is_never_replaced(pumice, name):
+    mine = pumice.write(f"out/{name}", "mine")
+    for option in ("--force", "--restart"):
+        assert "not written by pumice" in pumice.run(SMALL, option, out=mine.parent, status=2).text
+    assert [path.read_text() for path in mine.parent.iterdir()] == ["mine"]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -121,6 +153,7 @@ def test_what_came_after_the_checkpoint_is_removed(pumice, folder):
         ("gas.scalars.dye={}", "gas.scalars"),
         ("bodies.rock={shape: {sphere: 0.1}, motion: static}", "bodies"),
         ("seed=2", "seed"),
+        ("gas.density=2", "time"),  # no step is left to take with it
         ("time.steps=5", "time.steps"),
         ("time.end=0.2", "time.end"),
     ],
@@ -175,7 +208,10 @@ def test_results_without_a_checkpoint_are_replaced_only_if_unfinished(pumice):
     assert contents(first.folder) == before
     (first.folder / "summary.json").unlink()
     assert "another deck" in pumice.run(SMALL, *again, "domain.cells=[8,8]", out=first.folder, status=2).text
-    assert list(pumice.run(SMALL, *again, out=first.folder)["step"]) == list(range(7))
+    assert "gas.density was" in pumice.run(SMALL, *again, "gas.density=2", out=first.folder, status=2).text
+    assert list(pumice.run(SMALL, *again, "time.steps=7", out=first.folder)["step"]) == list(range(8))
+    (first.folder / "deck.yaml").unlink()
+    assert "another deck" in pumice.run(SMALL, *again, out=first.folder, status=2).text
 
 
 def test_force_removes_checkpoints_and_leaves_the_users_files(pumice, folder):
@@ -218,6 +254,15 @@ def test_a_finer_run_starts_from_a_coarser_ones_gas(pumice, coarse, method, rank
     assert (fine.field("dye").min(), fine.field("dye").max()) == (0, 1)
     if method == "flip":
         assert fine.dataset("particles", "VTKHDF/PointData/smoke").min() > 0.99
+
+
+def test_a_restart_does_not_need_the_coarser_run(pumice, coarse):
+    source = shutil.copytree(coarse, pumice.folder / "coarse")
+    fine = pumice.run(VORTICES, "gas.initial.from=coarse")
+    shutil.rmtree(source)
+    assert "cannot read" in pumice.run(VORTICES, "gas.initial.from=coarse", status=2).text
+    resumed = pumice.run(VORTICES, "gas.initial.from=coarse", "time.steps=1", "--restart", out=fine.folder)
+    assert resumed["smoke_mass"] == pytest.approx(8 * np.pi**2, rel=1e-3)
 
 
 def test_a_start_that_cannot_work_is_refused(pumice, coarse):

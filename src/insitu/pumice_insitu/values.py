@@ -51,7 +51,7 @@ class Table:
         if self.path.exists():
             with self.path.open(newline="", encoding="utf-8") as file:
                 self.columns, *rows = csv.reader(file)
-            self.rows = [dict(zip(self.columns, [int(row[0]), *map(float, row[1:])])) for row in rows]
+            self.rows = [dict(zip(self.columns, [int(row[0]), *map(float, row[1:])])) for row in rows if row]
 
     def add(self, step: int, time: float, values: dict[str, float]) -> None:
         row = {"step": step, "time": time, **values}
