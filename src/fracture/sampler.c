@@ -3,13 +3,17 @@
 #include "core/random.h"
 #include "fracture/facets.h"
 
+static double volume_of_bins(const Sampler *sampler)
+{
+  return sampler->bins.count ? sampler->bins.items[sampler->bins.count - 1].volume_so_far : 0;
+}
+
 static void add_bin(Sampler *sampler, SamplerBin bin)
 {
   const double box = vec_dot(bin.arms.column[0], vec_cross(bin.arms.column[1], bin.arms.column[2]));
   if (!(box > 0)) return mesh_free(bin.mesh);
-  bin.volume_so_far =
-      (bin.mesh ? box : box / 6) + (sampler->count ? sampler->items[sampler->count - 1].volume_so_far : 0);
-  LIST_PUSH(*sampler, bin);
+  bin.volume_so_far = (bin.mesh ? box : box / 6) + volume_of_bins(sampler);
+  LIST_PUSH(sampler->bins, bin);
 }
 
 static void add_tetrahedra(Sampler *sampler, const Polyhedron *part)
@@ -27,7 +31,7 @@ static void add_tetrahedra(Sampler *sampler, const Polyhedron *part)
 
 Sampler sampler_new(const Solid *solid, double tolerance)
 {
-  Sampler sampler = {0};
+  Sampler sampler = {.solid = solid};
   for (const Polyhedron *part = solid->items; part < solid->items + solid->count; part++) {
     const Bounds box = polyhedron_bounds(part);
     const Vec3 size = vec_sub(box.upper, box.lower);
@@ -40,8 +44,8 @@ Sampler sampler_new(const Solid *solid, double tolerance)
 
 void sampler_clear(Sampler *sampler)
 {
-  for (size_t i = 0; i < sampler->count; i++) mesh_free(sampler->items[i].mesh);
-  free(sampler->items);
+  for (size_t i = 0; i < sampler->bins.count; i++) mesh_free(sampler->bins.items[i].mesh);
+  free(sampler->bins.items);
   *sampler = (Sampler){0};
 }
 
@@ -53,14 +57,51 @@ static Vec3 into_tetrahedron(Vec3 u)
   return vec(least, middle - least, most - middle);
 }
 
+void sampler_focus(Sampler *sampler, Vec3 point, double radius)
+{
+  const Bounds box = solid_bounds(sampler->solid), near = bounds_grow(box, bounds_diagonal(box) / 4);
+  sampler->focus = point;
+  sampler->least_half_width = radius;
+  if (!bounds_contain(&near, &(Bounds){point, point})) return;
+  while (ldexp(radius, sampler->cubes) < bounds_diagonal(box) / 4) sampler->cubes++;
+}
+
+static bool is_inside(const Sampler *sampler, Vec3 point)
+{
+  const Solid *solid = sampler->solid;
+  for (const Polyhedron *part = solid->items; part < solid->items + solid->count; part++) {
+    size_t f = 0;
+    while (part->convex && f < part->faces.count && height_above(part->faces.items[f].plane, point) < 0) f++;
+    if (f && f == part->faces.count) return true;
+  }
+  for (const SamplerBin *bin = sampler->bins.items; bin < sampler->bins.items + sampler->bins.count; bin++)
+    if (bin->mesh && mesh_winding(bin->mesh, point) > 0) return true;
+  return false;
+}
+
 bool sampler_draw(const Sampler *sampler, uint64_t random, Vec3 *point)
 {
-  if (!sampler->count) return false;
-  const double volume = random_uniform(random, 0) * sampler->items[sampler->count - 1].volume_so_far;
-  const SamplerBin *bin = sampler->items;
-  for (size_t span = sampler->count; span > 1; span -= span / 2)
+  if (!sampler->bins.count) return false;
+  const Vec3 u = vec(random_uniform(random, 0), random_uniform(random, 1), random_uniform(random, 2));
+  const int cube = sampler->cubes ? (int)(2 * sampler->cubes * random_uniform(random, 3)) : 0;
+  if (cube < sampler->cubes) {
+    *point = vec_add_scaled(sampler->focus, ldexp(sampler->least_half_width, cube + 1), vec_sub(u, vec(0.5, 0.5, 0.5)));
+    return is_inside(sampler, *point);
+  }
+  const double volume = random_uniform(random, 4) * volume_of_bins(sampler);
+  const SamplerBin *bin = sampler->bins.items;
+  for (size_t span = sampler->bins.count; span > 1; span -= span / 2)
     if (bin[span / 2 - 1].volume_so_far <= volume) bin += span / 2;
-  const Vec3 u = vec(random_uniform(random, 1), random_uniform(random, 2), random_uniform(random, 3));
   *point = vec_add(bin->origin, mat_apply(&bin->arms, bin->mesh ? u : into_tetrahedron(u)));
   return !bin->mesh || mesh_winding(bin->mesh, *point) > 0;
+}
+
+double sampler_density(const Sampler *sampler, Vec3 point)
+{
+  const Vec3 arm = vec_sub(point, sampler->focus);
+  const double half_width = greater(fabs(arm.x), greater(fabs(arm.y), fabs(arm.z)));
+  double density = 1, width = 2 * sampler->least_half_width;
+  for (int cube = 0; cube < sampler->cubes; cube++, width *= 2)
+    if (2 * half_width <= width) density += volume_of_bins(sampler) / (sampler->cubes * width * width * width);
+  return density;
 }

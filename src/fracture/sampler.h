@@ -12,11 +12,23 @@ typedef struct {
   double volume_so_far; /* with its own */
 } SamplerBin;
 
-typedef LIST(SamplerBin) Sampler;
+typedef struct {
+  const Solid *solid;
+  LIST(SamplerBin) bins;
+  /* Half of the draws may fall into nested cubes about a focus, each twice as wide as the last. */
+  Vec3 focus;
+  double least_half_width;
+  int cubes;
+} Sampler;
 
-enum { SAMPLER_DRAWS = 4 }; /* that a point takes from its random key */
+enum { SAMPLER_DRAWS = 5 }; /* that a point takes from its random key */
 
 Sampler sampler_new(const Solid *solid, double tolerance);
 void sampler_clear(Sampler *sampler);
-/* False if the draw missed the solid. Those that hit are uniform in it. */
+/* Makes draws dense enough about the point to find a peak of that radius. */
+void sampler_focus(Sampler *sampler, Vec3 point, double radius);
+
+/* False if the draw missed the solid. Without a focus, those that hit are uniform in it. */
 bool sampler_draw(const Sampler *sampler, uint64_t random, Vec3 *point);
+/* How dense the draws are at a point of the solid, on any scale. */
+double sampler_density(const Sampler *sampler, Vec3 point);

@@ -1,8 +1,8 @@
 /* Where the seeds of Voronoi cells lie.
  *
- * A density is sampled by rejection, without knowing its peak. Each uniform candidate gets the rank u / density, with u
- * uniform, and the lowest ranks win. That is exact once the winning rank times the density is below 1 everywhere, so
- * candidates are drawn until it nearly is. */
+ * A density is sampled by rejection, without knowing its peak. Each candidate gets the rank u / density, with u
+ * uniform and the density taken relative to that of the candidates, and the lowest ranks win. That is exact once the
+ * winning rank times the density is below 1 everywhere, so candidates are drawn until it nearly is. */
 #include "core/random.h"
 #include "fracture/plan.h"
 #include "fracture/sampler.h"
@@ -56,7 +56,9 @@ static PetscErrorCode draw_batch(Lottery *lottery)
     const Vec3 place = pose_to_world(lottery->plan->frame, batch[count].point);
     for (int axis = 0; axis < 3; axis++) at[axis][count] = place.at[axis];
     batch[count].rank = random_uniform(random, SAMPLER_DRAWS);
-    batch[count++].density = lottery->impact ? impact_density(lottery, place) : 1;
+    batch[count].density =
+        lottery->impact ? impact_density(lottery, place) / sampler_density(&lottery->sampler, batch[count].point) : 1;
+    count++;
   }
   const Binding bindings[] = {{"i", copy[0], NULL}, {"j", copy[1], NULL}, {"k", copy[2], NULL},
                               {"x", 0, at[0]},      {"y", 0, at[1]},      {"z", 0, at[2]}};
@@ -85,7 +87,7 @@ static bool choose_winners(Lottery *lottery, size_t count)
 static PetscErrorCode hold_lottery(Lottery *lottery, size_t count, bool is_whole)
 {
   const DeckNode *cause = lottery->density ? lottery->density : lottery->impact;
-  const uint64_t least = 16 * count + (is_whole ? 8192 : 0), most = is_whole ? 100 * count + 20000000 : 2000 * count;
+  const uint64_t least = 16 * count + (is_whole ? 32768 : 0), most = is_whole ? 100 * count + 20000000 : 2000 * count;
   bool fair = false;
   PetscFunctionBeginUser;
   for (uint64_t round = 2 * count; (!fair || lottery->drawn < least) && lottery->drawn < most; round *= 2) {
@@ -109,6 +111,8 @@ PetscErrorCode seeds_scatter(const Fracture *plan, const DeckNode *section, cons
   if (lottery.impact) PetscCall(plan_evaluate(plan, lottery.impact, "at", lottery.impact_at.at));
   if (lottery.impact) PetscCall(plan_evaluate(plan, lottery.impact, "radius", &lottery.impact_radius));
   lottery.sampler = sampler_new(piece->solid, plan->tolerance);
+  if (lottery.impact)
+    sampler_focus(&lottery.sampler, pose_to_local(plan->frame, lottery.impact_at), lottery.impact_radius);
   if (lottery.density || lottery.impact) {
     code = hold_lottery(&lottery, count, piece->solid == &plan->solid);
     for (size_t i = 0; i < lottery.best.count; i++) LIST_PUSH(*seeds, lottery.best.items[i].point);

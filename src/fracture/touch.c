@@ -157,6 +157,15 @@ static void meet_triangle(Meeting *meeting, const Shape *a, const Mesh *mesh, si
   if (!vec_is_zero(normal)) meet_surface(meeting, a, (Plane){normal, vec_dot(normal, triangle.at[0])});
 }
 
+static void meet_mesh(Meeting *meeting, const Shape *a, const Mesh *mesh)
+{
+  const Bounds box = bounds_grow(shape_bounds(a, pose_inverse(meeting->pose)), meeting->gap);
+  BoxWalk walk;
+  int32_t triangle;
+  for (box_walk_start(&walk, &mesh->tree, box, vec(0, 0, 0)); box_walk_next(&walk, &triangle);)
+    meet_triangle(meeting, a, mesh, (size_t)triangle);
+}
+
 static bool is_scenery(const Shape *shape)
 {
   return shape->kind == SHAPE_PLANE || shape->kind == SHAPE_MESH;
@@ -177,7 +186,9 @@ bool touch_between(const Shape *a, const Shape *b, Pose pose, double gap, Touch 
   PartPairs pairs = {0};
   *touch = (Touch){0};
   if (is_scenery(a)) return !is_scenery(b) && touch_reversed(a, b, pose, gap, touch);
-  parts_near(a, b, pose, vec(0, 0, 0), gap, &pairs);
+  if (!is_scenery(b)) parts_near(a, b, pose, vec(0, 0, 0), gap, &pairs);
+  for (int32_t part = 0; is_scenery(b) && part < (int32_t)shape_part_count(a); part++)
+    LIST_PUSH(pairs, (PartPair){part, 0});
   for (size_t i = 0; i < pairs.count; i++) {
     const PartPair pair = pairs.items[i];
     const Shape *part = shape_part(a, pair.a);
@@ -185,7 +196,7 @@ bool touch_between(const Shape *a, const Shape *b, Pose pose, double gap, Touch 
     if (b->kind == SHAPE_PLANE)
       meet_surface(&meeting, part, plane_moved((Plane){b->normal, 0}, pose));
     else if (b->kind == SHAPE_MESH)
-      meet_triangle(&meeting, part, b->assembly->mesh, pair.b);
+      meet_mesh(&meeting, part, b->assembly->mesh);
     else
       meet_convex(&meeting, part, shape_part(b, pair.b));
   }

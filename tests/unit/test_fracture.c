@@ -251,13 +251,13 @@ static void seeds_follow_their_density(void **state)
   (void)state;
   if (!is_my_case(2)) return;
   Broken graded = broken_new("{box: [1, 1, 0.01]}", "{pieces: 500, density: x + 0.5}");
-  Broken hit = broken_new("{sphere: 1}", "{pieces: 400, impact: {at: [0, 0, 0], radius: 0.1}}");
+  Broken hit = broken_new("{sphere: 1}", "{pieces: 400, impact: {at: [0, 0, 0], radius: 1e-3}}");
   FOR_EACH_PIECE (piece, graded.pieces) right += piece_centre(piece).x > 0;
-  FOR_EACH_PIECE (piece, hit.pieces) near += vec_length(piece_centre(piece)) < 0.3;
+  FOR_EACH_PIECE (piece, hit.pieces) near += vec_length(piece_centre(piece)) < 0.03;
   assert_int_equal(graded.pieces.count, 500);
   assert_int_equal(hit.pieces.count, 400);
   assert_share(right, 500, 0.75);
-  assert_share(near, 400, impact_integral(3) / impact_integral(10));
+  assert_share(near, 400, impact_integral(30) / impact_integral(1000));
   broken_clear(&graded);
   broken_clear(&hit);
 }
