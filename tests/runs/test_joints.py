@@ -325,3 +325,14 @@ bodies:
 joints: {{it: {{{joint}}}}}
 """
     assert words in pumice.run(deck, status=1 if "sqrt" in joint else 2).text
+
+
+def test_a_wrecking_ball_breaks_only_what_it_can_load(pumice):
+    """Stopping the ball dead would overload every bond. The bricks that it meets cannot pass that load on."""
+    lower = ["constants.lift=0", "constants.hook_y=-2.12", "bodies.ball.velocity=[0, 7, 0]"]
+    far = "probes.far={body: wall, value: moved, where: x < -1.4, reduce: max}"
+    deck = pumice.source / "inputs" / "examples" / "wrecking_ball.yaml"
+    result = pumice.run(deck, *lower, far, "time.end=0.04", "insitu=null", "output=null").columns()
+    assert 0.6 < result["bonds"][-1] / result["bonds"][0] < 0.99
+    assert result["far"][-1] < 1e-9
+    assert result["ball_speed"][-1] > 7 * 2977 / (2977 + 1000)  # it has met well under a tonne of bricks
