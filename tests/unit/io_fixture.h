@@ -11,12 +11,14 @@
 
 typedef struct {
   World world;
+  Deck *deck; /* for what reads its keys until the test ends */
   char folder[64];
   char path[256];
 } Fixture;
 
 static inline void fixture_begin(Fixture *fixture)
 {
+  fixture->deck = NULL;
   assert_ok(world_init(&fixture->world, PETSC_COMM_WORLD));
   strcpy(fixture->folder, "/tmp/pumice-test-XXXXXX");
   if (fixture->world.rank == 0) assert_non_null(mkdtemp(fixture->folder));
@@ -33,6 +35,7 @@ static inline void fixture_end(Fixture *fixture)
 {
   MPI_Barrier(PETSC_COMM_WORLD);
   if (fixture->world.rank == 0) assert_int_equal(nftw(fixture->folder, fixture_remove, 8, FTW_DEPTH | FTW_PHYS), 0);
+  deck_free(fixture->deck);
   assert_ok(world_clear(&fixture->world));
 }
 

@@ -60,11 +60,9 @@ static PetscErrorCode fill_mesh(void *context, View *view)
 
 static Frames *frames_of(Fixture *fixture, const char *yaml)
 {
-  Deck *deck;
   Frames *frames;
-  assert_ok(harness_deck(&fixture->world, output_keys, yaml, &deck));
-  assert_ok(frames_create(&fixture->world, deck_root(deck), fixture->folder, &frames));
-  deck_free(deck);
+  assert_ok(harness_deck(&fixture->world, output_keys, yaml, &fixture->deck));
+  assert_ok(frames_create(&fixture->world, deck_root(fixture->deck), fixture->folder, &frames));
   return frames;
 }
 
