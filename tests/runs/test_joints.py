@@ -1,4 +1,4 @@
-"""Joints against mechanics. Mechanisms that do not touch share a deck, since starting a run costs more than running it."""
+"""Joints against mechanics. Mechanisms that do not touch share a deck, since starting a run costs most."""
 
 import math
 
@@ -35,16 +35,19 @@ bodies:
   bob: {{shape: {{sphere: 0.1}}, position: [0.6, 5, -0.8], velocity: [0, sqrt(9.81*0.6^2/0.8), 0]}}
   weight: {{shape: {CUBE}, repeat: [2, 1, 1], position: [i, 8, 0]}}
   wheel: {{shape: {CUBE}, position: [0, 10, 0], spin: [0, 0, 3]}}
-  crank: {{shape: {{box: [1, 0.2, 0.2]}}, repeat: [2, 1, 1], position: [2*i + 0.25, 12, -sqrt(0.1875)], rotation: [0, 60, 0]}}
+  crank: {{shape: {{box: [1, 0.2, 0.2]}}, repeat: [2, 1, 1], position: [2*i + 0.25, 12, -sqrt(0.1875)],
+          rotation: [0, 60, 0]}}
   beam: {{shape: {{box: [2, 0.2, 0.2]}}, position: [1.5, 12, -sqrt(0.75)]}}
 joints:
   pivot: {{type: hinge, bodies: [rod], at: [0, 0, 0], axis: [0, 1, 0]}}
   hinges: {{type: hinge, bodies: [door], repeat: [2, 1, 1], at: [0, 1.9 + 0.2*i, 0], axis: [0, 1, 0]}}
   rope: {{type: spring, bodies: [bob], to: [0, 5, 0], limits: [0, 1]}}
-  coil: {{type: spring, bodies: [weight], repeat: [2, 1, 1], at: [i, 8, 0], to: [i, 8, 1], stiffness: 800, damping: 16*i}}
+  coil: {{type: spring, bodies: [weight], repeat: [2, 1, 1], at: [i, 8, 0], to: [i, 8, 1], stiffness: 800,
+         damping: 16*i}}
   torsion: {{type: hinge, bodies: [wheel], axis: [0, 0, 1], stiffness: 2}}
   upper: {{type: hinge, bodies: [crank], repeat: [2, 1, 1], at: [2*i, 12, 0], axis: [0, 1, 0]}}
-  lower: {{type: hinge, bodies: [{{name: crank, copy: [i, 0, 0]}}, beam], repeat: [2, 1, 1], at: [2*i + 0.5, 12, -sqrt(0.75)], axis: [0, 1, 0]}}
+  lower: {{type: hinge, bodies: [{{name: crank, copy: [i, 0, 0]}}, beam], repeat: [2, 1, 1],
+          at: [2*i + 0.5, 12, -sqrt(0.75)], axis: [0, 1, 0]}}
 probes:
   rod: {{joint: pivot, value: angle - 90}}
   pull: {{joint: pivot, value: force}}
@@ -114,12 +117,18 @@ joints:
   cone: {{type: ball, bodies: [stick], at: [0, 4, 0], axis: [0.6, 0, 0.8], cone: 40}}
   twist: {{type: ball, bodies: [top], limits: [-50, 0]}}
   axle: {{type: hinge, bodies: [wheel], axis: [1, 0, 0], motor: {{speed: 10, max_load: 1}}}}
-  winch: {{type: slider, bodies: [hoist], repeat: [2, 1, 1], at: [i, 10, 0], axis: [0, 0, 1], motor: {{speed: 0.1, max_load: weight*(0.9 + 0.2*i)}}}}
-  servo: {{type: hinge, bodies: [servo], at: [0, 12, 0], axis: [0, 1, 0], motor: {{target: 20*(1 - cos(3*t)), max_load: 200}}}}
-  cord: {{type: ball, bodies: [lamp], repeat: [2, 1, 1], at: [3*i, 14, 0.1], breaks: {{force: weight*(0.999 + 0.002*i)}}}}
-  bracket: {{type: fixed, bodies: [{{name: lamp, copy: [i, 1, 0]}}], repeat: [2, 1, 1], at: [3*i, 15, 0], breaks: {{torque: weight*(0.999 + 0.002*i)}}}}
-  pulled: {{type: fixed, bodies: [bar], repeat: [2, 1, 1], at: [3*i, 18, 0], yields: {{force: weight*(0.9 + 0.2*i), stretch: 0.4905}}}}
-  bent: {{type: fixed, bodies: [{{name: bar, copy: [i, 1, 0]}}], repeat: [2, 1, 1], at: [3*i + 0.9, 19, 0], yields: {{torque: "0.1*weight*(i ? 1.1 : 3/pi)"}}}}
+  winch: {{type: slider, bodies: [hoist], repeat: [2, 1, 1], at: [i, 10, 0], axis: [0, 0, 1],
+          motor: {{speed: 0.1, max_load: weight*(0.9 + 0.2*i)}}}}
+  servo: {{type: hinge, bodies: [servo], at: [0, 12, 0], axis: [0, 1, 0],
+          motor: {{target: 20*(1 - cos(3*t)), max_load: 200}}}}
+  cord: {{type: ball, bodies: [lamp], repeat: [2, 1, 1], at: [3*i, 14, 0.1],
+         breaks: {{force: weight*(0.999 + 0.002*i)}}}}
+  bracket: {{type: fixed, bodies: [{{name: lamp, copy: [i, 1, 0]}}], repeat: [2, 1, 1], at: [3*i, 15, 0],
+            breaks: {{torque: weight*(0.999 + 0.002*i)}}}}
+  pulled: {{type: fixed, bodies: [bar], repeat: [2, 1, 1], at: [3*i, 18, 0],
+           yields: {{force: weight*(0.9 + 0.2*i), stretch: 0.4905}}}}
+  bent: {{type: fixed, bodies: [{{name: bar, copy: [i, 1, 0]}}], repeat: [2, 1, 1], at: [3*i + 0.9, 19, 0],
+         yields: {{torque: "0.1*weight*(i ? 1.1 : 3/pi)"}}}}
 probes:
   arm: {{joint: stop, value: angle}}
   lift: {{joint: rail, value: travel}}
@@ -208,8 +217,10 @@ bodies:
   bone: {{shape: {{box: [0.5, 0.1, 0.06]}}, repeat: [6, 1, 1], position: [0.5*i, 0, 0], density: 10^(3 + 2*a),
          spin: [30*a, 30*b, 30*c], velocity: [0, 10*c, 10*b]}}
 joints:
-  hip: {{type: ball, bodies: [bone, bone], repeat: [3, 1, 1], at: [0.25 + i, 0, 0], axis: [1, 0, 0], cone: 50, limits: [-20, 20]}}
-  knee: {{type: hinge, bodies: [bone, bone], repeat: [2, 1, 1], at: [0.75 + i, 0, 0], axis: [a, 1, b], limits: [-90, 0]}}
+  hip: {{type: ball, bodies: [bone, bone], repeat: [3, 1, 1], at: [0.25 + i, 0, 0], axis: [1, 0, 0], cone: 50,
+        limits: [-20, 20]}}
+  knee: {{type: hinge, bodies: [bone, bone], repeat: [2, 1, 1], at: [0.75 + i, 0, 0], axis: [a, 1, b],
+         limits: [-90, 0]}}
 probes:
   gap: {{joint: hip, value: length, reduce: max}}
   beyond: {{joint: hip, value: "max(swing - 50, abs(angle) - 20)", reduce: max}}
@@ -255,7 +266,8 @@ joints:
   grip: {{type: fixed, bodies: [load, crane]}}
   through: {{type: slider, bodies: [ring, post], at: [0, 4, 0], axis: [0, 0, 1]}}
   onto: {{type: slider, bodies: [ring, post], at: [1, 4, 0], axis: [0, 0, 1], collide: true}}
-  ropes: {{type: spring, bodies: [slab], repeat: [2, 2, 1], at: [0.8*i - 0.4, 7.6 + 0.8*j, 0], to: [0.8*i - 0.4, 7.6 + 0.8*j, 1], limits: [0, 1]}}
+  ropes: {{type: spring, bodies: [slab], repeat: [2, 2, 1], at: [0.8*i - 0.4, 7.6 + 0.8*j, 0],
+          to: [0.8*i - 0.4, 7.6 + 0.8*j, 1], limits: [0, 1]}}
 probes:
   x: {{body: load, value: x - t^2 + sin(40*t^2*pi/180)}}
   through: {{joint: through, value: travel}}
@@ -276,9 +288,11 @@ bodies:
 joints:
   hook: {{type: hinge, bodies: [link], repeat: [1, 4, 1], at: [-0.1, j, 0.6], axis: [0, 1, 0], limits: [-5, 60],
          motor: {{target: 50*t, max_load: 30}}}}
-  chain: {{type: ball, bodies: [link, link], repeat: [3, 4, 1], at: [0.125 + 0.25*i, j, 0.6], damping: 1, breaks: {{force: 3000}}}}
+  chain: {{type: ball, bodies: [link, link], repeat: [3, 4, 1], at: [0.125 + 0.25*i, j, 0.6], damping: 1,
+          breaks: {{force: 3000}}}}
   bar: {{type: fixed, bodies: [link, link], repeat: [1, 4, 1], at: [0.875, j, 0.6], yields: {{torque: 20, bend: 40}}}}
-  coil: {{type: spring, bodies: [{{name: link, copy: [4, 0, 0]}}, {{name: link, copy: [4, 1, 0]}}], stiffness: 500, rest: 0.5}}
+  coil: {{type: spring, bodies: [{{name: link, copy: [4, 0, 0]}}, {{name: link, copy: [4, 1, 0]}}], stiffness: 500,
+         rest: 0.5}}
 forces:
   gust: {{type: noise, strength: 20, vary: 0.5, during: [0.111, 0.5], fade: [0.1, 0.1]}}
   air: {{type: drag, coefficient: 100}}
@@ -330,9 +344,11 @@ joints: {{it: {{{joint}}}}}
 def test_a_wrecking_ball_breaks_only_what_it_can_load(pumice):
     """Stopping the ball dead would overload every bond. The bricks that it meets cannot pass that load on."""
     lower = ["constants.lift=0", "constants.hook_y=-2.12", "bodies.ball.velocity=[0, 7, 0]"]
-    far = "probes.far={body: wall, value: moved, where: x < -1.4, reduce: max}"
+    far = "probes.far={body: wall, value: moved, where: y > 1.4, reduce: max}"
+    pushed = "probes.pushed={body: wall, value: mass*v, reduce: sum}"
     deck = pumice.source / "inputs" / "examples" / "wrecking_ball.yaml"
-    result = pumice.run(deck, *lower, far, "time.end=0.04", "insitu=null", "output=null").columns()
+    result = pumice.run(deck, *lower, far, pushed, "time.end=0.04", "insitu=null", "output=null").columns()
     assert 0.6 < result["bonds"][-1] / result["bonds"][0] < 0.99
     assert result["far"][-1] < 1e-9
-    assert result["ball_speed"][-1] > 7 * 2977 / (2977 + 1000)  # it has met well under a tonne of bricks
+    lost = 7800 * 4 / 3 * math.pi * 0.45**3 * (7 - result["ball_speed"][-1])
+    assert 0.5 < result["pushed"][-1] / lost < 1.05  # its momentum goes to the bricks, not through bonds to the ground
