@@ -28,7 +28,8 @@ def test_every_shipped_deck_and_a_resolved_one_validate(pumice):
     decks = {path: document for path, document in documents.items() if "time" in document}  # not files of cases
     towers = SOURCE / "inputs" / "examples" / "towers.yaml"
     assert towers in decks
-    decks["resolved"] = yaml.safe_load(pumice.call("check", towers, "constants.n=2", "insitu=null", "gas.method=flip"))
+    result = pumice.run(towers, "constants.n=2", "time.steps=0", "insitu=null", "gas.method=flip")
+    decks["resolved"] = yaml.safe_load((result.folder / "deck.yaml").read_text())
     for path, deck in decks.items():
         assert faults(deck) == [], path
 
