@@ -2,14 +2,14 @@
  *
  * An island is cut at the mean of its bodies' places, along its longest axes, and so are its parts until they are small
  * enough. Places are whole numbers, so their sums, and with them the chunks, do not depend on the ranks. A chunk goes
- * to the rank that has most of it already, unless some rank has too much work. That choice does not affect the result.
+ * to the rank that has most of it already, unless some rank has too much work (deal.c). That choice does not affect the
+ * result.
  */
 #include "rigid/state.h"
 
 /* A chunk has at most the share 1 / FEWEST_CHUNKS of its island, within these bounds. */
 enum { FEWEST_CHUNKS = 6, SMALL_CHUNK = 400, LARGE_CHUNK = 2048 };
 enum { LARGEST_LINKAGE = 4096 }; /* bodies that the deck's joints keep in one chunk */
-#define TOLERATED_IMBALANCE 1.08
 
 #define PLACES_A_LENGTH 8
 #define FURTHEST_PLACE 0x1p33
@@ -181,67 +181,32 @@ static PetscErrorCode cut_islands(Plan *plan, int64_t *names)
   PetscFunctionReturn(0);
 }
 
-typedef struct {
-  uint64_t at[3];
-  int32_t seat;
-} Stop;
-
-/* Along Morton's curve: the axis with the highest differing bit decides. */
-static int by_curve(const void *a, const void *b)
-{
-  const Stop *first = a, *second = b;
-  int deciding = 2;
-  for (int axis = 1; axis >= 0; axis--) {
-    const uint64_t best = first->at[deciding] ^ second->at[deciding], other = first->at[axis] ^ second->at[axis];
-    if (best < other && best < (best ^ other)) deciding = axis;
-  }
-  return (first->at[deciding] > second->at[deciding]) - (first->at[deciding] < second->at[deciding]);
-}
-
-/* Lays all ranks' chunks end to end, each rank's along a curve through space, and cuts that row into equal runs. */
-static void deal_chunks(const Plan *plan, int64_t before, int64_t total, int32_t *owners)
-{
-  const World *world = plan->rigid->world;
-  LIST(Stop) stops = {0};
-  for (int32_t seat = 0; seat < (int32_t)plan->meeting.seats.count; seat++) {
-    const Part *chunk = &plan->parts[seat];
-    if (chunk->leader != world->rank) continue;
-    Stop stop = {.seat = seat};
-    for (int axis = 0; axis < 3; axis++)
-      stop.at[axis] = (uint64_t)(chunk->sum.at[axis] / chunk->count + (int64_t)FURTHEST_PLACE);
-    LIST_PUSH(stops, stop);
-  }
-  if (stops.count) qsort(stops.items, stops.count, sizeof(Stop), by_curve);
-  for (size_t i = 0; i < stops.count; i++) {
-    const int64_t cost = plan->parts[stops.items[i].seat].cost;
-    owners[stops.items[i].seat] = (int32_t)((before + cost / 2) * world->ranks / total);
-    before += cost;
-  }
-  free(stops.items);
-}
-
 static void keep_greater(void *total, const void *value)
 {
   *(int32_t *)total = PetscMax(*(int32_t *)total, *(const int32_t *)value);
 }
 
-/* Collective. Chooses the owner at each seat. */
-static PetscErrorCode balance(Plan *plan, int32_t *owners)
+/* Collective. Chooses the owner at each seat. A chunk's leader speaks for it. */
+static PetscErrorCode choose_owners(Plan *plan, int32_t *owners)
 {
-  const World *world = plan->rigid->world;
-  int64_t load = 0, total, most, with_own;
+  Rigid *rigid = plan->rigid;
+  const size_t seats = plan->meeting.seats.count;
+  LIST(Task) tasks = {0};
+  bool dealt = false;
   PetscFunctionBeginUser;
-  for (size_t seat = 0; seat < plan->meeting.seats.count; seat++) {
-    owners[seat] = plan->parts[seat].leader;
-    if (owners[seat] == world->rank) load += plan->parts[seat].cost;
+  for (size_t seat = 0; seat < seats; seat++) {
+    const Part *chunk = &plan->parts[seat];
+    const Vec3 sum = vec((double)chunk->sum.at[0], (double)chunk->sum.at[1], (double)chunk->sum.at[2]);
+    owners[seat] = chunk->leader;
+    if (chunk->leader == rigid->world->rank)
+      LIST_PUSH(tasks,
+                (Task){chunk->cost, .place = vec_scale(rigid->length / PLACES_A_LENGTH / (double)chunk->count, sum)});
   }
-  PetscCallMPI(MPI_Allreduce(&load, &total, 1, MPI_INT64_T, MPI_SUM, world->comm));
-  PetscCallMPI(MPI_Allreduce(&load, &most, 1, MPI_INT64_T, MPI_MAX, world->comm));
-  if ((double)most * world->ranks <= TOLERATED_IMBALANCE * (double)total) PetscFunctionReturn(0);
-  PetscCallMPI(MPI_Scan(&load, &with_own, 1, MPI_INT64_T, MPI_SUM, world->comm));
-  for (size_t seat = 0; seat < plan->meeting.seats.count; seat++) owners[seat] = NO_RANK;
-  deal_chunks(plan, with_own - load, total, owners);
-  PetscCall(meeting_hold(&plan->meeting, owners, sizeof *owners, keep_greater));
+  if (rigid->world->ranks > 1) PetscCall(deal_tasks(rigid, tasks.items, tasks.count, &dealt));
+  for (size_t seat = 0, task = 0; seat < seats && dealt; seat++)
+    owners[seat] = task < tasks.count && owners[seat] == rigid->world->rank ? tasks.items[task++].owner : NO_RANK;
+  free(tasks.items);
+  if (dealt) PetscCall(meeting_hold(&plan->meeting, owners, sizeof *owners, keep_greater));
   PetscFunctionReturn(0);
 }
 
@@ -258,7 +223,7 @@ PetscErrorCode plan_chunks(Rigid *rigid, int32_t *owners)
   if (rigid->has_joints && rigid->dynamic_count > SMALL_CHUNK) PetscCall(unite_linkages(&plan));
   PetscCall(cut_islands(&plan, names));
   int32_t *chunk_owners = NEW(int32_t, plan.meeting.seats.count);
-  PetscCall(balance(&plan, chunk_owners));
+  PetscCall(choose_owners(&plan, chunk_owners));
   for (size_t i = 0; i < owned; i++) {
     rigid->bodies.items[i].chunk = names[i];
     owners[i] = plan.seats[i] < 0 ? rigid->world->rank : chunk_owners[plan.seats[i]];

@@ -128,22 +128,33 @@ static Bounds choose_scene(const Rigid *rigid, Bounds bodies)
   return bounds_grow(bodies, 0.75 * vec_length(vec_sub(bodies.upper, bodies.lower)));
 }
 
-/* Collective. Sets the scene's bounds and least length. */
+/* Collective. The bounds and the least size of the bodies other than planes, or of the dynamic ones. */
+static PetscErrorCode measure_bodies(const Rigid *rigid, bool only_dynamic, Bounds *bounds, double *size)
+{
+  PetscFunctionBeginUser;
+  *bounds = BOUNDS_EMPTY;
+  *size = INFINITY;
+  for (const Body *body = rigid->bodies.items; body < rigid->bodies.items + rigid->owned; body++) {
+    if (body->shape->kind == SHAPE_PLANE || (only_dynamic && body->motion != MOTION_DYNAMIC)) continue;
+    *bounds = bounds_join(*bounds, shape_bounds(body->shape, body_pose(body)));
+    *size = lesser(*size, body->cycle);
+  }
+  const Vec3 lower = bounds->lower, upper = bounds->upper;
+  double least[] = {*size, lower.x, lower.y, lower.z, -upper.x, -upper.y, -upper.z};
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, least, LENGTH(least), MPI_DOUBLE, MPI_MIN, rigid->world->comm));
+  *size = least[0];
+  *bounds = (Bounds){vec(least[1], least[2], least[3]), vec(-least[4], -least[5], -least[6])};
+  PetscFunctionReturn(0);
+}
+
+/* Collective. */
 static PetscErrorCode measure_scene(Rigid *rigid)
 {
-  Bounds bounds = BOUNDS_EMPTY;
-  double size = INFINITY;
   PetscFunctionBeginUser;
-  for (const Body *body = rigid->bodies.items; body < rigid->bodies.items + rigid->owned; body++) {
-    if (body->shape->kind == SHAPE_PLANE) continue;
-    bounds = bounds_join(bounds, shape_bounds(body->shape, body_pose(body)));
-    if (body->motion == MOTION_DYNAMIC || !rigid->dynamic_count) size = lesser(size, body->cycle);
-  }
-  const Vec3 lower = bounds.lower, upper = bounds.upper;
-  double least[] = {size, lower.x, lower.y, lower.z, -upper.x, -upper.y, -upper.z};
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, least, LENGTH(least), MPI_DOUBLE, MPI_MIN, rigid->world->comm));
-  rigid->scene = choose_scene(rigid, (Bounds){vec(least[1], least[2], least[3]), vec(-least[4], -least[5], -least[6])});
-  rigid->length = isfinite(least[0]) ? least[0] : (rigid->scene.upper.x - rigid->scene.lower.x) / 8;
+  PetscCall(measure_bodies(rigid, false, &rigid->scene, &rigid->length));
+  if (rigid->dynamic_count) PetscCall(measure_bodies(rigid, true, &rigid->dynamic_bounds, &rigid->length));
+  rigid->scene = choose_scene(rigid, rigid->scene);
+  if (!isfinite(rigid->length)) rigid->length = (rigid->scene.upper.x - rigid->scene.lower.x) / 8;
   PetscFunctionReturn(0);
 }
 

@@ -213,6 +213,7 @@ PetscErrorCode shard_home(Rigid *rigid)
     else
       LIST_PUSH(rigid->bodies, former.items[i]);
   rigid->pairs.count = rigid->contacts.count = rigid->spare_contacts.count = rigid->bonds.count = 0;
+  rigid->is_dealt = false;
   rigid->regrouped = true;
   free(former.items);
   free(homes);

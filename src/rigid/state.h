@@ -54,7 +54,8 @@ struct Rigid {
   LIST(Group) groups;
   RigidWalls walls;
   Shape wall_shapes[WALL_COUNT];
-  Bounds scene; /* how far planes are drawn */
+  Bounds scene;          /* how far planes are drawn */
+  Bounds dynamic_bounds; /* at time 0 */
   bool may_sleep;
   int crack_passes;
   bool has_pieces, has_bonds, has_holds;             /* in the deck */
@@ -72,6 +73,7 @@ struct Rigid {
   bool any_awake;    /* on any rank */
   bool stale;        /* whether this rank needs the pairs to be listed afresh */
   bool regrouped;    /* whether bodies have changed rank or cluster since the loads on bonds were last found */
+  bool is_dealt;     /* whether they have left their home ranks */
   int cycles_since_listing;
   bool warned_of_overlap;
   Vec3 gravity;                   /* in a checkpoint: that under which the sleepers came to rest, */
@@ -227,6 +229,15 @@ PetscErrorCode ghosts_refresh(Rigid *rigid);
 /* plan.c */
 /* Collective. Gives each owned dynamic body its island and chunk, and each owned body the rank that it should go to. */
 PetscErrorCode plan_chunks(Rigid *rigid, int32_t *owners);
+
+/* deal.c */
+typedef struct {
+  int64_t cost;
+  Vec3 place;
+  int32_t owner;
+} Task;
+/* Collective. Sets the owners, and `dealt`, unless this rank's tasks are as well left here. */
+PetscErrorCode deal_tasks(Rigid *rigid, Task *tasks, size_t count, bool *dealt);
 
 /* shard.c */
 /* Collective. Brings everything that depends on the list of pairs up to date. */
