@@ -39,6 +39,17 @@ static PetscErrorCode read_holes(Reading *r, Model *model)
   return 0;
 }
 
+/* A resolved deck spells out the defaults, and must not warn of them. */
+static void warn_of_idle_keys(const Reading *r)
+{
+  for (const Key *key = shape_keys; key->name; key++) {
+    if (words_find("tolerance parts", key->name) < 0) continue;
+    if (deck_number(r->section, key->name) != strtod(key->fallback, NULL))
+      deck_warn(r->world, deck_find(r->section, key->name),
+                "has no effect on a mesh that is neither dynamic nor fractured");
+  }
+}
+
 static PetscErrorCode find_tolerance(const Reading *r, const Surface *surface, double *tolerance)
 {
   Bounds bounds = BOUNDS_EMPTY;
@@ -120,6 +131,7 @@ PetscErrorCode model_read(World *world, const DeckNode *section, ShapeUse use, M
   double tolerance = 0;
   PetscFunctionBeginUser;
   PetscCall(read_holes(&r, model));
+  if (use != USE_SOLID) warn_of_idle_keys(&r);
   if (mesh_file_read(r.path, &model->surface)) {
     char *reason = text_format("%s", error_message());
     const PetscErrorCode code = deck_refuse(r.node, "%s %s", r.path, reason);

@@ -13,13 +13,13 @@ typedef struct {
 static void pass(Stream *stream, void *data, size_t size)
 {
   if (!size) return;
-  if (stream->written) {
+  if (stream->cursor) {
+    memcpy(data, stream->cursor, size);
+    stream->cursor += size;
+  } else if (stream->written) {
     LIST_RESERVE(*stream->written, stream->written->count + size);
     memcpy(stream->written->items + stream->written->count, data, size);
     stream->written->count += size;
-  } else {
-    memcpy(data, stream->cursor, size);
-    stream->cursor += size;
   }
 }
 
