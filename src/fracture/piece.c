@@ -67,16 +67,16 @@ static Shape *shape_of(const Fracture *plan, Knife *knife, Solid *solid, Polyhed
 {
   const bool rough = drawn->faces.count;
   Hulls hulls = {0};
-  Shape *shape = NULL;
   for (size_t i = 0; i < solid->count; i++) add_hulls(plan, knife, &solid->items[i], &hulls);
+  if (!hulls.count) return NULL;
   if (!rough && solid->count > 1) {
     polyhedron_clear(drawn);
     *drawn = stitch(knife, solid->items, solid->count);
   }
   const Polyhedron *shown = drawn->faces.count ? drawn : solid->items;
   Surface surface = shown->convex ? (Surface){0} : surface_from_polyhedron(shown, knife->tolerance);
-  if (hulls.count) shape = shape_from_hulls(hulls.items, hulls.count, surface_count(&surface) ? &surface : NULL);
-  if (shape && rough) weigh_as(shape, solid);
+  Shape *shape = shape_from_hulls(hulls.items, hulls.count, surface_count(&surface) ? &surface : NULL);
+  if (rough) weigh_as(shape, solid);
   for (size_t i = 0; i < hulls.count; i++) hull_clear(&hulls.items[i]);
   free(hulls.items);
   surface_clear(&surface);

@@ -100,8 +100,10 @@ double sampler_density(const Sampler *sampler, Vec3 point)
 {
   const Vec3 arm = vec_sub(point, sampler->focus);
   const double half_width = greater(fabs(arm.x), greater(fabs(arm.y), fabs(arm.z)));
-  double density = 1, width = 2 * sampler->least_half_width;
-  for (int cube = 0; cube < sampler->cubes; cube++, width *= 2)
+  double density = 1;
+  for (int cube = 0; cube < sampler->cubes; cube++) {
+    const double width = ldexp(sampler->least_half_width, cube + 1);
     if (2 * half_width <= width) density += volume_of_bins(sampler) / (sampler->cubes * width * width * width);
+  }
   return density;
 }

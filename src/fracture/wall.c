@@ -188,6 +188,8 @@ PetscErrorCode wall_read_openings(const DeckNode *section, const Wall *wall, con
     DeckCheck(upper.x > 0 && upper.z > 0 && lower.x < wall->size.x && lower.z < wall->size.z, opening,
               "this misses the wall; measure `at` from the wall's lower left corner, up to [%g, %g]", wall->size.x,
               wall->size.z);
+    DeckCheck(lower.x > 0 || lower.z > 0 || upper.x < wall->size.x || upper.z < wall->size.z, opening,
+              "this leaves nothing of the wall; give a smaller `size`");
     LIST_PUSH(*openings, box);
   }
   PetscFunctionReturn(0);

@@ -133,7 +133,8 @@ static void bad_walls_are_refused(void **state)
                                          {"{bricks: {size: [1e-5, 1e-5, 1e-5], mortar: 0}}", "give larger ones"},
                                          {"{bricks: {corners: both}}", "too short"},
                                          {"{bricks: {openings: [{at: [3, 0], size: [1, 1]}]}}", "misses the wall"},
-                                         {"{bricks: running, warp: 0.1}", "works only beside"}};
+                                         {"{bricks: {openings: [{at: [0, 0], size: [1, 1]}]}}", "leaves nothing"},
+{"{bricks: running, warp: 0.1}", "works only beside"}};
   (void)state;
   for (int i = 0; i < LENGTH(cases); i++) {
     Broken broken = {0};
