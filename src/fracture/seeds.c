@@ -75,7 +75,7 @@ static PetscErrorCode draw_batch(Lottery *lottery)
 static bool choose_winners(Lottery *lottery, size_t count)
 {
   double missing = 0;
-  if (lottery->best.count < count) return false;
+  if (!lottery->best.items || lottery->best.count < count) return false;
   qsort(lottery->best.items, lottery->best.count, sizeof(Candidate), compare_ranks);
   lottery->best.count = count;
   lottery->winning_rank = lottery->best.items[count - 1].rank;

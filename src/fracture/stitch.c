@@ -125,6 +125,7 @@ Polyhedron stitch(Knife *knife, const Polyhedron *parts, size_t count)
   for (size_t i = 0, first = 0; i < count; first += parts[i++].vertices.count)
     add_faces(&whole, &parts[i], numbers + first);
   free(numbers);
+  if (!whole.vertices.items) return whole;
   split_edges(&whole, reach);
   fill_slits(&whole);
   knife_compact(knife, &whole);

@@ -134,7 +134,7 @@ static void bad_walls_are_refused(void **state)
                                          {"{bricks: {corners: both}}", "too short"},
                                          {"{bricks: {openings: [{at: [3, 0], size: [1, 1]}]}}", "misses the wall"},
                                          {"{bricks: {openings: [{at: [0, 0], size: [1, 1]}]}}", "leaves nothing"},
-{"{bricks: running, warp: 0.1}", "works only beside"}};
+                                         {"{bricks: running, warp: 0.1}", "works only beside"}};
   (void)state;
   for (int i = 0; i < LENGTH(cases); i++) {
     Broken broken = {0};
