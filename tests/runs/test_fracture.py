@@ -40,6 +40,6 @@ def test_pieces_fill_their_shapes_and_are_the_same_on_any_ranks(pumice):
 
 
 def test_an_error_in_one_ranks_pieces_is_reported_once(pumice):
-    layers = "bodies.wall.fracture.layers=[{pieces: 'y > 0.4 && z > 0.15 ? -1 : 1'}]"
+    layers = "bodies.wall.fracture.layers=[{pieces: 'y > 0.3 && z > 0.15 ? -1 : 1'}]"
     text = pumice.run(YARD, layers, "bodies.wall.fracture.bricks=stack", ranks=3, status=2).text
     assert text.count("give a whole number") == 1
