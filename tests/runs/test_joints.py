@@ -352,3 +352,19 @@ def test_a_wrecking_ball_breaks_only_what_it_can_load(pumice):
     assert result["far"][-1] < 1e-9
     lost = 7800 * 4 / 3 * math.pi * 0.45**3 * (7 - result["ball_speed"][-1])
     assert 0.5 < result["pushed"][-1] / lost < 1.05  # its momentum goes to the bricks, not through bonds to the ground
+
+
+def test_a_column_that_only_its_rebar_holds_stands_still(pumice):
+    result = pumice.run("""
+time: {end: 0.7, dt: 1/60}
+bodies:
+  ground: {shape: {plane: [0, 0, 1]}}
+  column: {shape: {box: [0.4, 0.4, 3]}, position: [0, 0, 1.5], density: 2400, fracture: {pieces: 40},
+           glue: {strength: 1, to: [ground], rebar: {strength: 2e6}}}
+probes:
+  moved: {body: column, value: moved, reduce: max}
+  speed: {body: column, value: speed, reduce: max}
+""").columns()
+    assert result["bonds"][-1] < 0.1 * result["bonds"][0]
+    assert result["moved"].max() < 0.005
+    assert result["speed"][-1] < 0.005

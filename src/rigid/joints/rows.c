@@ -4,6 +4,8 @@
 
 /* A rigid row's weight, as a multiple of the mass that it moves. Being finite, it lets joints be redundant. */
 #define RIGID 1e6
+/* The share of a joint's error that a sub-step takes out. More would ring where contacts move the same bodies. */
+#define MENDING 0.2
 
 /* Bit p is set if part p is locked. */
 static const int locks[] = {

@@ -4,8 +4,7 @@
 #include "rigid/joints/linkage.h"
 #include "rigid/stress/wrench.h"
 
-/* The share of a joint's error that a sub-step takes out. More would ring where other solvers move the same bodies. */
-#define MENDING 0.2
+
 
 /* A joint during one cycle. */
 typedef struct {

@@ -1,4 +1,4 @@
-/* A weld that is rigid up to a yield force and torque, and perfectly plastic beyond them. A ruin may have thousands, in
+/* A weld that is stiff up to a yield force and torque, and perfectly plastic beyond them. A ruin may have thousands, in
  * a graph that is too dense to factor, so each is solved by itself, as contacts are. The force and the torque take
  * turns at minimising the kinetic energy within their bounds. */
 #include "rigid/joints/tie.h"
@@ -6,10 +6,16 @@
 enum { SWEEPS = 4, NEWTON_STEPS = 3 };
 #define AT_YIELD (1 - 1e-9)
 
+/* One pass a sub-step leaves the loads of a long structure behind its motion. If the welds were rigid, that lag would
+ * make it sway more and more, so they are damped springs about as stiff as contacts. */
+#define RECOVERY 0.01 /* the share of its elastic error that a weld takes out in a sub-step */
+#define SOFTNESS 0.01 /* the share of its load that it would lose in one, were there no error */
+
 typedef struct {
   JointBody *bodies[2];
   Vec3 arms[2]; /* to frame 0's origin */
   Mat3 inverse_inertias[2];
+  Mat3 sliding, turning; /* the slip that a force gives, and the spin that a torque gives */
 } Weld;
 
 static Weld weld_of(const Tie *tie, JointBody *bodies)
@@ -45,7 +51,6 @@ static Wrench slip_of(const Weld *weld)
                     motion_at(body_motion(weld->bodies[1]), weld->arms[1]));
 }
 
-/* The slip that a force gives, or the spin that a torque gives. */
 static Mat3 response_of(const Weld *weld, bool angular)
 {
   Mat3 response;
@@ -76,18 +81,32 @@ static Vec3 stop_within(const Mat3 *response, Vec3 slip, Vec3 impulse, double mo
   }
 }
 
+/* The error at which the weld would bear its present load at rest. */
+static Wrench elastic_error(const Weld *weld, const Joint *joint, double substep)
+{
+  return wrench_scale(-SOFTNESS / RECOVERY * substep * substep,
+                      wrench(mat_apply(&weld->sliding, joint->force), mat_apply(&weld->turning, joint->torque)));
+}
+
+static Weld weld_to_solve(const Tie *tie, JointBody *bodies)
+{
+  Weld weld = weld_of(tie, bodies);
+  weld.sliding = response_of(&weld, false);
+  weld.turning = response_of(&weld, true);
+  return weld;
+}
+
 static void sweep(const Weld *weld, Joint *joint, Wrench bias, double substep)
 {
-  const Mat3 sliding = response_of(weld, false), turning = response_of(weld, true);
   const Vec3 none = vec(0, 0, 0);
   Wrench impulse = wrench_scale(substep, wrench(joint->force, joint->torque));
   for (int i = 0; i < SWEEPS; i++) {
     const Wrench before = impulse;
     const Vec3 spin = vec_add(slip_of(weld).angular, bias.angular);
-    impulse.angular = stop_within(&turning, spin, impulse.angular, substep * joint->yield.torque);
+    impulse.angular = stop_within(&weld->turning, spin, impulse.angular, substep * joint->yield.torque);
     strike(weld, wrench(none, vec_sub(impulse.angular, before.angular)));
     const Vec3 slip = vec_add(slip_of(weld).linear, bias.linear);
-    impulse.linear = stop_within(&sliding, slip, impulse.linear, substep * joint->yield.force);
+    impulse.linear = stop_within(&weld->sliding, slip, impulse.linear, substep * joint->yield.force);
     strike(weld, wrench(vec_sub(impulse.linear, before.linear), none));
   }
   joint->force = vec_scale(1 / substep, impulse.linear);
@@ -105,23 +124,28 @@ void yielding_solve(const Tie *tie, JointBody *bodies, double substep)
 {
   Joint *joint = tie->joint;
   if (joint->broken) return;
-  const Weld weld = weld_of(tie, bodies);
+  const Weld weld = weld_to_solve(tie, bodies);
   const Pose *places = joint->places;
   const Quat resting = quat_multiply(places[1].rotation, joint->set.rotation);
   const Wrench error = wrench(vec_sub(places[0].position, pose_to_world(places[1], joint->set.position)),
                               quat_small_turn(quat_multiply(places[0].rotation, quat_inverse(resting))));
-  sweep(&weld, joint, wrench_scale(MENDING / substep, error), substep);
+  sweep(&weld, joint, wrench_scale(RECOVERY / substep, wrench_sub(error, elastic_error(&weld, joint, substep))),
+        substep);
 }
 
 void yielding_relax(const Tie *tie, JointBody *bodies, double substep)
 {
   Joint *joint = tie->joint;
   if (joint->broken) return;
-  const Weld weld = weld_of(tie, bodies);
+  const Weld weld = weld_to_solve(tie, bodies);
   const Pose relative = pose_relative(joint->places[1], joint->places[0]);
   const Quat q = relative.rotation;
-  if (vec_length(joint->force) >= AT_YIELD * joint->yield.force) joint->set.position = relative.position;
-  if (vec_length(joint->torque) >= AT_YIELD * joint->yield.torque) joint->set.rotation = quat_normalise(q);
+  const Wrench elastic = elastic_error(&weld, joint, substep);
+  const Vec3 back = quat_unrotate(joint->places[1].rotation, vec_scale(-0.5, elastic.angular));
+  if (vec_length(joint->force) >= AT_YIELD * joint->yield.force)
+    joint->set.position = vec_sub(relative.position, quat_unrotate(joint->places[1].rotation, elastic.linear));
+  if (vec_length(joint->torque) >= AT_YIELD * joint->yield.torque)
+    joint->set.rotation = quat_normalise(quat_multiply((Quat){1, back.x, back.y, back.z}, q));
   sweep(&weld, joint, (Wrench){0}, substep);
   joint->coordinate = 2 * atan2(vec_length(vec(q.x, q.y, q.z)), fabs(q.w));
   if (vec_length(relative.position) > joint->most_stretch || joint->coordinate > joint->most_bend ||
