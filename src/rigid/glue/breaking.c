@@ -202,12 +202,13 @@ static PetscErrorCode attempt(Rigid *rigid, Cycle cycle, Attempts *attempts, boo
   Damage damage = {NEW(Blow, rigid->owned), NEW(bool, rigid->owned), NEW(bool, rigid->bonds.count)};
   bool *damaged = NEW(bool, rigid->islands.seats.count);
   PetscFunctionBeginUser;
-  if (attempts->left) take_snapshot(rigid, islands, snapshot);
+  const bool may_break = attempts->left > 0;
+  if (may_break) take_snapshot(rigid, islands, snapshot);
   const PetscErrorCode code = solver_advance(rigid, cycle);
   if (!code) PetscCall(loads_bear(rigid, cycle, damage.blows));
-  if (!code && attempts->left) PetscCall(assess(rigid, attempts, &damage));
+  if (!code && may_break) PetscCall(assess(rigid, attempts, &damage));
   PetscCall(mark_islands(rigid, damage.loosened, damaged, any));
-  if (*any) {
+  if (may_break && *any) {
     go_back(rigid, islands, damaged, snapshot);
     PetscCall(inflict(rigid, &damage, damaged));
   }
