@@ -223,7 +223,7 @@ static PetscErrorCode attempt(Rigid *rigid, Cycle cycle, Attempts *attempts, boo
 PetscErrorCode glue_advance(Rigid *rigid, Cycle cycle)
 {
   bool *glued = NEW(bool, rigid->owned), *islands = NEW(bool, rigid->islands.seats.count), any;
-  Snapshot snapshot = {0};
+  Snapshot snapshot = {{NEW(BodyParcel, 1), 0, 1}, {NEW(Contact, 1), 0, 1}, {NEW(Joint, 1), 0, 1}};
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++) glued[i] = rigid->bodies.items[i].glued && rigid->bodies.items[i].moving;
   PetscCall(mark_islands(rigid, glued, islands, &any));
