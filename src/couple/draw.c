@@ -45,6 +45,7 @@ static void draw_distance(Canvas *canvas, const BodyImage *bodies, int32_t body,
   const Grid *grid = canvas->solids->grid;
   const Bounds bounds = shape_bounds(bodies[body].shape, bodies[body].pose);
   const double per_cell = 1 / domain_finest_spacing(&grid->domain);
+  const double far = 1.5 * vec_length(grid->domain.spacing); /* no cell with a corner that far out is cut */
   Range corners = range_bounding(&grid->block, cells, ON_POINTS);
   /* Trimmed by coordinates, so that ranks which share a corner agree on whether it is drawn. */
   for (int axis = 0; axis < grid->block.dimensions; axis++) {
@@ -57,7 +58,7 @@ static void draw_distance(Canvas *canvas, const BodyImage *bodies, int32_t body,
   FOR_EACH_CELL (corners, i, j, k) {
     const ptrdiff_t at = block_index(&grid->block, i, j, k);
     const Vec3 local = pose_to_local(bodies[body].pose, grid_node(grid, i, j, k));
-    const float distance = (float)(shape_distance(bodies[body].shape, local) * per_cell - skin);
+    const float distance = (float)(shape_distance_within(bodies[body].shape, local, far) * per_cell - skin);
     if (distance >= canvas->solids->distance[at]) continue;
     canvas->solids->distance[at] = distance;
     canvas->nearest[at] = body;

@@ -124,11 +124,10 @@ static Visit visit(const BoxTree *tree, int32_t index, Vec3 point)
   return (Visit){index, vec_square(beyond)};
 }
 
-double box_tree_nearest(const BoxTree *tree, Vec3 point,
+double box_tree_nearest(const BoxTree *tree, Vec3 point, double least,
                         double (*square_distance)(const void *context, int32_t item, Vec3 point), const void *context)
 {
   Visit stack[BOX_TREE_DEPTH];
-  double least = INFINITY;
   stack[0] = (Visit){0, 0};
   for (int depth = 1; depth;) {
     const Visit here = stack[--depth];

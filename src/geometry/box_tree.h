@@ -43,6 +43,7 @@ typedef struct {
 void box_walk_start(BoxWalk *walk, const BoxTree *tree, Bounds box, Vec3 shift);
 bool box_walk_next(BoxWalk *walk, int32_t *item);
 
-/* The least of `square_distance` over all items, which must not be less than that to the item's box. */
-double box_tree_nearest(const BoxTree *tree, Vec3 point,
+/* The least of `square_distance` over all items, which must not be less than that to the item's box; or `least`, if
+ * that is less. */
+double box_tree_nearest(const BoxTree *tree, Vec3 point, double least,
                         double (*square_distance)(const void *context, int32_t item, Vec3 point), const void *context);

@@ -145,14 +145,15 @@ static double square_distance_to_sheet(const void *context, int32_t triangle, Ve
   return (size_t)triangle < mesh->solid_count ? INFINITY : square_distance(&mesh->surface, triangle, point);
 }
 
-double mesh_distance(const Mesh *mesh, Vec3 point)
+double mesh_distance_within(const Mesh *mesh, Vec3 point, double far)
 {
-  const double distance = sqrt(box_tree_nearest(&mesh->tree, point, square_distance, &mesh->surface));
-  const double half = mesh->sheet_thickness / 2;
-  if (!mesh->solid_count) return distance - half;
-  if (mesh_winding(mesh, point) > 0) return -distance;
-  if (half == 0) return distance;
-  return lesser(distance, sqrt(box_tree_nearest(&mesh->tree, point, square_distance_to_sheet, mesh)) - half);
+  const BoxTree *tree = &mesh->tree;
+  if (mesh_winding(mesh, point) > 0)
+    return -sqrt(box_tree_nearest(tree, point, INFINITY, square_distance, &mesh->surface));
+  const double half = mesh->sheet_thickness / 2, most = (far + half) * (far + half);
+  const double distance = sqrt(box_tree_nearest(tree, point, most, square_distance, &mesh->surface));
+  if (!mesh->solid_count || half == 0) return distance - half;
+  return lesser(distance, sqrt(box_tree_nearest(tree, point, most, square_distance_to_sheet, mesh)) - half);
 }
 
 /* Looks straight in from the middles of the triangles, or of evenly chosen ones in a large mesh. */

@@ -19,8 +19,14 @@ void mesh_free(Mesh *mesh);
 
 /* How many times the solid's triangles wrap the point: 0 outside. */
 int mesh_winding(const Mesh *mesh, Vec3 point);
-/* Negative inside. */
-double mesh_distance(const Mesh *mesh, Vec3 point);
+/* Negative inside. Outside, it looks no further than `far`, and gives that at most. */
+double mesh_distance_within(const Mesh *mesh, Vec3 point, double far);
+
+static inline double mesh_distance(const Mesh *mesh, Vec3 point)
+{
+  return mesh_distance_within(mesh, point, INFINITY);
+}
+
 /* The share of the segment that lies before the first triangle; infinite if it meets none. */
 double mesh_first_hit(const Mesh *mesh, Vec3 from, Vec3 to);
 /* The width of the solid's thinnest wall, or of its sheets. */

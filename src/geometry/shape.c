@@ -49,6 +49,12 @@ double shape_distance(const Shape *shape, Vec3 point)
   return vec_dot(shape->normal, point);
 }
 
+double shape_distance_within(const Shape *shape, Vec3 point, double far)
+{
+  const Mesh *mesh = shape->assembly ? shape->assembly->mesh : NULL;
+  return mesh ? mesh_distance_within(mesh, point, far) : shape_distance(shape, point);
+}
+
 /* The part of a segment that is left, as shares of its length. It is empty unless enter < leave. */
 typedef struct {
   double enter, leave;

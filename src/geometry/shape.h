@@ -60,6 +60,8 @@ void shape_free(Shape *shape);
 /* Negative inside. Exact near faces; beyond a hull's edges, and inside a compound without a mesh, it may be too near 0.
  */
 double shape_distance(const Shape *shape, Vec3 point);
+/* The same, but a mesh may give `far` for a point that is further outside, which is much quicker. */
+double shape_distance_within(const Shape *shape, Vec3 point, double far);
 /* Whether any point of the segment is inside, or it crosses a sheet. */
 bool shape_meets_segment(const Shape *shape, Vec3 from, Vec3 to);
 /* The width of its thinnest wall; infinite for a half-space, and 0 for a sheet. */

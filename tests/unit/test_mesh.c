@@ -243,6 +243,7 @@ static void a_ring_keeps_its_hole(void **state)
     const Vec3 p = vec_times(vec(1.4, 1.4, 0.4), random_point(trial));
     const double distance = hypot(hypot(p.x, p.y) - 1, p.z) - 0.3;
     assert_near(shape_distance(ring, p), distance, 0.006); /* the sagittas of its two polygons */
+    assert_near(shape_distance_within(ring, p, 0.25), lesser(shape_distance(ring, p), 0.25), 0);
     assert_true(parts_holding(ring, p) <= 1);
     if (distance < -0.02) assert_int_equal(parts_holding(ring, p), 1);
   }
