@@ -110,16 +110,25 @@ static PetscErrorCode post_home(const Rigid *rigid, const View *saved, const Rec
   return code;
 }
 
+/* Collective. The same, and delivers them. `records` is the address of a pointer; the caller frees it. */
+static PetscErrorCode bring_home(const Rigid *rigid, const View *saved, const RecordField *fields, size_t size,
+                                 void *records, size_t *count)
+{
+  Outbox outbox = {.record_size = size};
+  PetscFunctionBeginUser;
+  PetscCall(post_home(rigid, saved, fields, &outbox));
+  PetscCall(outbox_deliver(rigid->world->comm, &outbox, records, count));
+  PetscFunctionReturn(0);
+}
+
 static PetscErrorCode restore_bodies(void *solver, const View *saved)
 {
   Rigid *rigid = solver;
-  Outbox outbox = {.record_size = sizeof(Body)};
   Body *bodies;
   size_t count;
   PetscFunctionBeginUser;
-  PetscCall(post_home(rigid, saved, body_fields, &outbox));
   PetscCall(shard_home(rigid));
-  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &bodies, &count));
+  PetscCall(bring_home(rigid, saved, body_fields, sizeof *bodies, &bodies, &count));
   for (size_t i = 0; i < count; i++)
     resume_body(rigid, &rigid->bodies.items[body_find(rigid, bodies[i].id)], &bodies[i]);
   free(bodies);
@@ -140,12 +149,10 @@ static PetscErrorCode save_glued(void *solver, View *view)
 static PetscErrorCode restore_glued(void *solver, const View *saved)
 {
   Rigid *rigid = solver;
-  Outbox outbox = {.record_size = sizeof(GluedParcel)};
   GluedParcel *parcels;
   size_t count;
   PetscFunctionBeginUser;
-  PetscCall(post_home(rigid, saved, glued_fields, &outbox));
-  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &parcels, &count));
+  PetscCall(bring_home(rigid, saved, glued_fields, sizeof *parcels, &parcels, &count));
   for (size_t i = 0; i < count; i++) {
     Body *body = &rigid->bodies.items[body_find(rigid, parcels[i].id)];
     body->glued = NEW(Glued, 1);
@@ -165,11 +172,10 @@ static PetscErrorCode save_bonds(void *solver, View *view)
 static PetscErrorCode restore_bonds(void *solver, const View *saved)
 {
   Rigid *rigid = solver;
-  Outbox outbox = {.record_size = sizeof(Bond)};
   PetscFunctionBeginUser;
-  PetscCall(post_home(rigid, saved, bond_fields, &outbox));
   free(rigid->bonds.items);
-  PetscCall(outbox_deliver(rigid->world->comm, &outbox, &rigid->bonds.items, &rigid->bonds.count));
+  rigid->bonds.items = NULL;
+  PetscCall(bring_home(rigid, saved, bond_fields, sizeof(Bond), &rigid->bonds.items, &rigid->bonds.count));
   rigid->bonds.capacity = rigid->bonds.count;
   for (Bond *bond = rigid->bonds.items; bond < rigid->bonds.items + rigid->bonds.count; bond++)
     bond->edge = edge_at_home(rigid, bond->edge.id_a, bond->edge.id_b);

@@ -14,29 +14,32 @@ enum { MOST_SWEEPS = 64, CAREFUL_SWEEPS = 2, CAREFUL_ITERATIONS = 48, ECHO_ITERA
 enum { BOUNCES_A_CONTACT = 3, SPARE_BOUNCES = 256 };
 
 typedef struct {
+  const Link *link;
+  Vec3 arm_a, arm_b, grip;
+  double push, least_push;
+  double normal_mass, tangent_mass;
+} ImpactPoint;
+
+/* The contacts between two movers bounce together, so that a body which lands flat on several parts gets no spin. */
+enum { MOST_LINKS = 16 };
+
+typedef struct {
   Mover *a, *b;
-  Vec3 normal;
-  double friction;
   int count;
-  struct {
-    Vec3 arm_a, arm_b, grip;
-    double push;
-    double normal_mass, tangent_mass;
-  } points[MANIFOLD_POINTS];
+  ImpactPoint points[MOST_LINKS * MANIFOLD_POINTS];
 } Impact;
 
-static Vec3 velocity_at(const Impact *impact, int point)
+static Vec3 velocity_at(const Impact *impact, const ImpactPoint *point)
 {
   const Mover *a = impact->a, *b = impact->b;
-  return vec_sub(vec_add(b->velocity, vec_cross(b->spin, impact->points[point].arm_b)),
-                 vec_add(a->velocity, vec_cross(a->spin, impact->points[point].arm_a)));
+  return vec_sub(vec_add(b->velocity, vec_cross(b->spin, point->arm_b)),
+                 vec_add(a->velocity, vec_cross(a->spin, point->arm_a)));
 }
 
 /* The speed along a unit direction that a unit impulse along it gives. */
-static double response(const Impact *impact, int point, Vec3 direction)
+static double response(const Impact *impact, const ImpactPoint *point, Vec3 direction)
 {
-  const Vec3 lever_a = vec_cross(impact->points[point].arm_a, direction);
-  const Vec3 lever_b = vec_cross(impact->points[point].arm_b, direction);
+  const Vec3 lever_a = vec_cross(point->arm_a, direction), lever_b = vec_cross(point->arm_b, direction);
   return impact->a->inverse_mass + impact->b->inverse_mass +
          vec_dot(lever_a, mat_apply(&impact->a->inverse_inertia, lever_a)) +
          vec_dot(lever_b, mat_apply(&impact->b->inverse_inertia, lever_b));
@@ -48,53 +51,55 @@ static inline void strike(Mover *mover, Vec3 arm, Vec3 impulse)
   mover->spin = vec_add(mover->spin, mat_apply(&mover->inverse_inertia, vec_cross(arm, impulse)));
 }
 
-static void apply_impulse(const Impact *impact, int point, Vec3 impulse)
+static void apply_impulse(const Impact *impact, const ImpactPoint *point, Vec3 impulse)
 {
-  strike(impact->a, impact->points[point].arm_a, vec_negate(impulse));
-  strike(impact->b, impact->points[point].arm_b, impulse);
+  strike(impact->a, point->arm_a, vec_negate(impulse));
+  strike(impact->b, point->arm_b, impulse);
 }
 
 /* Returns the size of the change of impulse. */
-static double solve_point(Impact *impact, int i, double least_push)
+static double solve_point(const Impact *impact, ImpactPoint *point)
 {
-  const Vec3 normal = impact->normal;
-  const double speed = vec_dot(velocity_at(impact, i), normal);
-  const double push = greater(impact->points[i].push - speed * impact->points[i].normal_mass, least_push);
-  const double pushed = push - impact->points[i].push;
+  const Vec3 normal = point->link->contact->normal;
+  const double speed = vec_dot(velocity_at(impact, point), normal);
+  const double push = greater(point->push - speed * point->normal_mass, point->least_push), pushed = push - point->push;
   if (push == 0 && pushed == 0) return 0;
-  apply_impulse(impact, i, vec_scale(pushed, normal));
-  impact->points[i].push = push;
+  apply_impulse(impact, point, vec_scale(pushed, normal));
+  point->push = push;
 
-  const Vec3 velocity = velocity_at(impact, i), slip = vec_add_scaled(velocity, -vec_dot(velocity, normal), normal);
-
-  Vec3 grip = vec_add_scaled(impact->points[i].grip, -impact->points[i].tangent_mass, slip);
-  const double size = vec_length(grip), most = impact->friction * push;
+  const Vec3 velocity = velocity_at(impact, point), slip = vec_add_scaled(velocity, -vec_dot(velocity, normal), normal);
+  Vec3 grip = vec_add_scaled(point->grip, -point->tangent_mass, slip);
+  const double size = vec_length(grip), most = point->link->friction * push;
   if (size > most) grip = vec_scale(most / size, grip);
-  const Vec3 gripped = vec_sub(grip, impact->points[i].grip);
-  apply_impulse(impact, i, gripped);
-  impact->points[i].grip = grip;
+  const Vec3 gripped = vec_sub(grip, point->grip);
+  apply_impulse(impact, point, gripped);
+  point->grip = grip;
   return fabs(pushed) + vec_length(gripped);
 }
 
 /* Compression, then expansion, in which each point gives at least its share back and none may close again. */
-static void bounce(Impact *impact, double restitution, int iterations)
+static void bounce(Impact *impact, int iterations)
 {
-  const Vec3 normal = impact->normal, across = vec_perpendicular(normal), along = vec_cross(normal, across);
-  double least_push[MANIFOLD_POINTS] = {0};
-  for (int i = 0; i < impact->count; i++) {
-    impact->points[i].normal_mass = 1 / response(impact, i, normal);
-    impact->points[i].tangent_mass = 1 / greater(response(impact, i, across), response(impact, i, along));
+  ImpactPoint *const end = impact->points + impact->count;
+  int phases = 1;
+  for (ImpactPoint *point = impact->points; point < end; point++) {
+    const Vec3 normal = point->link->contact->normal, across = vec_perpendicular(normal);
+    point->normal_mass = 1 / response(impact, point, normal);
+    point->tangent_mass =
+        1 / greater(response(impact, point, across), response(impact, point, vec_cross(normal, across)));
+    if (point->link->restitution > 0) phases = 2;
   }
-  for (int phase = 0; phase < (restitution > 0 ? 2 : 1); phase++) {
+  while (phases--) {
     for (int iteration = 0; iteration < iterations; iteration++) {
       double change = 0, total = 0;
-      for (int i = 0; i < impact->count; i++) {
-        change += solve_point(impact, i, least_push[i]);
-        total += impact->points[i].push;
+      for (ImpactPoint *point = impact->points; point < end; point++) {
+        change += solve_point(impact, point);
+        total += point->push;
       }
       if (change <= 1e-9 * total) break;
     }
-    for (int i = 0; i < impact->count; i++) least_push[i] = (1 + restitution) * impact->points[i].push;
+    for (ImpactPoint *point = impact->points; point < end; point++)
+      point->least_push = (1 + point->link->restitution) * point->push;
   }
 }
 
@@ -125,49 +130,63 @@ static inline double parting_at(const Parting *parting, const ContactPoint *poin
   return parting->at_centres + vec_dot(parting->by_arm_a, point->arm_a) + vec_dot(parting->by_arm_b, point->arm_b);
 }
 
-/* Takes the points that touch when the first one strikes, and says whether any does. */
-static bool find_impact(const Striking *striking, const Link *link, Impact *impact)
+/* How many links from this one on join the same two movers. */
+static int links_alike(const Striking *striking, const Link *link)
 {
-  Mover *a = &striking->movers[link->a], *b = &striking->movers[link->b];
-  const Contact *contact = link->contact;
-  double separations[MANIFOLD_POINTS], speeds[MANIFOLD_POINTS], soonest = INFINITY;
-  const Parting moved = parting_of(contact->normal, a, (Stride){a->shift, a->turn}, b, (Stride){b->shift, b->turn});
-  const Parting moving =
-      parting_of(contact->normal, a, (Stride){a->velocity, a->spin}, b, (Stride){b->velocity, b->spin});
-  for (int i = 0; i < contact->count; i++) {
-    separations[i] = contact->points[i].separation + parting_at(&moved, &contact->points[i]);
-    speeds[i] = -parting_at(&moving, &contact->points[i]);
-    if (strikes(link, separations[i], speeds[i], striking->substep, striking->gravity))
-      soonest = lesser(soonest, greater(separations[i], 0) / speeds[i]);
+  const ptrdiff_t most = PetscMin(striking->links + striking->count - link, MOST_LINKS);
+  int count = 1;
+  while (count < most && link[count].a == link->a && link[count].b == link->b) count++;
+  return count;
+}
+
+/* Takes the points that touch when the first one strikes, and says whether any does. */
+static bool find_impact(const Striking *striking, const Link *links, int count, Impact *impact)
+{
+  Mover *a = impact->a = &striking->movers[links->a], *b = impact->b = &striking->movers[links->b];
+  double separations[MOST_LINKS][MANIFOLD_POINTS], speeds[MOST_LINKS][MANIFOLD_POINTS], soonest = INFINITY;
+  for (int k = 0; k < count; k++) {
+    const Contact *contact = links[k].contact;
+    const Parting moved = parting_of(contact->normal, a, (Stride){a->shift, a->turn}, b, (Stride){b->shift, b->turn});
+    const Parting moving =
+        parting_of(contact->normal, a, (Stride){a->velocity, a->spin}, b, (Stride){b->velocity, b->spin});
+    for (int i = 0; i < contact->count; i++) {
+      separations[k][i] = contact->points[i].separation + parting_at(&moved, &contact->points[i]);
+      speeds[k][i] = -parting_at(&moving, &contact->points[i]);
+      if (strikes(&links[k], separations[k][i], speeds[k][i], striking->substep, striking->gravity))
+        soonest = lesser(soonest, greater(separations[k][i], 0) / speeds[k][i]);
+    }
   }
   if (isinf(soonest)) return false;
-  *impact = (Impact){a, b, contact->normal, link->friction, .count = 0};
-  for (int i = 0; i < contact->count; i++) {
-    if (separations[i] - soonest * speeds[i] > TOGETHER * link->size) continue;
-    impact->points[impact->count].arm_a = vec_add(a->lever, contact->points[i].arm_a);
-    impact->points[impact->count++].arm_b = vec_add(b->lever, contact->points[i].arm_b);
-  }
+  impact->count = 0;
+  for (int k = 0; k < count; k++)
+    for (int i = 0; i < links[k].contact->count; i++) {
+      const ContactPoint *point = &links[k].contact->points[i];
+      if (separations[k][i] - soonest * speeds[k][i] <= TOGETHER * links[k].size)
+        impact->points[impact->count++] =
+            (ImpactPoint){&links[k], vec_add(a->lever, point->arm_a), .arm_b = vec_add(b->lever, point->arm_b)};
+    }
   return true;
 }
 
 bool impacts_open_movers(Striking striking)
 {
+  Impact impact;
   bool any = false;
   for (const Link *link = striking.links; link < striking.links + striking.count; link++) {
-    Impact impact;
-    if (!find_impact(&striking, link, &impact)) continue;
+    if (!find_impact(&striking, link, 1, &impact)) continue;
     impact.a->closed = impact.b->closed = false;
     any = true;
   }
   return any;
 }
 
-static void transfer_impact(const Impact *impact, Transfer *transfer)
+static void transfer_impact(const Impact *impact, Transfer *transfers)
 {
-  for (int i = 0; i < impact->count; i++)
-    transfer_add(transfer,
-                 (Stride){.velocity = vec_add_scaled(impact->points[i].grip, impact->points[i].push, impact->normal)},
-                 impact->a, impact->points[i].arm_a, impact->b, impact->points[i].arm_b);
+  for (const ImpactPoint *point = impact->points; point < impact->points + impact->count; point++) {
+    const Stride impulse = {.velocity = vec_add_scaled(point->grip, point->push, point->link->contact->normal)};
+    if (point->link->transfer >= 0)
+      transfer_add(&transfers[point->link->transfer], impulse, impact->a, point->arm_a, impact->b, point->arm_b);
+  }
 }
 
 void impacts_resolve(Striking striking)
@@ -175,17 +194,16 @@ void impacts_resolve(Striking striking)
   const Link *const end = striking.links + striking.count;
   const size_t most_bounces = SPARE_BOUNCES + BOUNCES_A_CONTACT * striking.count;
   size_t bounces = 0;
+  Impact impact;
   for (const Link *link = striking.links; link < end; link++)
     striking.movers[link->a].struck_in = striking.movers[link->b].struck_in = 0;
   for (int sweep = 0, last_busy = 0; sweep < MOST_SWEEPS && last_busy == sweep && bounces < most_bounces; sweep++) {
-    for (const Link *link = striking.links; link < end; link++) {
+    for (const Link *link = striking.links; link < end; link += links_alike(&striking, link)) {
       Mover *a = &striking.movers[link->a], *b = &striking.movers[link->b];
-      Impact impact;
       if ((a->struck_in < sweep && b->struck_in < sweep) || a->closed || b->closed) continue;
-      if (!find_impact(&striking, link, &impact)) continue;
-      bounce(&impact, link->restitution,
-             sweep < CAREFUL_SWEEPS && !striking.echoes ? CAREFUL_ITERATIONS : ECHO_ITERATIONS);
-      if (link->transfer >= 0) transfer_impact(&impact, &striking.transfers[link->transfer]);
+      if (!find_impact(&striking, link, links_alike(&striking, link), &impact)) continue;
+      bounce(&impact, sweep < CAREFUL_SWEEPS && !striking.echoes ? CAREFUL_ITERATIONS : ECHO_ITERATIONS);
+      transfer_impact(&impact, striking.transfers);
       bounces++;
       last_busy = sweep + 1;
       if (a->inverse_mass > 0) a->struck_in = last_busy;

@@ -114,6 +114,19 @@ static void a_bounce_returns_the_square_of_the_restitution(void **state)
   }
 }
 
+static void a_box_that_lands_flat_across_a_seam_bounces_without_spin(void **state)
+{
+  Scene scene;
+  (void)state;
+  scene_open(&scene,
+             "bodies: {a: {" CUBE ", position: [0.03, 0, 1.1], restitution: 0.8},"
+             " tile: {shape: {box: [1, 1, 1]}, repeat: [2, 1, 1], position: [i - 0.5, 0, -0.5], motion: static}}");
+  scene_run(&scene, 1.8 * sqrt(2 / G), 7);
+  assert_vec_near(scene_body(&scene, 0).position, vec(0.03, 0, 0.1 + 0.64), 3e-3);
+  assert_vec_near(scene_body(&scene, 0).spin, vec(0, 0, 0), 1e-4);
+  scene_close(&scene);
+}
+
 static void a_glancing_blow_parts_balls_at_right_angles_and_a_near_miss_does_not(void **state)
 {
   (void)state;
@@ -272,6 +285,7 @@ HARNESS_MAIN(cmocka_unit_test(a_throw_is_a_parabola_whatever_the_step),
              cmocka_unit_test(a_cylinder_rests_in_a_groove_between_two_edges),
              cmocka_unit_test(stacks_stand_at_any_scale_and_step),
              cmocka_unit_test(a_bounce_returns_the_square_of_the_restitution),
+             cmocka_unit_test(a_box_that_lands_flat_across_a_seam_bounces_without_spin),
              cmocka_unit_test(a_glancing_blow_parts_balls_at_right_angles_and_a_near_miss_does_not),
              cmocka_unit_test(a_blow_runs_down_newtons_cradle),
              cmocka_unit_test(a_crash_keeps_momentum_and_loses_energy),
