@@ -8,6 +8,7 @@
 #define HAMMER_TRAVEL 0.25 /* in the longest cycle, as a share of the size */
 #define WHIRL 0.02         /* radians in a cycle */
 #define IDLE_NEED 0.1      /* the claim on a carrier's mass of a contact that may come, beside one that is there */
+#define LEAST_FACE 1e-3    /* and the least of a face, beside one as wide as the mean piece */
 
 static int32_t add_rider(Lot *lot, Rider rider, Mover mover)
 {
@@ -136,10 +137,28 @@ static bool is_hammer(const Body *a, const Body *b)
          vec_length(a->velocity) * b->cycle > HAMMER_TRAVEL * pair_size(a, b);
 }
 
-/* A share needs little more mass than its partner has. */
-static void claim_mass(Rider *rider, const Body *partner, double need)
+/* Of three or four points, in any order. */
+static double patch_area(const Contact *contact)
 {
-  if (rider->seat != NO_SEAT) rider->share += need * lesser(1, body_carried_mass(partner) / rider->mass);
+  const Vec3 p = contact->points[0].arm_a, q = contact->points[1].arm_a, r = contact->points[2].arm_a;
+  const Vec3 s = contact->points[contact->count - 1].arm_a;
+  const double squares[] = {vec_square(vec_cross(vec_sub(q, p), vec_sub(s, r))),
+                            vec_square(vec_cross(vec_sub(r, p), vec_sub(s, q))),
+                            vec_square(vec_cross(vec_sub(s, p), vec_sub(r, q)))};
+  return sqrt(greater(squares[0], greater(squares[1], squares[2]))) / 2;
+}
+
+/* A share needs little more mass than its partner has. A contact is as stiff as its share is heavy, so the faces of a
+ * cluster claim by their area: it then rests on them with an even pressure, and a small piece is not sheared off. */
+static void claim_mass(Rider *rider, const Body *partner, const Contact *contact, double need)
+{
+  if (rider->seat == NO_SEAT) return;
+  const Body *body = rider->body;
+  if (body->glued && contact->count > 2) {
+    const double width = cbrt(body->shape->volume / body->mass * rider->mass / (double)body->glued->cluster.size);
+    need *= greater(patch_area(contact) / (width * width), LEAST_FACE);
+  }
+  rider->share += need * lesser(1, body_carried_mass(partner) / rider->mass);
 }
 
 static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *pair)
@@ -156,8 +175,7 @@ static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *
                .size = pair_size(a, b),
                .frequency = CONTACT_FREQUENCY / lesser(a->cycle, b->cycle)};
   const double need = pair->hit || pair->separation < SKIN / 2 * link.size ? 1 : IDLE_NEED;
-  claim_mass(&lot->riders.items[link.a], b, need);
-  claim_mass(&lot->riders.items[link.b], a, need);
+
   for (int32_t contact = pair->contact; contact != NO_CONTACT;) {
     link.contact = &rigid->contacts.items[contact];
     contact = pair->point_count ? NO_CONTACT : link.contact->next;
@@ -165,8 +183,11 @@ static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *
       link.point_count = link.contact->count;
       link.hit = link.contact->hit;
     }
+    claim_mass(&lot->riders.items[link.a], b, link.contact, need);
+    claim_mass(&lot->riders.items[link.b], a, link.contact, need);
     link.transfer = lot_add_transfer(solver, lot, &pair->edge);
     if (link.transfer >= 0) foresee_transfer(solver, link.contact, immovable, &rigid->transfers.items[link.transfer]);
+    link.hit |= link.transfer >= 0; /* bonds feel how a load is spread over the points, so those take more turns */
     if (!immovable) LIST_PUSH(lot->links, link);
   }
 }

@@ -211,18 +211,22 @@ static void strength_varies_by_expression_noise_and_cluster(void **state)
   scene_close(&scene);
 }
 
+/* Its weight presses with rho g h, and shears a slanted crack by half that. No bond bears twice the former. */
 static void a_glued_wall_stands_loose_on_the_ground(void **state)
 {
-  Scene scene;
   (void)state;
-  scene_open(&scene,
-             "bodies: {a: {shape: {box: [0.25, 3, 2]}, position: [0, 0, 1], density: 2000, fracture: {pieces: 60},"
-             " glue: {strength: 1e5}}, " GROUND "}");
-  const double bonds = scene_column(&scene, "bonds");
-  scene_run(&scene, 1.5, 30);
-  assert_near(scene_column(&scene, "bonds"), bonds, 0);
-  assert_true(scene_is_asleep(&scene, 0) && scene_body(&scene, 0).moved < 1e-4);
-  scene_close(&scene);
+  for (int pieces = 40; pieces <= 100; pieces += 20) {
+    Scene scene;
+    scene_open(&scene,
+               "bodies: {a: {shape: {box: [0.25, 3, 2]}, position: [0, 0, 1], fracture: {pieces: %d},"
+               " glue: {strength: 2*1000*9.81*2}}, " GROUND "}",
+               pieces);
+    const double bonds = scene_column(&scene, "bonds");
+    scene_run(&scene, 2, 30);
+    assert_near(scene_column(&scene, "bonds"), bonds, 0);
+    assert_true(scene_is_asleep(&scene, 0) && scene_body(&scene, 0).moved < 1e-4);
+    scene_close(&scene);
+  }
 }
 
 /* It is too large for one chunk. Its top is held, some bonds have rebar, and a ball and a ram come through. */
