@@ -183,20 +183,16 @@ PetscErrorCode network_dot(const Network *network, const Wrench *a, const Wrench
   PetscFunctionReturn(0);
 }
 
+/* Each rank writes into its own part of a block of zeros, so no message grows with the number of ranks. */
 PetscErrorCode gather_everywhere(MPI_Comm comm, const void *items, size_t count, size_t size, void *all, size_t *total)
 {
-  const int bytes = (int)(count * size);
-  int ranks;
+  size_t end;
   PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  int *counts = NEW(int, (size_t)ranks), *starts = NEW(int, (size_t)ranks + 1);
-  PetscCallMPI(MPI_Allgather(&bytes, 1, MPI_INT, counts, 1, MPI_INT, comm));
-  for (int rank = 0; rank < ranks; rank++) starts[rank + 1] = starts[rank] + counts[rank];
-  *total = (size_t)starts[ranks] / size;
-  void *gathered = memory_resize(NULL, *total, size);
+  PetscCallMPI(MPI_Scan(&count, &end, 1, MPIU_SIZE_T, MPI_SUM, comm));
+  PetscCallMPI(MPI_Allreduce(&count, total, 1, MPIU_SIZE_T, MPI_SUM, comm));
+  char *gathered = memory_new(*total, size);
   memcpy(all, &gathered, sizeof gathered);
-  PetscCallMPI(MPI_Allgatherv(items, bytes, MPI_BYTE, gathered, counts, starts, MPI_BYTE, comm));
-  free(starts);
-  free(counts);
+  if (count) memcpy(gathered + (end - count) * size, items, count * size);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, gathered, (int)(*total * size), MPI_BYTE, MPI_BOR, comm));
   PetscFunctionReturn(0);
 }
