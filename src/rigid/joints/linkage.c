@@ -1,6 +1,6 @@
 /* Sorts joints into mechanisms, which are solved directly, and those that yield, which are solved one by one. */
-#include "rigid/joints/tie.h"
 #include "core/sets.h"
+#include "rigid/joints/tie.h"
 
 struct Linkage {
   const Joints *joints;

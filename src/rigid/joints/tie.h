@@ -4,8 +4,6 @@
 #include "rigid/joints/linkage.h"
 #include "rigid/stress/wrench.h"
 
-
-
 /* A joint during one cycle. */
 typedef struct {
   Joint *joint;
