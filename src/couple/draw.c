@@ -148,7 +148,7 @@ static void draw_distances(Canvas *canvas, const BodyImage *bodies, size_t count
 {
   const Grid *grid = canvas->solids->grid;
   for (size_t n = 0; n < count; n++) {
-    if (is_thick(&grid->domain, bodies[n].shape) == thin) continue;
+    if (is_thick(&grid->domain, &bodies[n]) == thin) continue;
     const Range cells = cells_near(grid, &bodies[n], DRAW_MARGIN);
     LIST_PUSH(canvas->painted, cells);
     draw_distance(canvas, bodies, (int32_t)n, cells);
@@ -173,7 +173,7 @@ PetscErrorCode canvas_draw(Canvas *canvas, const BodyImage *bodies, size_t count
     for (int axis = 0; axis < grid->block.dimensions; axis++) draw_faces(canvas, bodies, axis, cells);
   }
   for (size_t n = 0; n < count; n++)
-    for (int axis = 0; axis < grid->block.dimensions && is_thin(&grid->domain, bodies[n].shape); axis++)
+    for (int axis = 0; axis < grid->block.dimensions && is_thin(&grid->domain, &bodies[n]); axis++)
       close_thin_faces(canvas, bodies, (int32_t)n, axis, cells_near(grid, &bodies[n], 1));
   PetscFunctionReturn(0);
 }

@@ -78,13 +78,15 @@ static bool is_cut_off(const Domain *domain, const BodyImage *body)
 
 /* Whether it is a grain or a rod, which can lie between the lines that join the cells' centres. A convex shape's volume
  * over its thickness and length is about its width. */
-static bool may_go_unseen(const Domain *domain, const Shape *shape)
+static bool may_go_unseen(const Domain *domain, const BodyImage *body)
 {
+  const Shape *shape = body->shape;
   const Vec3 h = domain->spacing;
   const bool flat = domain->dimensions == 2;
-  if (!is_thin(domain, shape)) return false;
-  const double width =
-      shape_is_convex(shape) ? shape->volume / shape->thickness / (flat ? 1 : 2 * shape->reach) : shape->reach;
+  if (domain->stands_in || !is_thin(domain, body)) return false;
+  const double width = shape_is_convex(shape)
+                           ? greater(shape->volume / shape->thickness / (flat ? 1 : 2 * shape->reach), shape->thickness)
+                           : shape->reach;
   return width < greater(greater(h.x, h.y), flat ? 0 : h.z);
 }
 
@@ -122,9 +124,9 @@ static PetscErrorCode draw(Obstacles *obstacles)
     if (!same_pose(body->pose, body->earlier)) seen[SEEN_MOVED] = 1;
     if (grid_cells_near(grid, bounds, DRAW_MARGIN).hi[0] == 0) continue;
     if (drawn->count >= before.count || !same_state(body, &before.items[drawn->count])) seen[SEEN_MOVED] = 1;
-    if (is_thin(&grid->domain, body->shape)) seen[SEEN_THIN] = 1;
+    if (is_thin(&grid->domain, body)) seen[SEEN_THIN] = 1;
     if (is_cut_off(&grid->domain, body)) seen[SEEN_CUT_OFF] = 1;
-    if (may_go_unseen(&grid->domain, body->shape) && grid_cells_near(grid, bounds, 0).hi[0] > 0)
+    if (may_go_unseen(&grid->domain, body) && grid_cells_near(grid, bounds, 0).hi[0] > 0)
       seen[SEEN_SMALL] = greater(seen[SEEN_SMALL], -(double)body->id);
     obstacles->rate = greater(obstacles->rate, body_rate(&grid->domain, body));
     LIST_PUSH(*drawn, *body);

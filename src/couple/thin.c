@@ -22,14 +22,50 @@ static double cell_diagonal(const Domain *domain)
   return vec_length(vec(h.x, h.y, domain->dimensions == 3 ? h.z : 0));
 }
 
-bool is_thin(const Domain *domain, const Shape *shape)
+/* A bound on a cell's extent along a direction whose components are at most these. For a cube it is the diagonal. */
+static double cell_extent(const Domain *domain, Vec3 direction)
 {
-  return shape_thickness(shape) < cell_diagonal(domain);
+  const Vec3 h = domain->spacing;
+  const double stretched = vec_length(vec(h.x * direction.x, h.y * direction.y, h.z * direction.z));
+  return lesser(sqrt(3) * stretched, cell_diagonal(domain));
 }
 
-bool is_thick(const Domain *domain, const Shape *shape)
+/* Whether the body's two faces across a direction lie beyond the domain's ends. */
+static bool runs_through(const Domain *domain, const BodyImage *body, Vec3 direction, double half)
 {
-  return !is_thin(domain, shape) || (shape->volume > 0 && shape->thickness >= 2 * cell_diagonal(domain));
+  for (int axis = 0; axis < 3; axis++) {
+    const double centre = body->pose.position.at[axis], reach = half + 1e-6 * domain->spacing.at[axis];
+    if (fabs(direction.at[axis]) > 1 - 1e-12)
+      return centre - reach <= domain->lower.at[axis] && centre + reach >= domain->upper.at[axis];
+  }
+  return false;
+}
+
+/* A box or a cylinder need only be as wide as a cell is in that direction, which matters where cells are long. */
+static bool fills_long_cells(const Domain *domain, const BodyImage *body)
+{
+  const Shape *shape = body->shape;
+  const bool is_box = shape->kind == SHAPE_BOX;
+  if (domain->dimensions == 2 ? !is_box : !is_box && shape->kind != SHAPE_CYLINDER) return false;
+  Vec3 direction = vec(0, 0, 0);
+  for (int axis = is_box ? 0 : 2; axis < domain->dimensions; axis++) {
+    const double half = is_box ? shape->half.at[axis] : shape->half_height;
+    direction = quat_rotate(body->pose.rotation, vec(axis == 0, axis == 1, axis == 2));
+    if (2 * half < cell_extent(domain, direction) && !runs_through(domain, body, direction, half)) return false;
+  }
+  for (int axis = 0; axis < 3; axis++)
+    direction.at[axis] = sqrt(greater(1 - direction.at[axis] * direction.at[axis], 0));
+  return is_box || 2 * shape->radius >= cell_extent(domain, direction);
+}
+
+bool is_thin(const Domain *domain, const BodyImage *body)
+{
+  return shape_thickness(body->shape) < cell_diagonal(domain) && !fills_long_cells(domain, body);
+}
+
+bool is_thick(const Domain *domain, const BodyImage *body)
+{
+  return !is_thin(domain, body) || (body->shape->volume > 0 && body->shape->thickness >= 2 * cell_diagonal(domain));
 }
 
 PetscErrorCode thin_place_anchors(Canvas *canvas)
@@ -89,7 +125,7 @@ static Range mark_passed(Canvas *canvas, const BodyImage *body)
 {
   const Grid *grid = canvas->solids->grid;
   const Block *block = &grid->block;
-  const bool thin = is_thin(&grid->domain, body->shape), moved = !same_pose(body->pose, body->earlier);
+  const bool thin = is_thin(&grid->domain, body), moved = !same_pose(body->pose, body->earlier);
   if (!thin && !moved) return (Range){0};
   const Bounds bounds = bounds_join(shape_bounds(body->shape, body->earlier), shape_bounds(body->shape, body->pose));
   const Range cells = grid_cells_near(grid, bounds, 1), places = thin ? cells : range_bounding(block, cells, ON_POINTS);

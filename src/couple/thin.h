@@ -3,11 +3,11 @@
 
 #include "couple/draw.h"
 
-/* Whether a shape can slip between a cell's corners. */
-bool is_thin(const Domain *domain, const Shape *shape);
+/* Whether a body can slip between a cell's corners. */
+bool is_thin(const Domain *domain, const BodyImage *body);
 
 /* Whether most of it cannot. A mesh with horns or fins is both. */
-bool is_thick(const Domain *domain, const Shape *shape);
+bool is_thick(const Domain *domain, const BodyImage *body);
 
 /* Collective. Places the cells' anchors, when the distance holds the thick bodies and no others. */
 PetscErrorCode thin_place_anchors(Canvas *canvas);

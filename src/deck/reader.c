@@ -106,8 +106,10 @@ static PetscErrorCode refuse_syntax(Reader *reader, DeckNode *node)
   PetscFunctionBeginUser;
   if (parser->error == YAML_READER_ERROR) {
     node->line = line_of(reader, reader->start + parser->problem_offset);
-    PetscFunctionReturn(
-        deck_refuse(node, "this is not UTF-8 text (%s); save it as plain text in UTF-8, not Latin-1", parser->problem));
+    PetscFunctionReturn(deck_refuse(
+        node,
+        "this is not UTF-8 text (%s); save it as plain text in UTF-8, not Latin-1, UTF-32 or UTF-16 without its mark",
+        parser->problem));
   }
   const char *last_read = reader->cursor, *at = source_at(reader, parser->problem_mark);
   const char *line_end = skip_to(reader, at, "\r\n");

@@ -69,7 +69,7 @@ PetscErrorCode gas_check_inflow(const Gas *gas)
 {
   const Domain *domain = &gas->grid->domain;
   Flows flows[6];
-  double net = 0;
+  double net = 0, gross = 0;
   bool any = false;
   PetscFunctionBeginUser;
   for (int side = 0; side < 6; side++) any |= domain->face[side] == FACE_INFLOW;
@@ -77,15 +77,23 @@ PetscErrorCode gas_check_inflow(const Gas *gas)
   PetscCall(find_means(gas, gas->scratch));
   for (int side = 0; side < 6; side++) flows[side] = sum_flows(gas, gas->scratch, side);
   PetscCall(grid_reduce(gas->grid, MPI_SUM, 3 * LENGTH(flows), &flows[0].all));
-  for (int side = 0; side < 6; side++) net += flows[side].trapped_net;
   for (int side = 0; side < 6; side++) {
-    DeckCheck(flows[side].trapped <= trapped_share_allowed * flows[side].all, domain->face_section[side],
+    net += flows[side].trapped_net;
+    gross += flows[side].all;
+  }
+  /* Coarse cells can close a gap or misjudge a small opening, but not hide that nearly all of a box's flow goes one
+   * way. */
+  const bool certain = !domain->stands_in || (!domain_is_vented(domain) && fabs(net) > 0.9 * gross);
+  for (int side = 0; side < 6; side++) {
+    DeckCheck(!certain || flows[side].trapped <= trapped_share_allowed * flows[side].all, domain->face_section[side],
               "inflow faces bring a net %.3g m^3/s into %s, and the gas cannot be compressed; %s", net,
               domain_is_vented(domain) ? "a region that bodies have sealed" : "a sealed box",
               domain_is_vented(domain) ? "leave it a way to an open face" : "make a face open");
     if (flows[side].trapped > 0)
-      deck_warn(gas->world, domain->face_section[side],
-                "bodies seal off a small part of this inflow, whose gas vanishes");
+      deck_warn(
+          gas->world, domain->face_section[side], "%s",
+          certain ? "bodies seal off a small part of this inflow, whose gas vanishes"
+                  : "this inflow's gas has no way out; if that is so on the deck's own grid, the run will be refused");
   }
   PetscFunctionReturn(0);
 }

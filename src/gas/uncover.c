@@ -90,6 +90,27 @@ static bool fill_from_neighbours(const Gas *gas, const Unknown *unknown)
   return true;
 }
 
+/* Behind a body that has just come in, there is only the gas that follows it through the face. False if there is none.
+ */
+static bool fill_from_outside(const Gas *gas, const Unknown *unknown)
+{
+  const Block *block = &gas->grid->block;
+  int at[3] = {0};
+  for (int axis = 0; axis < block->dimensions; axis++) at[axis] = block_coordinate(block, unknown->cell, axis);
+  for (int side = 0; side < 2 * block->dimensions; side++) {
+    const int axis = side_axis(side);
+    const bool outermost = block_ends_at(block, side) && at[axis] == (side_is_upper(side) ? block->n[axis] - 1 : 0);
+    if (!outermost || !domain_passes_gas(&gas->grid->domain, side) || !(gas->solids->links[unknown->cell] & 1 << side))
+      continue;
+    for (size_t n = 0; n < gas->scalars.count; n++) {
+      const Ghosts outside = boundary_for_scalar(gas, &gas->scalars.items[n], FOR_TRACES);
+      gas->scalars.items[n].field[unknown->cell] = ghost_value(block, &outside, side, at[0], at[1], at[2]);
+    }
+    return true;
+  }
+  return false;
+}
+
 static PetscErrorCode fill_ghosts(const Gas *gas)
 {
   const Ghosts for_pressure = boundary_for_pressure(gas);
@@ -116,10 +137,13 @@ static PetscErrorCode fill_in_layers(Gas *gas, Unknowns *unknowns)
   PetscCall(fill_ghosts(gas));
   for (size_t n = 0; n < unknowns->count; n++)
     unknowns->items[n].stale_faces = find_stale_faces(gas, &unknowns->items[n]);
-  for (double progress[2] = {1, 1}; progress[0] > 0 && progress[1] > 0;) {
+  double progress[2] = {1, 1}; /* the cells that the last layer filled, and those that are left */
+  for (bool tried_outside = false; progress[1] > 0 && (progress[0] > 0 || !tried_outside);) {
+    const bool stuck = progress[0] == 0;
+    tried_outside |= stuck;
     size_t left = unknowns->count;
     for (size_t n = left; n-- > 0;) {
-      if (!fill_from_neighbours(gas, &unknowns->items[n])) continue;
+      if (!(stuck ? fill_from_outside : fill_from_neighbours)(gas, &unknowns->items[n])) continue;
       left--;
       SWAP(Unknown, unknowns->items[n], unknowns->items[left]);
     }

@@ -12,6 +12,7 @@ typedef struct {
   FaceType face[6];
   const DeckNode *face_section[6]; /* the entry of `boundary` that rules each face */
   const DeckNode *section;
+  bool stands_in; /* for a finer one, in a trial: what depends on the cells' size proves nothing */
 } Domain;
 
 extern const Key domain_keys[];

@@ -147,7 +147,7 @@ static Real cell_outflow(const Solids *solids, const int at[3])
     const double open = solids->open[axis][face], h = grid->domain.spacing.at[axis];
     const double rate = (side_is_upper(side) ? 1 : -1) * solids->velocity[axis][face] / h;
     const bool outermost = block_ends_at(&grid->block, side) && at[axis] == (side % 2 ? grid->block.n[axis] - 1 : 0);
-    if (!outermost || grid->domain.face[side] == FACE_OPEN) {
+    if (!outermost || domain_passes_gas(&grid->domain, side)) {
       opening += open / h;
       carried += open * rate;
     }

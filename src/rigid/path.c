@@ -37,18 +37,30 @@ static Vec3 spin_from_rates(Vec3 degrees, Vec3 rates)
   return mat_apply(&axes, vec_scale(PI / 180, rates));
 }
 
+/* From the mean rates of the last three intervals. One that holds a jump stands far from the other two, and is ignored.
+ */
+static Vec3 rate_from(Vec3 first, Vec3 second, Vec3 third)
+{
+  Vec3 rate = vec_between(first, second, -0.5);
+  for (int axis = 0; axis < 3; axis++) {
+    const double a = first.at[axis], b = second.at[axis], c = third.at[axis];
+    if (fabs(a - b) > 4 * lesser(fabs(b - c), fabs(a - c))) rate.at[axis] = clamp(c, lesser(a, b), greater(a, b));
+  }
+  return rate;
+}
+
 static PetscErrorCode place_and_rate(const Rigid *rigid, const Body *body, double time, Place *now, Place *rate)
 {
   /* A power of two, so that adding it to the time rounds nothing away. */
   const double size = ldexp(1, ilogb(greater(1e-3 * rigid->cycle, 1e-9 * time)));
-  const double step = time >= 2 * size ? -size : size;
-  Place near, far;
+  const double step = time >= 3 * size ? -size : size;
+  Place places[4], rates[3];
   PetscFunctionBeginUser;
-  PetscCall(place_at(rigid, body, time, now));
-  PetscCall(place_at(rigid, body, time + step, &near));
-  PetscCall(place_at(rigid, body, time + 2 * step, &far));
-  const Place first = mean_rate(*now, near, step), second = mean_rate(near, far, step);
-  *rate = (Place){vec_between(first.origin, second.origin, -0.5), vec_between(first.degrees, second.degrees, -0.5)};
+  for (int n = 0; n < LENGTH(places); n++) PetscCall(place_at(rigid, body, time + n * step, &places[n]));
+  for (int n = 0; n < LENGTH(rates); n++) rates[n] = mean_rate(places[n], places[n + 1], step);
+  *now = places[0];
+  *rate = (Place){rate_from(rates[0].origin, rates[1].origin, rates[2].origin),
+                  rate_from(rates[0].degrees, rates[1].degrees, rates[2].degrees)};
   PetscFunctionReturn(0);
 }
 

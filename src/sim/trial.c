@@ -15,6 +15,7 @@ static void coarsen_grid(Sim *sim)
     for (int axis = 0; axis < 3; axis++)
       if (cells[axis] > PetscMin(16, most / 2)) cells[axis] = (cells[axis] + 1) / 2;
     domain_set_cells(domain, cells);
+    domain->stands_in = true;
   }
 }
 

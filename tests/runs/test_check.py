@@ -113,3 +113,21 @@ def test_a_run_that_cannot_fit_is_refused_at_once(pumice, limit, words, message)
     pumice.write("deck.yaml", DECK)
     assert pumice.execute("sh", "-c", command, pumice.program, *words, ranks=2, status=2).count(message) == 1
     assert not (pumice.folder / "out").exists()
+
+
+def test_a_coarse_trial_does_not_refuse_what_only_its_cells_cause(pumice):
+    """The inlet and the outlet balance on the deck's own grid, and the ball is ten cells wide there."""
+    deck = """
+time: {end: 1}
+domain:
+  upper: [1, 1]
+  cells: [4096, 4096]
+  boundary:
+    xlo: {type: inflow, velocity: ["y > 1000/4096 && y < 1005/4096", 0]}
+    xhi: {type: inflow, velocity: ["y > 0.5 && y < 0.5 + 20/4096 ? 0.25 : 0", 0]}
+gas: {}
+bodies: {ball: {shape: {sphere: 5/4096}, position: [0.5, 0.5], motion: static}}
+"""
+    text = pumice.call("check", pumice.write("deck.yaml", deck), "--ranks", "64")
+    assert "if that is so on the deck's own grid" in text and "narrow" not in text
+    assert "sealed box" in pumice.call("check", "deck.yaml", "domain.boundary.xhi=slip", status=2)

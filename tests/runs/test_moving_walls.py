@@ -148,3 +148,37 @@ def test_a_restart_among_fast_walls_continues_bit_for_bit(pumice, method):
     words += ["output={every: 0.25, precision: double}", "checkpoint={every: 1}"]
     straight, first = (pumice.run(DRUM, *words, f"time.end={end}") for end in (0.5, 0.25))
     assert_same_run(pumice.run(DRUM, *words, "--restart", out=first.folder), straight)
+
+
+STREAM = """
+time: {end: 0.6, dt: 0.02}
+domain: {upper: [2, 1], cells: [32, 16], boundary: {xlo: {type: inflow, velocity: [1, 0], smoke: 1}, xhi: open}}
+pressure: {tolerance: 1e-11}
+gas: {initial: {smoke: 1, velocity: [1, 0]}}
+probes: {least: {value: smoke, reduce: min}}
+"""
+
+
+@both_methods
+@pytest.mark.parametrize(("face", "thickness"), [("open", 0.01), ("inflow", 0.01), ("inflow", 0.3)])
+def test_a_piston_that_enters_with_the_stream_changes_nothing(pumice, method, face, thickness):
+    piston = f"bodies.piston={{shape: {{box: [{thickness}, 3]}}, position: [t - 0.2, 0.5], motion: prescribed}}"
+    result = pumice.run(STREAM, *METHODS[method], f"domain.boundary.xlo.type={face}", piston)
+    assert result["least"] == pytest.approx(1) and result["max_speed"] == pytest.approx(1, rel=1e-6)
+
+
+def test_a_body_that_jumps_has_no_speed(pumice):
+    jump = 'bodies.ball={shape: {sphere: 0.2}, position: ["t < 0.2 ? 1 : 1.1", 0.5], motion: prescribed}'
+    result = pumice.run(STREAM, jump, "time={end: 0.3, dt: 0.02}", "probes={u: {body: ball, value: u}}")
+    assert not result["u"].any()
+    assert result["max_speed"].max() < 3 * 2 * 0.1 / 0.02  # a step's share of the jump, sped up round the ball
+
+
+def test_a_cylinder_through_one_deep_cell_is_the_disc_of_a_2d_run(pumice):
+    deck = "time: {steps: 10, dt: 0.01}\npressure: {tolerance: 1e-11}\ngas: {}\nbodies: {c: {motion: prescribed}}\n"
+    flat = ("domain={upper: [2, 1], cells: [48, 24]}", "bodies.c.shape={sphere: 0.2}")
+    deep = ("domain={upper: [2, 1, 1], cells: [48, 24, 1]}", "bodies.c.shape={cylinder: [0.2, 3]}")
+    disc = pumice.run(deck, *flat, "bodies.c.position=[0.6 + 2*t, 0.5]")
+    cylinder = pumice.run(deck, *deep, "bodies.c.position=[0.6 + 2*t, 0.5, 0.5]")
+    assert cylinder["kinetic_energy"] == pytest.approx(disc["kinetic_energy"], rel=1e-5)
+    assert cylinder.summary["warnings"] == []
