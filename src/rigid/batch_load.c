@@ -145,13 +145,23 @@ void batch_load(Batch *batch, const Link *links, int count, int point_count, Loa
   for (int i = 0; i < batch->point_count; i++) load_point(batch, contacts, origin, i, point_counts > (double)i, gain);
 }
 
+/* What is kept to start the next cycle with is a lasting load, so no more than the spring bears at a little beyond its
+ * present depth. The impulse of a blow, applied again over a longer sub-step, would throw the bodies apart. */
 void batch_store(const Batch *batch, double substep)
 {
+  Wide slack = {0};
+  for (int lane = 0; lane < batch->lanes; lane++) slack[lane] = SKIN * batch->links[lane].size;
+  const Wide stiffness = batch->bias_rate * batch->mass_scale / batch->impulse_scale;
   for (int i = 0; i < batch->point_count; i++) {
     const BatchPoint *point = &batch->points[i];
-    const WideVec grip = wide_add_scaled(wide_scale(point->grip_x, batch->tangent_x), point->grip_y, batch->tangent_y);
+    const Wide most = point->normal_mass * stiffness * (slack + wide_greater(-point->separation, wide(0)));
+    const WideMask is_blow = point->push > most;
+    const Wide kept = wide_select(is_blow, most, wide(1)) / wide_select(is_blow, point->push, wide(1)),
+               push = kept * point->push;
+    const WideVec grip =
+        wide_add_scaled(wide_scale(kept * point->grip_x, batch->tangent_x), kept * point->grip_y, batch->tangent_y);
     for (int lane = 0; lane < batch->lanes; lane++) {
-      batch->links[lane].contact->points[i].push = point->push[lane];
+      batch->links[lane].contact->points[i].push = push[lane];
       batch->links[lane].contact->points[i].grip = wide_lane(grip, lane);
     }
   }

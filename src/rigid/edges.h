@@ -79,9 +79,9 @@ typedef struct {
 /* What a contact or joint did to two bodies in a cycle, if either is glued or held. */
 typedef struct {
   const Edge *edge;
-  Stride impulses[2]; /* on a and on b, with their moments about each one's centre */
-  double closing;     /* the speed of approach as the cycle began */
-  bool crushes;       /* neither could give way, and they were driven into each other */
+  Stride impulses[2];      /* on a and on b, with their moments about each one's centre */
+  double closing, passing; /* the speed of approach as the cycle began, and the whole relative speed */
+  bool crushes;            /* neither could give way, and they were driven into each other */
 } Transfer;
 
 /* Contacts lie scattered in memory, so loops over them ask for each a few turns ahead. */

@@ -57,12 +57,13 @@ static void warn_of_overlap(Rigid *rigid, const Step *step)
 {
   if (rigid->warned_of_overlap) return;
   rigid->warned_of_overlap = true;
-  world_warn(rigid->world,
-             "at t = %g s bodies overlap by more than %g%% of their thickness (see the column `penetration`); %s",
-             step->end, 100 * DEEP,
-             step->number
-                 ? "one is squeezed by a prescribed body or a far heavier one, and its motion is not to be trusted"
-                 : "they will be pushed apart; check their positions");
+  world_warn(
+      rigid->world,
+      "at t = %g s bodies overlap by more than %g%% of their thickness (see the column `penetration`); %s", step->end,
+      100 * DEEP,
+      step->number
+          ? "one is squeezed by a prescribed body or a far heavier one, and its motion is not to be trusted"
+          : "convex ones will be pushed apart, but concave or glued ones may stay caught; check their positions");
 }
 
 PetscErrorCode gauge_bodies(void *solver, const Step *step, Columns *columns)

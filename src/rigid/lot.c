@@ -112,7 +112,7 @@ int32_t lot_add_transfer(Solver *solver, Lot *lot, const Edge *edge)
   return (int32_t)rigid->transfers.count - 1;
 }
 
-/* Sets `closing`, and `crushes` if neither body can give way. */
+/* Sets the speeds, and `crushes` if neither body can give way. */
 static void foresee_transfer(const Solver *solver, const Contact *contact, bool immovable, Transfer *transfer)
 {
   const Rigid *rigid = solver->rigid;
@@ -125,6 +125,7 @@ static void foresee_transfer(const Solver *solver, const Contact *contact, bool 
     const double closing = vec_dot(approach, contact->normal), travel = closing * solver->cycle.duration;
     const double slack = TOUCHING * pair_size(a, b);
     if (travel > point->separation) transfer->closing = greater(transfer->closing, closing);
+    transfer->passing = greater(transfer->passing, vec_length(approach));
     transfer->crushes |= immovable && travel > 1e-6 * slack && travel > point->separation + slack;
   }
 }

@@ -161,6 +161,19 @@ static void holds_end_at_a_time_in_a_region_or_by_a_blow(void **state)
   scene_close(&scene);
 }
 
+/* Even if it took the whole wall along, the ball would keep 261 / 1061 of its speed. */
+static void a_ball_goes_through_held_pieces_that_wedge(void **state)
+{
+  Scene scene;
+  (void)state;
+  scene_open(&scene, "{gravity: [0, 0, 0], bodies: {b: {shape: {sphere: 0.2}, position: [-0.4, 0, 0.2], velocity: [10, "
+                     "0, 0], density: 7800},"
+                     " a: {shape: {box: [0.2, 2, 2]}, fracture: {pieces: 40}, hold: {impact: 2}}}}");
+  scene_run(&scene, 0.06, 3);
+  assert_true(scene_body(&scene, 0).velocity.x > 2.46);
+  scene_close(&scene);
+}
+
 static void a_sleeper_falls_when_its_glued_support_breaks(void **state)
 {
   Scene scene;
@@ -271,6 +284,7 @@ HARNESS_MAIN(cmocka_unit_test(bonds_break_at_the_textbook_stress),
              cmocka_unit_test(a_prescribed_ram_breaks_any_glue_in_its_way),
              cmocka_unit_test(glued_pieces_ride_a_prescribed_body), cmocka_unit_test(rebar_bends_before_it_breaks),
              cmocka_unit_test(holds_end_at_a_time_in_a_region_or_by_a_blow),
+             cmocka_unit_test(a_ball_goes_through_held_pieces_that_wedge),
              cmocka_unit_test(a_sleeper_falls_when_its_glued_support_breaks),
              cmocka_unit_test(strength_varies_by_expression_noise_and_cluster),
              cmocka_unit_test(a_glued_wall_stands_loose_on_the_ground),

@@ -227,6 +227,21 @@ static void nothing_passes_through_a_thin_plate(void **state)
   }
 }
 
+static void fast_cubes_stop_face_to_face_wherever_in_a_cycle_they_meet(void **state)
+{
+  (void)state;
+  for (int i = 0; i < 24; i++) {
+    Scene scene;
+    scene_open(&scene,
+               "{gravity: [0, 0, 0], bodies: {a: {shape: {box: [0.02, 0.02, 0.02]}, repeat: [2, 1, 1],"
+               " position: [%g*i, 0, 0], velocity: [300 - 600*i, 0, 0]}}}",
+               7 + 0.137 * i);
+    scene_run(&scene, 0.05, 3);
+    assert_near(scene_body(&scene, 1).position.x - scene_body(&scene, 0).position.x, 0.02, 0.02 * 0.02);
+    scene_close(&scene);
+  }
+}
+
 static void a_block_does_not_trip_over_seams(void **state)
 {
   Scene scene;
@@ -290,7 +305,9 @@ HARNESS_MAIN(cmocka_unit_test(a_throw_is_a_parabola_whatever_the_step),
              cmocka_unit_test(a_blow_runs_down_newtons_cradle),
              cmocka_unit_test(a_crash_keeps_momentum_and_loses_energy),
              cmocka_unit_test(a_free_top_precesses_at_eulers_rate),
-             cmocka_unit_test(nothing_passes_through_a_thin_plate), cmocka_unit_test(a_block_does_not_trip_over_seams),
+             cmocka_unit_test(nothing_passes_through_a_thin_plate),
+             cmocka_unit_test(fast_cubes_stop_face_to_face_wherever_in_a_cycle_they_meet),
+             cmocka_unit_test(a_block_does_not_trip_over_seams),
              cmocka_unit_test(bodies_that_start_inside_each_other_part_gently),
              cmocka_unit_test(friction_carries_a_block_round_on_a_turntable),
              cmocka_unit_test(a_swift_bat_strikes_and_does_not_pass))

@@ -24,6 +24,13 @@ static int by_body_and_partner(const void *a, const void *b)
   return (first->turn > second->turn) - (first->turn < second->turn);
 }
 
+/* A wedge hardly approaches what it splits, so a glancing blow counts with the speed that its impulse would give. */
+static Blow blow_on(const Body *body, const Transfer *transfer, int end)
+{
+  const double glancing = lesser(transfer->passing, vec_length(transfer->impulses[end].velocity) / body->mass);
+  return (Blow){transfer->impulses[end], greater(transfer->closing, glancing), transfer->crushes};
+}
+
 /* Collective. */
 static PetscErrorCode sum_transfers(const Rigid *rigid, Blow *blows)
 {
@@ -38,10 +45,10 @@ static PetscErrorCode sum_transfers(const Rigid *rigid, Blow *blows)
       continue;
     if (rigid->bodies.items[edge->a].glued)
       *(BlowParcel *)outbox_add(&outbox, rigid->world->rank) =
-          (BlowParcel){edge->id_a, edge->id_b, i, {transfer->impulses[0], transfer->closing, transfer->crushes}};
+          (BlowParcel){edge->id_a, edge->id_b, i, blow_on(&rigid->bodies.items[edge->a], transfer, 0)};
     if (edge->rank_b != NO_RANK && rigid->bodies.items[edge->b].glued)
       *(BlowParcel *)outbox_add(&outbox, edge->rank_b) =
-          (BlowParcel){edge->id_b, edge->id_a, i, {transfer->impulses[1], transfer->closing, transfer->crushes}};
+          (BlowParcel){edge->id_b, edge->id_a, i, blow_on(&rigid->bodies.items[edge->b], transfer, 1)};
   }
   PetscCall(outbox_deliver(rigid->world->comm, &outbox, &parcels, &count));
   if (count) qsort(parcels, count, sizeof *parcels, by_body_and_partner);
