@@ -185,7 +185,7 @@ def test_a_failed_level_does_not_stop_the_rest(pumice):
         ("--cells 8,16 time.dt=null", "time.steps: adaptive steps would end each level at another time"),
         ("--cells 8,16 output.every=0.15", "since steps are shortened to land"),
         ("--dt 0.125,0.025 output.every=0.05", "output.every: it would shorten every step"),
-        ("--cells 8,1000000", "domain.cells: the grid needs about"),
+        ("--cells 8,1000000", "domain.cells: 1 rank needs about"),
         ("--cells 8,16 probes.order_mass.value=u probes.order_mass.reduce=max", "rename the probe"),
         ("--cells 8,16 gas.densty=1", "did you mean density?"),
     ],

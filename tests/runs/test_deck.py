@@ -65,7 +65,7 @@ def test_bad_lines_say_where_what_and_how_to_mend(pumice, line, message):
         ("gas.initial.smoke=sqrt(x - 0.5)", "is not a number at x = 0.0625"),
         ("gas.force=[dye, 0]", "uses dye, which is not known here"),
         ("gas.scalars={smoke: {}}", "built in"),
-        ("domain.cells=[1e6,1e6]", "domain.cells: the grid needs about"),
+        ("domain.cells=[1e6,1e6]", "domain.cells: 1 rank needs about"),
         ("domain.upper=[1,-1]", "put it above lower"),
         ("domain.boundary.xlo=periodic", "xlo is periodic, but xhi is not"),
         ("domain.boundary.zhi=open", "a 2D domain has no faces across z"),

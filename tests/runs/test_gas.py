@@ -182,7 +182,7 @@ def test_an_adaptive_step_is_safe_from_rest(pumice, driver):
 
 def test_adaptive_steps_land_on_frames(pumice):
     result = pumice.run(PLUME, "time={end: 1, cfl: 0.7}", "output={every: 0.3}", ranks=2)
-    assert {0.3, 0.6, 3 * 0.3, 1} <= set(result["time"])
+    assert {0.3, 0.6, 0.9, 1} <= set(result["time"])
     assert len(result.frames("grid")) == 5
 
 
