@@ -108,6 +108,14 @@ static void add_value(Text *text, const DeckNode *node, bool fixed)
   }
 }
 
+/* Also if it is written out, as in a resolved deck. */
+static bool is_default(const DeckNode *node, const char *value)
+{
+  const char *fallback = node->key ? node->key->fallback : NULL;
+  if (node->source == FROM_DEFAULT) return true;
+  return fallback && (node->kind == NODE_MAP || !strcmp(node->kind == NODE_SCALAR ? node->text : value, fallback));
+}
+
 static bool has_own_line(const DeckNode *node)
 {
   if (node->parent && !node->parent->parent && words_find("constants define", node->name) >= 0) return false;
@@ -127,7 +135,8 @@ static bool collect(const DeckNode *node, const char *path, bool fixed, Settings
     Text value = {0};
     text_add(&value, "%s", "");
     add_value(&value, node, fixed);
-    LIST_PUSH(*settings, (Setting){node, text_format("%s", path), value.chars, .given = node->source != FROM_DEFAULT});
+    LIST_PUSH(*settings,
+              (Setting){node, text_format("%s", path), value.chars, .given = !is_default(node, value.chars)});
   }
   bool holds_fixed = fixed || rule == RESTART_SAME_NAMES;
   for (int i = 0; i < deck_count(node); i++) {
