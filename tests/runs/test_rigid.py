@@ -188,3 +188,11 @@ def test_a_glued_wall_breaks_the_same_across_a_restart_on_other_ranks(pumice):
         outside = (frame["VTKHDF/CellData/inner"][:] == 0) & (frame["VTKHDF/CellData/group"][:] == 1)
     areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
     assert areas[outside].sum() == pytest.approx(2 * (0.5 + 0.25 + 2), rel=1e-9)
+
+
+def test_idle_glue_and_a_velocity_that_glue_takes_away_are_warned_of(pumice):
+    words = ["time.end=0.01", "bodies.wall.velocity=[1, 0, 0]", "bodies.wall.glue.to=[ground, ball]"]
+    warnings = pumice.run(GLUED_WALL, *words, ranks=2).summary["warnings"]
+    assert len(warnings) == 2
+    assert "makes no bond with `ball`" in warnings[0]
+    assert "bodies.wall: its velocity" in warnings[1]

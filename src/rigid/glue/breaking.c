@@ -251,7 +251,7 @@ PetscErrorCode glue_begin(Rigid *rigid)
   PetscFunctionBeginUser;
   PetscCall(bonds_make(rigid));
   PetscCall(holds_make(rigid));
-  PetscCall(clusters_form(rigid, true));
+  PetscCall(clusters_begin(rigid));
   set_all_moving(rigid, true);
   PetscCall(gathering_open(rigid, NULL, &gathering));
   PetscCall(loads_weigh(rigid, &gathering));

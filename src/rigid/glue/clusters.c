@@ -180,3 +180,24 @@ PetscErrorCode clusters_form(Rigid *rigid, bool all)
   PetscCall(gathering_close(&gathering));
   PetscFunctionReturn(code);
 }
+
+PetscErrorCode clusters_begin(Rigid *rigid)
+{
+  const Body *bodies = rigid->bodies.items;
+  bool *thrown = NEW(bool, rigid->owned);
+  int group = INT32_MAX;
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < rigid->owned; i++)
+    thrown[i] =
+        bodies[i].glued && !bodies[i].glued->held && !(vec_is_zero(bodies[i].velocity) && vec_is_zero(bodies[i].spin));
+  const PetscErrorCode code = clusters_form(rigid, true);
+  for (size_t i = 0; i < rigid->owned; i++)
+    if (thrown[i] && body_motion(&bodies[i]) != MOTION_DYNAMIC) group = PetscMin(group, bodies[i].group);
+  free(thrown);
+  PetscCall(code);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &group, 1, MPI_INT, MPI_MIN, rigid->world->comm));
+  if (group < INT32_MAX)
+    deck_warn(rigid->world, rigid->groups.items[group].node,
+              "its velocity and spin have no effect where glue anchors it");
+  PetscFunctionReturn(0);
+}

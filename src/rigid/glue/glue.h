@@ -36,6 +36,9 @@ PetscErrorCode gathering_close(Gathering *gathering);
  * momentum. A piece that is left alone becomes a plain body. */
 PetscErrorCode clusters_form(Rigid *rigid, bool all);
 
+/* Collective. Forms those of time 0, and warns of starting velocities that an anchor takes away. */
+PetscErrorCode clusters_begin(Rigid *rigid);
+
 /* holds.c */
 /* Collective. Gives every dynamic body its Glued, held or not. */
 PetscErrorCode holds_make(Rigid *rigid);
