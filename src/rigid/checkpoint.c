@@ -15,12 +15,13 @@ static const RecordField body_fields[] = {
 #define PAIR(member) #member, .offset = offsetof(ContactParcel, member)
 #define CONTACT(member) #member, .offset = offsetof(ContactParcel, contact.member)
 #define POINT(member, components)                                                                                      \
-  "point_" #member, offsetof(ContactParcel, contact.points[0].member), VALUE_FLOAT64, components, MANIFOLD_POINTS,     \
-      sizeof(ContactPoint)
+  "point_" #member, .offset = offsetof(ContactParcel, contact.points[0].member), VALUE_FLOAT64, components,            \
+                    MANIFOLD_POINTS, sizeof(ContactPoint)
 static const RecordField contact_fields[] = {{PAIR(id_a), VALUE_INT64, 1},
                                              {PAIR(id_b), VALUE_INT64, 1},
                                              {CONTACT(parts), VALUE_INT32, 2},
                                              {CONTACT(hit), VALUE_UINT8, 1},
+                                             {CONTACT(tangled), VALUE_UINT8, 1, .optional = true},
                                              {CONTACT(count), VALUE_INT32, 1},
                                              {CONTACT(normal_on_b), VALUE_UINT8, 1},
                                              {CONTACT(normal), VALUE_FLOAT64, 3},

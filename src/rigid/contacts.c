@@ -47,12 +47,42 @@ static bool comes_before(PartPair one, PartPair other)
   return one.a != other.a ? one.a < other.a : one.b < other.b;
 }
 
+/* Whether the parts that overlap deeply would push the bodies in opposite directions. */
+static bool is_caught(const Rigid *rigid, const Pair *pair, double size)
+{
+  const Contact *contacts = rigid->contacts.items;
+  for (int32_t one = pair->contact; one != NO_CONTACT; one = contacts[one].next) {
+    if (contact_separation(&contacts[one]) > -DEEP * size) continue;
+    for (int32_t other = pair->contact; other != NO_CONTACT; other = contacts[other].next)
+      if (contact_separation(&contacts[other]) < SKIN * size &&
+          vec_dot(contacts[one].normal, contacts[other].normal) < 0)
+        return true;
+  }
+  return false;
+}
+
+/* Replaces the pair's contacts by one between the centres, so that the bodies slide out through each other. */
+static void untangle(Rigid *rigid, Pair *pair, const Body *a, const Body *b)
+{
+  const Contact *first = &rigid->contacts.items[pair->contact];
+  const Contact whole = {1,
+                         .tangled = true,
+                         .parts = first->parts,
+                         .normal = vec_unit_or(vec_sub(b->centre, a->centre), vec(0, 0, 1)),
+                         .margin = -INFINITY,
+                         .substep = first->substep,
+                         .points[0].separation = pair->separation};
+  contacts_close(rigid, pair);
+  contact_append(rigid, pair, &whole);
+}
+
 static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b, PartPairs *near)
 {
   const Encounter encounter = encounter_of(a, b);
   int32_t old = pair->contact, last = pair->contact = NO_CONTACT;
   double allowed = INFINITY;
   const bool is_simple = shape_is_convex(a->shape) && shape_is_convex(b->shape);
+  const bool was_tangled = !is_simple && old != NO_CONTACT && rigid->contacts.items[old].tangled;
   if (!is_simple) encounter_parts(&encounter, near);
   for (size_t i = 0; i < (is_simple ? 1 : near->count); i++) {
     const PartPair parts = is_simple ? (PartPair){0, 0} : near->items[i];
@@ -67,6 +97,7 @@ static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b
       contact->parts = parts;
       contact->substep = encounter.cycle;
     }
+    contact->tangled = false;
     allowed = lesser(allowed, encounter_update(&encounter, contact));
     if (contact->count) {
       chain(rigid, pair, last, index);
@@ -76,6 +107,10 @@ static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b
     }
   }
   while (old != NO_CONTACT) old = contact_drop(rigid, old);
+  if (is_simple || b->motion != MOTION_DYNAMIC || pair->contact == NO_CONTACT) return allowed;
+  if (was_tangled ? pair->separation < -TOUCHING * encounter.size
+                  : rigid->time == 0 && is_caught(rigid, pair, encounter.size))
+    untangle(rigid, pair, a, b);
   return allowed;
 }
 

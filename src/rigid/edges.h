@@ -35,7 +35,8 @@ enum { NO_CONTACT = -1 };
 typedef struct {
   int count;
   bool normal_on_b;
-  bool hit; /* whether the bodies are closing fast enough for a blow in the next cycle */
+  bool hit;     /* whether the bodies are closing fast enough for a blow in the next cycle */
+  bool tangled; /* whether it stands for all the contacts of concave bodies that began inside each other */
   PartPair parts;
   int32_t next;            /* the pair's next contact, in order of parts */
   Vec3 normal, own_normal; /* from a to b: in world axes, and in those of the body that it turns with */
@@ -98,4 +99,5 @@ static inline double pair_size(const Body *a, const Body *b)
 
 /* Contacts are found before bodies touch by this share of their size. It also covers a cycle's fall from rest. */
 #define SKIN 0.02
+#define DEEP 0.15      /* an overlap beyond this share is a fault */
 #define TOUCHING 0.005 /* a gap below this share counts as none */

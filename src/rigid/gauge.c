@@ -1,8 +1,6 @@
 /* The bodies' columns of diagnostics.csv. */
 #include "rigid/state.h"
 
-#define DEEP 0.15 /* an overlap beyond this share of pair_size is warned of */
-
 static double energy_of(const Rigid *rigid, const Body *body)
 {
   if (body->motion != MOTION_DYNAMIC) return 0;
@@ -63,7 +61,7 @@ static void warn_of_overlap(Rigid *rigid, const Step *step)
       100 * DEEP,
       step->number
           ? "one is squeezed by a prescribed body or a far heavier one, and its motion is not to be trusted"
-          : "convex ones will be pushed apart, but concave or glued ones may stay caught; check their positions");
+          : "they will be pushed apart, unless one is inside a glued cluster or a static mesh; check their positions");
 }
 
 PetscErrorCode gauge_bodies(void *solver, const Step *step, Columns *columns)

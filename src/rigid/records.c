@@ -30,6 +30,7 @@ PetscErrorCode records_load(const View *saved, const RecordField *fields, void *
   for (const RecordField *field = fields; field->name; field++) {
     const size_t bytes = run_bytes(field), runs = run_count(field);
     const char *values = view_find(saved, field->name)->data;
+    if (!values && field->optional) continue;
     InputCheck(values,
                "the checkpoint has no `%s` in `%s`, so another version of pumice wrote it; restart with that one",
                field->name, saved->name);

@@ -14,6 +14,7 @@ typedef struct {
   int components;
   int repeats;   /* for a member of an array of structs within the record: its length, */
   size_t stride; /* and the size of each */
+  bool optional; /* whether older checkpoints lack it, which leaves it as it is */
 } RecordField;
 
 /* Adds a copy of each field of `count` records to a view of points. */

@@ -196,3 +196,26 @@ def test_idle_glue_and_a_velocity_that_glue_takes_away_are_warned_of(pumice):
     assert len(warnings) == 2
     assert "makes no bond with `ball`" in warnings[0]
     assert "bodies.wall: its velocity" in warnings[1]
+
+
+def test_concave_bodies_that_start_inside_each_other_part_gently(pumice):
+    deck = """
+time: {end: 3, dt: 0.05}
+gravity: [0, 0, 0]
+checkpoint: {}
+bodies:
+  rock:
+    shape: {box: [1, 1, 1]}
+    repeat: [2, 1, 1]
+    position: [0.1*i, 0.1*i, 0.1*i]
+    fracture: {pieces: 2, warp: 0.15}
+probes:
+  fastest: {body: rock, value: speed, reduce: max}
+"""
+    result = pumice.run(deck)
+    assert result["penetration"][0] > 0.1
+    assert result["penetration"][-1] < 1e-3
+    assert result["fastest"].max() ** 2 / (2 * 9.81) < 0.1  # none could jump a tenth of its size
+    halfway = pumice.run(deck, "time.end=0.1", ranks=2)
+    resumed = pumice.run(deck, "--restart", out=halfway.folder)
+    assert np.array_equal(resumed["fastest"], result["fastest"])
