@@ -21,7 +21,7 @@ void records_save(View *view, const RecordField *fields, const void *records, si
     view_add(view, (ViewArray){field->name, NULL, ON_POINTS, field->type, field->components * (int)runs, values});
     for (size_t i = 0; i < count; i++)
       for (size_t run = 0; run < runs; run++, values += bytes)
-        memcpy(values, (const char *)records + i * size + field->offset + run * field->stride, bytes);
+        memcpy(values, (const char *)records + i * size + field->offset + run * (size_t)field->stride, bytes);
   }
 }
 
@@ -36,7 +36,7 @@ PetscErrorCode records_load(const View *saved, const RecordField *fields, void *
                field->name, saved->name);
     for (size_t i = 0; i < saved->point_count; i++)
       for (size_t run = 0; run < runs; run++, values += bytes)
-        memcpy((char *)records + i * size + field->offset + run * field->stride, values, bytes);
+        memcpy((char *)records + i * size + field->offset + run * (size_t)field->stride, values, bytes);
   }
   return 0;
 }
@@ -44,6 +44,6 @@ PetscErrorCode records_load(const View *saved, const RecordField *fields, void *
 void record_copy(const RecordField *fields, const void *from, void *to)
 {
   for (const RecordField *field = fields; field->name; field++)
-    for (size_t run = 0, offset = field->offset; run < run_count(field); run++, offset += field->stride)
+    for (size_t run = 0, offset = field->offset; run < run_count(field); run++, offset += (size_t)field->stride)
       memcpy((char *)to + offset, (const char *)from + offset, run_bytes(field));
 }

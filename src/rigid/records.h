@@ -13,7 +13,7 @@ typedef struct {
   ValueType type;
   int components;
   int repeats;   /* for a member of an array of structs within the record: its length, */
-  size_t stride; /* and the size of each */
+  int stride;    /* and the size of each */
   bool optional; /* whether older checkpoints lack it, which leaves it as it is */
 } RecordField;
 
