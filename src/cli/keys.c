@@ -2,9 +2,10 @@
 #include "cli/command.h"
 #include "sim/sim.h"
 
-static const char page_head[] = "# Key reference\n\n"
-                                "Every key of a [deck](decks.md). `NAME` stands for a name of your own, and `[]` for an entry of a list. "
- "`pumice keys --markdown` prints this page.\n\n";
+static const char page_head[] =
+    "# Key reference\n\n"
+    "Every key of a [deck](decks.md). `NAME` stands for a name of your own, and `[]` for an entry of a list. "
+    "`pumice keys --markdown` prints this page.\n\n";
 
 static char *print_schema(const Arguments *arguments)
 {

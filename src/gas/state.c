@@ -21,7 +21,7 @@ static PetscErrorCode fill_fields(void *self, View *view)
 {
   Gas *gas = self;
   view->grid = grid_view(gas->grid);
-  for (int axis = 0; axis < gas->world->dimensions; axis++)
+  for (int axis = 0; axis < LENGTH(gas->velocity) && gas->velocity[axis]; axis++)
     add_field(view, gas_saved_velocity[axis], (Location)axis, gas->velocity[axis]);
   add_field(view, "pressure", ON_CELLS, gas->pressure);
   if (gas_advances_whole(gas)) {

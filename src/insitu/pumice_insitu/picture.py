@@ -41,8 +41,10 @@ class Picture:
         memory = pumice_insitu.memory()
         self.extremes: dict[str, Array] = memory.setdefault("picture_extremes", {})  # of each field, so far
         self.extremes.update({name: np.array(pair) for name, pair in self.extremes.items()})
-        # The lower and upper corner of what the camera sees.
-        self.box, self.first_box = np.array(memory["picture_boxes"]) if "picture_boxes" in memory else (None, None)
+        self.box: Array = None  # lower and upper corner of what the camera sees
+        self.first_box: Array = None
+        if "picture_boxes" in memory:
+            self.box, self.first_box = np.array(memory["picture_boxes"])
         self.view = simple.CreateView(
             "RenderView",
             UseColorPaletteForBackground=False,
