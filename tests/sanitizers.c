@@ -22,11 +22,11 @@ const char *__ubsan_default_options(void)
   return "exitcode=99:print_stacktrace=1";
 }
 
-/* What MPI keeps until the process ends. PETSc and HDF5 are not here: what they keep, we failed to close. */
+/* What MPI and the C library keep to the end. PETSc and HDF5 are not here: what they keep, we failed to close. */
 const char *__lsan_default_suppressions(void)
 {
   return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:libpmix.so\nleak:libhwloc.so\nleak:hwloc_\n"
-         "leak:libevent\nleak:mca_\nleak:vasprintf\n";
+         "leak:libevent\nleak:mca_\nleak:vasprintf\nleak:__argz_add_sep\n";
 }
 
 /* Python, ParaView and graphics drivers leave thousands of blocks behind, so a run with Catalyst goes unchecked. */
