@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -I$(srcdir)/src -D_XOPEN_SOURCE=700 \
+AM_CPPFLAGS = -I$(srcdir)/src -D_XOPEN_SOURCE=700 $(PRECISION_CPPFLAGS) \
   $(PETSC_CFLAGS) $(HDF5_CFLAGS) $(YAML_CFLAGS) $(QHULL_CFLAGS) $(ASSIMP_CFLAGS) $(CMOCKA_CFLAGS) $(MUPARSER_CFLAGS)
 AM_CFLAGS = -std=c11 -ffp-contract=fast $(WARNING_CFLAGS) $(VECTOR_CFLAGS) $(SANITIZER_CFLAGS)
 # For code whose bits must not depend on how the compiler groups a body's arithmetic.

@@ -8,6 +8,7 @@ AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
 AC_ARG_ENABLE([portable], AS_HELP_STRING([--enable-portable], [do not tune for this machine's vector instructions]))
+AC_ARG_ENABLE([single], AS_HELP_STRING([--enable-single], [keep the gas in single precision: for pictures, not for digits]))
 AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors]))
 AC_ARG_ENABLE([sanitizers], AS_HELP_STRING([--enable-sanitizers], [check for memory errors, leaks and undefined behaviour]))
 AC_ARG_WITH([paraview], AS_HELP_STRING([--without-paraview], [leave out Catalyst (by default it is built if found)]))
@@ -35,7 +36,9 @@ AS_IF([test "$enable_portable" != yes], [
   AS_IF([test -z "$machine_flags"], [PUMICE_ADD_FLAGS([machine_flags], [-mcpu=native])])
 ])
 VECTOR_CFLAGS=$machine_flags
-PUMICE_ADD_FLAGS([VECTOR_CFLAGS], [-fopenmp-simd -fno-math-errno -fno-trapping-math])
+PUMICE_ADD_FLAGS([VECTOR_CFLAGS], [-fopenmp-simd -fno-math-errno -fno-trapping-math -mprefer-vector-width=512])
+AS_IF([test "$enable_single" = yes], [PRECISION_CPPFLAGS=-DPUMICE_SINGLE precision=single], [precision=double])
+AC_SUBST([PRECISION_CPPFLAGS])
 AS_IF([test "$enable_sanitizers" = yes], [
   SANITIZER_CFLAGS="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer"
   SANITIZER_LIBS=$SANITIZER_CFLAGS
@@ -103,6 +106,7 @@ AC_MSG_NOTICE([pumice $PACKAGE_VERSION will be built with
 
   compiler                     $CC $CFLAGS
   vector instructions          ${machine_flags:-portable}
+  precision of the gas         $precision
   sanitizers                   ${enable_sanitizers:-no}
   PETSc                        $pumice_found_PETSC
   parallel HDF5                $pumice_found_HDF5

@@ -1,7 +1,9 @@
+#define _DEFAULT_SOURCE /* for madvise */
 #include "core/memory.h"
 
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 static void *granted(void *block, size_t count, size_t size)
 {
@@ -14,6 +16,18 @@ static void *granted(void *block, size_t count, size_t size)
 void *memory_new(size_t count, size_t size)
 {
   return granted(calloc(count ? count : 1, size ? size : 1), count, size);
+}
+
+void *memory_new_field(size_t count, size_t size)
+{
+  const size_t huge_page = (size_t)2 << 20;
+  char *field = memory_new(count + FIELD_SPARE_ITEMS, size);
+#ifdef MADV_HUGEPAGE
+  const size_t lead = -(uintptr_t)field % huge_page;
+  if (count * size >= lead + huge_page)
+    (void)madvise(field + lead, (count * size - lead) / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+  return field;
 }
 
 void *memory_resize(void *block, size_t count, size_t size)

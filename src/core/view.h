@@ -7,12 +7,8 @@
 #include <stdint.h>
 
 #include "core/memory.h"
+#include "core/real.h"
 #include "core/text.h"
-
-/* The precision of grid fields and of what particles carry. */
-typedef double Real;
-#define MPI_TYPE_REAL MPI_DOUBLE
-#define VALUE_REAL VALUE_FLOAT64
 
 typedef enum { VALUE_FLOAT64, VALUE_FLOAT32, VALUE_INT64, VALUE_INT32, VALUE_UINT8 } ValueType;
 
@@ -21,7 +17,7 @@ size_t value_size(ValueType type);
 /* What the reader wants. A publisher adds the arrays that serve it, and derives nothing else. */
 typedef enum {
   VIEW_FOR_OUTPUT, /* frames and Catalyst; grid arrays are on cells */
-  VIEW_FOR_PROBES, /* arrays of Real with symbols; grid arrays have one component and may be on faces */
+  VIEW_FOR_PROBES, /* arrays with symbols: double on points; Real on a grid, with one component, maybe on faces */
   VIEW_FOR_STATE   /* checkpoints; only a StateView is opened for this */
 } ViewPurpose;
 

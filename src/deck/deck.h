@@ -77,6 +77,9 @@ PetscErrorCode deck_evaluate(const DeckNode *node, const char *path, const Bindi
 /* The same for one number and many items, a block at a time. */
 PetscErrorCode deck_evaluate_many(const DeckNode *number, const Binding *bindings, int binding_count, size_t count,
                                   double *values);
+/* The same, rounded to the fields' precision. */
+PetscErrorCode deck_evaluate_reals(const DeckNode *number, const Binding *bindings, int binding_count, size_t count,
+                                   Real *values);
 /* Gives a number of a resolved deck another value, without checking it. */
 void deck_replace_number(const DeckNode *number, double value);
 /* For a key with variables "*": refuses an expression that uses a name outside the word list. */

@@ -72,6 +72,18 @@ PetscErrorCode deck_evaluate_many(const DeckNode *number, const Binding *binding
   return code;
 }
 
+PetscErrorCode deck_evaluate_reals(const DeckNode *number, const Binding *bindings, int binding_count, size_t count,
+                                   Real *values)
+{
+  if (sizeof(Real) == sizeof(double))
+    return deck_evaluate_many(number, bindings, binding_count, count, (double *)values);
+  double *exact = NEW(double, count);
+  const PetscErrorCode code = deck_evaluate_many(number, bindings, binding_count, count, exact);
+  for (size_t i = 0; i < count; i++) values[i] = exact[i];
+  free(exact);
+  return code;
+}
+
 static PetscErrorCode refuse_unknown_name(const DeckNode *node, const char *name, const char *variables)
 {
   Text known = {0};

@@ -47,7 +47,7 @@ static void cross_with_normal(const Gas *gas, const Real *strength, Real *const 
     for (ptrdiff_t at = first; at < end; at++) {
       const Real gx = hx * (strength[at + 1] - strength[at - 1]), gy = hy * (strength[at + row] - strength[at - row]);
       const Real gz = hz * (strength[at + plane] - strength[at - plane]), floor = level * strength[at];
-      const Real unit = 1 / sqrt(gx * gx + gy * gy + gz * gz + floor * floor + 1e-200);
+      const Real unit = 1 / sqrt(gx * gx + gy * gy + gz * gz + floor * floor + BY_PRECISION(1e-200, 1e-30f));
       const Real wx = x[at], wy = y[at], wz = z[at];
       x[at] = unit * (gy * wz - gz * wy);
       y[at] = unit * (gz * wx - gx * wz);

@@ -100,7 +100,7 @@ static PetscErrorCode evaluate_blend(const Samples *samples, const Step *step, B
   PetscFunctionBeginUser;
   if (!blend->number) PetscFunctionReturn(0);
   PetscCall(
-      deck_evaluate_many(blend->number, samples->bindings, samples->variables, (size_t)samples->count, blend->shares));
+      deck_evaluate_reals(blend->number, samples->bindings, samples->variables, (size_t)samples->count, blend->shares));
   for (int n = 0; n < samples->count && step->dt != step->full_dt; n++)
     blend->shares[n] = pow(blend->shares[n], step->dt / step->full_dt);
   PetscFunctionReturn(0);

@@ -3,7 +3,6 @@
  *   -div(a grad p) = -(density / dt) (div(a u) + the solids' outflow),    u <- u - (dt / density) grad p,
  *
  * and a closed face takes the solid's velocity. */
-#include <float.h>
 
 #include "gas/steps.h"
 
@@ -61,7 +60,7 @@ static PetscErrorCode project(Gas *gas, double dt, Real *pressure)
   if (redrawn || boundary_changes(gas)) PetscCall(gas_check_inflow(gas));
   double largest_flux = gas_find_divergence(gas, -scale, b);
   PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &largest_flux));
-  PetscCall(pressure_solve(gas->solver, b, 2 * DBL_EPSILON * largest_flux, pressure, &report));
+  PetscCall(pressure_solve(gas->solver, b, 2 * REAL_EPSILON * largest_flux, pressure, &report));
   PetscCall(ghosts_fill(gas->grid, pressure, ON_CELLS, &ghosts, 1));
   gas_subtract_gradient(gas, pressure, dt, gas->velocity);
   solids_impose_velocity(gas->solids, gas->velocity);

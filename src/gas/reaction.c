@@ -166,8 +166,9 @@ PetscErrorCode gas_react(void *self, const Step *step)
     if (!gas->scalars.items[n].reaction) continue;
     PetscCall(gas_scalar_range(gas, &gas->scalars.items[n], &least, &most));
     samples_want(&reactor.samples, SAMPLE_SCALARS + n);
-    LIST_PUSH(reactor.reactants,
-              (Reactant){.scalar = n, .negligible = 1e-12 * greater(fabs(least), fabs(most)) + 1e-100});
+    LIST_PUSH(
+        reactor.reactants,
+        (Reactant){.scalar = n, .negligible = BY_PRECISION(1e-12, 1e-7) * greater(fabs(least), fabs(most)) + 1e-100});
   }
   PetscErrorCode code = samples_fill_ghosts(&reactor.samples, ON_CELLS);
   if (!code)

@@ -86,7 +86,9 @@ void samples_take_particles(Samples *samples, size_t first, int count)
     if (n == SAMPLE_P) {
       Batch batch;
       batch_locate(&batch, gas->solids, positions, count);
-      batch_sample(&batch, gas->pressure, ON_CELLS, values);
+      Real pressures[BATCH_SIZE];
+      batch_sample(&batch, gas->pressure, ON_CELLS, pressures);
+      for (int at = 0; at < count; at++) values[at] = pressures[at];
     } else if (n < SAMPLE_P) {
       for (int at = 0; at < count; at++)
         values[at] = n < SAMPLE_U ? positions[at].at[n] : velocities[3 * at + n - SAMPLE_U];
@@ -105,8 +107,8 @@ static PetscErrorCode evaluate_own(Samples *samples, const DeckNode *number, Loc
   FOR_EACH_ROW (range, j, k) {
     for (int i = 0; i < range.hi[0]; i += BATCH_SIZE) {
       samples_take_row(samples, location, i, j, k, batch_count((size_t)i, (size_t)range.hi[0]));
-      PetscCall(deck_evaluate_many(number, samples->bindings, samples->variables, (size_t)samples->count,
-                                   field + block_index(block, i, j, k)));
+      PetscCall(deck_evaluate_reals(number, samples->bindings, samples->variables, (size_t)samples->count,
+                                    field + block_index(block, i, j, k)));
     }
   }
   PetscFunctionReturn(0);

@@ -4,7 +4,7 @@
 #include "grid/grid.h"
 
 /* Beyond this, a sum of squares soon overflows. */
-#define LARGEST_VALUE 1e140
+#define LARGEST_VALUE BY_PRECISION(1e140, 1e16)
 
 /* For messages: "(x, y, z), in cell (i, j, k)". */
 typedef struct {

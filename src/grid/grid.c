@@ -119,7 +119,7 @@ PetscErrorCode grid_destroy(Grid *grid)
 
 Real *grid_new_field(const Grid *grid)
 {
-  return NEW(Real, grid->block.size);
+  return memory_new_field(grid->block.size, sizeof(Real));
 }
 
 void field_zero(const Grid *grid, Real *field)
@@ -134,8 +134,8 @@ void field_copy(const Grid *grid, Real *to, const Real *from)
 
 void field_combine(const Grid *grid, Real *restrict to, double keep, double add, const Real *restrict from)
 {
-  for (size_t at = 0, size = grid->block.size; at < size; at++)
-    to[at] = (keep == 0 ? 0 : keep * to[at]) + add * from[at];
+  const Real old = keep, new = add;
+  for (size_t at = 0, size = grid->block.size; at < size; at++) to[at] = (old == 0 ? 0 : old * to[at]) + new *from[at];
 }
 
 int grid_owner(const Grid *grid, const int cell[3])
@@ -191,7 +191,8 @@ PetscErrorCode grid_evaluate_row(const Grid *grid, const DeckNode *number, Locat
   const Vec3 first = grid_point(grid, location, range.lo[0], j, k);
   const double *x = grid_coordinates(grid, location, 0) + range.lo[0];
   const Binding bindings[] = {{"x", 0, x}, {"y", first.y, NULL}, {"z", first.z, NULL}, {"t", time, NULL}};
-  return deck_evaluate_many(number, bindings, LENGTH(bindings), (size_t)(range.hi[0] - range.lo[0]), row + range.lo[0]);
+  return deck_evaluate_reals(number, bindings, LENGTH(bindings), (size_t)(range.hi[0] - range.lo[0]),
+                             row + range.lo[0]);
 }
 
 static PetscErrorCode evaluate_own(const Grid *grid, const DeckNode *number, Location location, double time,

@@ -4,21 +4,27 @@
 
 #include "grid/ghosts.h"
 
+/* One that is written only near solids, and so costs less memory on small pages. */
+static Real *new_sparse_field(const Grid *grid)
+{
+  return NEW(Real, grid->block.size + FIELD_SPARE_ITEMS);
+}
+
 Solids *solids_create(const Grid *grid)
 {
   const size_t size = grid->block.size;
   Solids *solids = NEW(Solids, 1);
   *solids = (Solids){.grid = grid,
-                     .fraction = grid_new_field(grid),
+                     .fraction = new_sparse_field(grid),
                      .distance = NEW(float, size),
-                     .outflow = grid_new_field(grid),
+                     .outflow = new_sparse_field(grid),
                      .links = NEW(uint8_t, size),
                      .sight = NEW(uint32_t, size),
                      .row_is_near = NEW(bool, block_row_count(&grid->block))};
   for (int axis = 0; axis < grid->block.dimensions; axis++) {
-    solids->velocity[axis] = grid_new_field(grid);
+    solids->velocity[axis] = new_sparse_field(grid);
     solids->body[axis] = NEW(int32_t, size);
-    solids->open[axis] = NEW(float, size);
+    solids->open[axis] = memory_new_field(size, sizeof(float));
     for (size_t at = 0; at < size; at++) solids->open[axis][at] = 1;
   }
   for (size_t at = 0; at < size; at++) {

@@ -22,7 +22,7 @@ static void gather(const View *transforms, const char *symbol, const Members *me
     const int component = array->symbols ? words_find(array->symbols, symbol) : -1;
     if (component < 0) continue;
     for (size_t i = 0; i < members->count; i++)
-      values[i] = ((const Real *)array->data)[members->items[i] * (size_t)array->components + (size_t)component];
+      values[i] = ((const double *)array->data)[members->items[i] * (size_t)array->components + (size_t)component];
   }
 }
 

@@ -140,6 +140,7 @@ static void add_build(Text *json)
   add_string(json, "  \"version\": ", PACKAGE_VERSION);
   add_string(json, ",\n  \"build\": {\n    \"compiler\": ", COMPILER);
   add_string(json, ",\n    \"vector_instructions\": ", PUMICE_VECTOR_FLAGS);
+  add_string(json, ",\n    \"precision\": ", BY_PRECISION("double", "single"));
   add_string(json, ",\n    \"mpi\": ", mpi);
   text_add(json, ",\n    \"petsc\": \"%d.%d.%d\",\n    \"hdf5\": \"%d.%d.%d\"\n  }\n", PETSC_VERSION_MAJOR,
            PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR, H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);

@@ -22,20 +22,20 @@ static void *on_triangles(View *view, const char *name, ValueType type)
   return add_array(view, (ViewArray){name, NULL, ON_CELLS, type, 1, NULL}, view->triangles.count);
 }
 
-static void put_vector(Real *array, size_t index, Vec3 vector)
+static void put_vector(double *array, size_t index, Vec3 vector)
 {
   for (int axis = 0; axis < 3; axis++) array[3 * index + (size_t)axis] = vector.at[axis];
 }
 
 static void add_probe_arrays(const Rigid *rigid, View *view)
 {
-  Real *momentum = on_points(view, "angular_momentum", "lx ly lz", VALUE_REAL, 3);
-  Real *speed = on_points(view, "speed", "speed", VALUE_REAL, 1),
-       *mass = on_points(view, "mass", "mass", VALUE_REAL, 1);
-  Real *volume = on_points(view, "volume", "volume", VALUE_REAL, 1);
-  Real *moved = on_points(view, "moved", "moved", VALUE_REAL, 1);
-  Real *material = on_points(view, "material", "brick mortar plaster", VALUE_REAL, 3);
-  Real *cluster = on_points(view, "cluster", "cluster", VALUE_REAL, 1);
+  double *momentum = on_points(view, "angular_momentum", "lx ly lz", VALUE_FLOAT64, 3);
+  double *speed = on_points(view, "speed", "speed", VALUE_FLOAT64, 1),
+         *mass = on_points(view, "mass", "mass", VALUE_FLOAT64, 1);
+  double *volume = on_points(view, "volume", "volume", VALUE_FLOAT64, 1);
+  double *moved = on_points(view, "moved", "moved", VALUE_FLOAT64, 1);
+  double *material = on_points(view, "material", "brick mortar plaster", VALUE_FLOAT64, 3);
+  double *cluster = on_points(view, "cluster", "cluster", VALUE_FLOAT64, 1);
   for (size_t i = 0; i < rigid->owned; i++) {
     const Body *body = &rigid->bodies.items[i];
     put_vector(momentum, i, body_angular_momentum(body));
@@ -43,7 +43,7 @@ static void add_probe_arrays(const Rigid *rigid, View *view)
     mass[i] = body->mass;
     volume[i] = body->shape->volume;
     moved[i] = vec_length(vec_sub(body->centre, body->start.position));
-    cluster[i] = (Real)body->cell;
+    cluster[i] = (double)body->cell;
     if (body->material != MATERIAL_PLAIN) material[3 * i + body->material - MATERIAL_BRICK] = 1;
   }
 }
@@ -54,10 +54,10 @@ static PetscErrorCode fill_transforms(void *solver, View *view)
   view->point_count = rigid->owned;
   int64_t *id = on_points(view, "id", NULL, VALUE_INT64, 1);
   int32_t *group = on_points(view, "group", NULL, VALUE_INT32, 1);
-  Real *position = on_points(view, "position", "x y z", VALUE_REAL, 3);
+  double *position = on_points(view, "position", "x y z", VALUE_FLOAT64, 3);
   Quat *orientation = on_points(view, "orientation", NULL, VALUE_FLOAT64, 4);
-  Real *velocity = on_points(view, "velocity", "u v w", VALUE_REAL, 3);
-  Real *spin = on_points(view, "spin", "wx wy wz", VALUE_REAL, 3);
+  double *velocity = on_points(view, "velocity", "u v w", VALUE_FLOAT64, 3);
+  double *spin = on_points(view, "spin", "wx wy wz", VALUE_FLOAT64, 3);
   for (size_t i = 0; i < rigid->owned; i++) {
     const Body *body = &rigid->bodies.items[i];
     id[i] = body->id;
