@@ -25,6 +25,11 @@ enum { WALL_COUNT = 6, WALL_GROUP = -1 }; /* wall f has the id f - WALL_COUNT */
 /* What the expressions for a body's material may use. */
 #define BODY_VARIABLES "i j k brick mortar plaster cluster"
 
+static inline bool material_crumbles(Material material)
+{
+  return material == MATERIAL_MORTAR || material == MATERIAL_PLASTER;
+}
+
 /* A velocity and spin, a shift and turn, or a force and torque. */
 typedef struct {
   Vec3 velocity, spin;

@@ -61,14 +61,13 @@ static bool is_caught(const Rigid *rigid, const Pair *pair, double size)
   return false;
 }
 
-/* Replaces the pair's contacts by one between the centres, so that the bodies slide out through each other. */
-static void untangle(Rigid *rigid, Pair *pair, const Body *a, const Body *b)
+void contacts_untangle(Rigid *rigid, Pair *pair, Vec3 normal)
 {
   const Contact *first = &rigid->contacts.items[pair->contact];
   const Contact whole = {1,
                          .tangled = true,
                          .parts = first->parts,
-                         .normal = vec_unit_or(vec_sub(b->centre, a->centre), vec(0, 0, 1)),
+                         .normal = normal,
                          .margin = -INFINITY,
                          .substep = first->substep,
                          .points[0].separation = pair->separation};
@@ -110,7 +109,7 @@ static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b
   if (is_simple || b->motion != MOTION_DYNAMIC || pair->contact == NO_CONTACT) return allowed;
   if (was_tangled ? pair->separation < -TOUCHING * encounter.size
                   : rigid->time == 0 && is_caught(rigid, pair, encounter.size))
-    untangle(rigid, pair, a, b);
+    contacts_untangle(rigid, pair, vec_unit_or(vec_sub(b->centre, a->centre), vec(0, 0, 1)));
   return allowed;
 }
 

@@ -125,6 +125,12 @@ static PetscErrorCode list_pairs(Rigid *rigid, bool afresh)
   PetscFunctionReturn(0);
 }
 
+/* Collective. */
+static PetscErrorCode survey(Rigid *rigid)
+{
+  return rigid->has_bonds ? tangles_update_pace(rigid) : pace_update(rigid);
+}
+
 /* Collective. A listing may join islands that keep different times. Those that lag then catch up, which may call for
  * another listing. */
 static PetscErrorCode take_cycle(Rigid *rigid)
@@ -143,7 +149,7 @@ static PetscErrorCode take_cycle(Rigid *rigid)
       PetscCall(ghosts_refresh(rigid));
     }
   }
-  PetscCall(pace_update(rigid));
+  PetscCall(survey(rigid));
   PetscFunctionReturn(0);
 }
 
@@ -165,7 +171,7 @@ static PetscErrorCode prepare(Rigid *rigid, bool afresh)
   PetscCall(agree_on_sweeps(rigid, sweep_all_bodies(rigid)));
   if (!rigid->dynamic_count) PetscFunctionReturn(0);
   PetscCall(list_pairs(rigid, afresh));
-  if (afresh) PetscCall(pace_update(rigid));
+  if (afresh) PetscCall(survey(rigid));
   PetscCall(find_any_awake(rigid));
   PetscFunctionReturn(0);
 }

@@ -12,15 +12,22 @@ static double energy_of(const Rigid *rigid, const Body *body)
  * bits. */
 enum { CONTACTS, DEEP_CONTACTS, ISLANDS, BONDS, ENERGY_DIGITS, TALLY_COUNT = ENERGY_DIGITS + 3 };
 
+/* Loose mortar or plaster that is squeezed would crumble, so it is no fault that it gives way. */
+static bool is_crumb(const Body *body)
+{
+  return material_crumbles(body->material) && (!body->glued || body->glued->cluster.size < 3);
+}
+
 /* Joins the sets of the bodies that touch, and returns the deepest penetration. */
 static double tally_contacts(const Rigid *rigid, int32_t *sets, int64_t *tally)
 {
   double deepest = 0;
   for (const Pair *pair = rigid->pairs.items; pair < rigid->pairs.items + rigid->pairs.count; pair++) {
     if (pair->contact == NO_CONTACT) continue;
-    const double size = pair_size(&rigid->bodies.items[pair->edge.a], &rigid->bodies.items[pair->edge.b]);
+    const Body *a = &rigid->bodies.items[pair->edge.a], *b = &rigid->bodies.items[pair->edge.b];
+    const double size = pair_size(a, b);
     if (pair->separation > TOUCHING * size) continue;
-    tally[DEEP_CONTACTS] += pair->separation < -DEEP * size;
+    tally[DEEP_CONTACTS] += pair->separation < -DEEP * size && !is_crumb(a) && !is_crumb(b);
     tally[CONTACTS]++;
     deepest = greater(-pair->separation, deepest);
     if (pair->edge.rank_b != NO_RANK) sets_join(sets, pair->edge.a, pair->edge.b);
@@ -55,13 +62,12 @@ static void warn_of_overlap(Rigid *rigid, const Step *step)
 {
   if (rigid->warned_of_overlap) return;
   rigid->warned_of_overlap = true;
-  world_warn(
-      rigid->world,
-      "at t = %g s bodies overlap by more than %g%% of their thickness (see the column `penetration`); %s", step->end,
-      100 * DEEP,
-      step->number
-          ? "one is squeezed by a prescribed body or a far heavier one, and its motion is not to be trusted"
-          : "they will be pushed apart, unless one is inside a glued cluster or a static mesh; check their positions");
+  world_warn(rigid->world,
+             "at t = %g s bodies overlap by more than %g%% of their thickness (see the column `penetration`); %s",
+             step->end, 100 * DEEP,
+             step->number
+                 ? "one is squeezed by a prescribed body or a far heavier one, and its motion is not to be trusted"
+                 : "they will be pushed apart, unless one is inside a static mesh; check their positions");
 }
 
 PetscErrorCode gauge_bodies(void *solver, const Step *step, Columns *columns)

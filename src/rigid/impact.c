@@ -8,9 +8,18 @@
 
 #define TOGETHER 1e-3 /* of the size: a gap that counts as none */
 
-/* The first sweeps carry the blow and are solved to convergence. Later ones are its echoes, which in a heap are many,
- * and are left to the kernel once there have been a few for each contact. */
-enum { MOST_SWEEPS = 64, CAREFUL_SWEEPS = 2, CAREFUL_ITERATIONS = 48, ECHO_ITERATIONS = 3 };
+/* Without restitution, an approach by less than this share of the size in a sub-step is left to the kernel. */
+#define LEAST_STOP 0.01
+
+/* How well one impact is solved. */
+typedef struct {
+  int iterations;
+  double tolerance;
+} Care;
+
+/* The first sweeps carry the blow. Later ones are its echoes, which in a heap are many, and are left to the kernel once
+ * there have been a few for each contact. Only a few bounces are solved to rounding: more of them make a crowd. */
+enum { MOST_SWEEPS = 64, CAREFUL_SWEEPS = 2, EXACT_BOUNCES = 16 };
 enum { BOUNCES_A_CONTACT = 3, SPARE_BOUNCES = 256 };
 
 typedef struct {
@@ -29,7 +38,7 @@ typedef struct {
   ImpactPoint points[MOST_LINKS * MANIFOLD_POINTS];
 } Impact;
 
-static Vec3 velocity_at(const Impact *impact, const ImpactPoint *point)
+static inline Vec3 velocity_at(const Impact *impact, const ImpactPoint *point)
 {
   const Mover *a = impact->a, *b = impact->b;
   return vec_sub(vec_add(b->velocity, vec_cross(b->spin, point->arm_b)),
@@ -37,7 +46,7 @@ static Vec3 velocity_at(const Impact *impact, const ImpactPoint *point)
 }
 
 /* The speed along a unit direction that a unit impulse along it gives. */
-static double response(const Impact *impact, const ImpactPoint *point, Vec3 direction)
+static inline double response(const Impact *impact, const ImpactPoint *point, Vec3 direction)
 {
   const Vec3 lever_a = vec_cross(point->arm_a, direction), lever_b = vec_cross(point->arm_b, direction);
   return impact->a->inverse_mass + impact->b->inverse_mass +
@@ -78,7 +87,7 @@ static double solve_point(const Impact *impact, ImpactPoint *point)
 }
 
 /* Compression, then expansion, in which each point gives at least its share back and none may close again. */
-static void bounce(Impact *impact, int iterations)
+static void bounce(Impact *impact, Care care)
 {
   ImpactPoint *const end = impact->points + impact->count;
   int phases = 1;
@@ -90,13 +99,13 @@ static void bounce(Impact *impact, int iterations)
     if (point->link->restitution > 0) phases = 2;
   }
   while (phases--) {
-    for (int iteration = 0; iteration < iterations; iteration++) {
+    for (int iteration = 0; iteration < care.iterations; iteration++) {
       double change = 0, total = 0;
       for (ImpactPoint *point = impact->points; point < end; point++) {
         change += solve_point(impact, point);
         total += point->push;
       }
-      if (change <= 1e-9 * total) break;
+      if (change <= care.tolerance * total) break;
     }
     for (ImpactPoint *point = impact->points; point < end; point++)
       point->least_push = (1 + point->link->restitution) * point->push;
@@ -106,7 +115,7 @@ static void bounce(Impact *impact, int iterations)
 static bool strikes(const Link *link, double separation, double speed, double substep, double gravity)
 {
   if (speed <= 0 || speed * speed <= LEAST_BOUNCE * LEAST_BOUNCE * gravity * link->size) return false;
-  if (link->restitution == 0 && speed * substep <= TOGETHER * link->size) return false;
+  if (link->restitution == 0 && speed * substep <= LEAST_STOP * link->size) return false;
   /* With room for gravity, which may yet close the gap; the solver would then stop the bodies dead. */
   return separation <= substep * (speed + 2 * gravity * substep);
 }
@@ -173,6 +182,7 @@ bool impacts_open_movers(Striking striking)
   Impact impact;
   bool any = false;
   for (const Link *link = striking.links; link < striking.links + striking.count; link++) {
+    if (!striking.movers[link->a].closed && !striking.movers[link->b].closed && any) continue;
     if (!find_impact(&striking, link, 1, &impact)) continue;
     impact.a->closed = impact.b->closed = false;
     any = true;
@@ -189,6 +199,13 @@ static void transfer_impact(const Impact *impact, Transfer *transfers)
   }
 }
 
+/* What a stop leaves undone, the kernel does; the error of a bounce stays. */
+static Care care_for(const Link *link, bool is_echo, size_t bounces)
+{
+  if (is_echo) return (Care){link->restitution > 0 ? 3 : 1, 1e-3};
+  return link->restitution > 0 && bounces < EXACT_BOUNCES ? (Care){48, 1e-9} : (Care){8, 1e-3};
+}
+
 void impacts_resolve(Striking striking)
 {
   const Link *const end = striking.links + striking.count;
@@ -202,7 +219,7 @@ void impacts_resolve(Striking striking)
       Mover *a = &striking.movers[link->a], *b = &striking.movers[link->b];
       if ((a->struck_in < sweep && b->struck_in < sweep) || a->closed || b->closed) continue;
       if (!find_impact(&striking, link, links_alike(&striking, link), &impact)) continue;
-      bounce(&impact, sweep < CAREFUL_SWEEPS && !striking.echoes ? CAREFUL_ITERATIONS : ECHO_ITERATIONS);
+      bounce(&impact, care_for(link, striking.echoes || sweep >= CAREFUL_SWEEPS, bounces));
       transfer_impact(&impact, striking.transfers);
       bounces++;
       last_busy = sweep + 1;

@@ -9,6 +9,7 @@
 /* However small a piece is, it has the tolerances and the cycle of one with these shares of the mean piece's size. */
 #define LEAST_THICKNESS 0.25
 #define LEAST_SIZE 0.7
+#define MORTAR_THICKNESS 0.8 /* also of plaster: about a brick's, or they would set the pace of every wall */
 
 #define MOST_PIECES_A_RANK 2e7
 
@@ -26,7 +27,8 @@ static PetscErrorCode add_piece(Rigid *rigid, const Body *whole, const Piece *pi
   LIST_PUSH(rigid->bodies, (Body){0});
   Body *body = &rigid->bodies.items[rigid->bodies.count - 1];
   PetscCall(body_make_piece(rigid, whole, piece, body));
-  body->thickness = greater(body->thickness, LEAST_THICKNESS * mean_size);
+  body->thickness =
+      greater(body->thickness, (material_crumbles(body->material) ? MORTAR_THICKNESS : LEAST_THICKNESS) * mean_size);
   body->cycle = greater(body_size(body), LEAST_SIZE * mean_size);
   PetscFunctionReturn(0);
 }

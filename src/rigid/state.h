@@ -76,6 +76,7 @@ struct Rigid {
   bool is_dealt;     /* whether they have left their home ranks */
   int cycles_since_listing;
   bool warned_of_overlap;
+  bool is_untangled;              /* whether no body is left inside a cluster */
   Vec3 gravity;                   /* in a checkpoint: that under which the sleepers came to rest, */
   uint8_t walls_then[WALL_COUNT]; /* and the faces that were closed */
   bool disturbed;                 /* whether a restart has changed what they rest on */
@@ -262,6 +263,8 @@ double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing);
 /* Adds a copy of the contact after the pair's others. */
 void contact_append(Rigid *rigid, Pair *pair, const Contact *contact);
 void contacts_close(Rigid *rigid, Pair *pair);
+/* Replaces the pair's contacts by one at the centres, so that the bodies slide out through each other. */
+void contacts_untangle(Rigid *rigid, Pair *pair, Vec3 normal);
 
 /* pace.c */
 /* Counts the time for which a body that has just moved by `shift` has been still. */

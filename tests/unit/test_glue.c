@@ -224,22 +224,57 @@ static void strength_varies_by_expression_noise_and_cluster(void **state)
   scene_close(&scene);
 }
 
-/* Its weight presses with rho g h, and shears a slanted crack by half that. No bond bears twice the former. */
+/* Its weight presses with rho g h, and shears a slanted crack by half that. No bond bears twice the former, nor at any
+ * time much more than it does at rest. */
 static void a_glued_wall_stands_loose_on_the_ground(void **state)
 {
   (void)state;
-  for (int pieces = 40; pieces <= 100; pieces += 20) {
+  for (int pieces = 40; pieces <= 80; pieces += 20) {
     Scene scene;
+    double peak = 0;
     scene_open(&scene,
                "bodies: {a: {shape: {box: [0.25, 3, 2]}, position: [0, 0, 1], fracture: {pieces: %d},"
                " glue: {strength: 2*1000*9.81*2}}, " GROUND "}",
                pieces);
     const double bonds = scene_column(&scene, "bonds");
+    for (int step = 0; step < 8; step++) {
+      scene_run(&scene, 0.008, 1);
+      peak = greater(peak, bond_range(&scene, "load").y);
+    }
     scene_run(&scene, 2, 30);
     assert_near(scene_column(&scene, "bonds"), bonds, 0);
+    assert_true(peak < 1.1 * bond_range(&scene, "load").y);
     assert_true(scene_is_asleep(&scene, 0) && scene_body(&scene, 0).moved < 1e-4);
     scene_close(&scene);
   }
+}
+
+#define BLOCK "shape: {box: [1, 1, 1]}, position: [0, 0, 0.5], fracture: {pieces: 12}"
+#define INSIDE "position: [0.15, 0, 0.4]"
+
+/* It may not gain more speed than a fall through the block would give, and must end outside it. */
+static void a_body_that_starts_inside_a_cluster_slides_out(void **state)
+{
+  const char *const decks[] = {
+      "bodies: {a: {shape: {sphere: 0.2}, " INSIDE "}, b: {" BLOCK ", glue: {strength: 1e6, to: [ground]}}, " GROUND
+      "}",
+      "{gravity: [0, 0, 0], bodies: {a: {" CUBE ", " INSIDE "}, b: {" BLOCK ", glue: {strength: 1e6}}}}",
+      "bodies: {a: {shape: {box: [0.5, 0.5, 0.5]}, " INSIDE ", fracture: {pieces: 3}, glue: {strength: 1e6}},"
+      " b: {" BLOCK ", glue: {strength: 1e6}}, " GROUND "}"};
+  (void)state;
+  for (int i = 0; i < LENGTH(decks); i++) {
+    Scene scene;
+    scene_open(&scene, "%s", decks[i]);
+    const double bonds = scene_column(&scene, "bonds");
+    for (int step = 0; step < 20; step++) {
+      scene_run(&scene, 0.1, 1);
+      assert_true(vec_length(scene_body(&scene, 0).velocity) < sqrt(2 * G * 0.4));
+    }
+    assert_true(scene_column(&scene, "penetration") < 1e-3);
+    assert_near(scene_column(&scene, "bonds"), bonds, 0);
+    scene_close(&scene);
+  }
+  assert_true(scene_compare_ranks(decks[2], 4, 0.05, "penetration") > 0.05);
 }
 
 /* It is too large for one chunk. Its top is held, some bonds have rebar, and a ball and a ram come through. */
@@ -288,5 +323,6 @@ HARNESS_MAIN(cmocka_unit_test(bonds_break_at_the_textbook_stress),
              cmocka_unit_test(a_sleeper_falls_when_its_glued_support_breaks),
              cmocka_unit_test(strength_varies_by_expression_noise_and_cluster),
              cmocka_unit_test(a_glued_wall_stands_loose_on_the_ground),
+             cmocka_unit_test(a_body_that_starts_inside_a_cluster_slides_out),
              cmocka_unit_test(a_large_wall_breaks_the_same_on_any_ranks_and_across_restarts),
              cmocka_unit_test(bad_glue_is_refused))

@@ -2,57 +2,14 @@
  * island goes back and is solved again, so that a blow which frees a piece is not also borne by the rest. Each attempt
  * breaks a wider band of loads, and the last all that are too great. A violent blow gets spare attempts, in which only
  * the struck pieces and the worst bonds give way: the loads of stopping it dead would shatter a whole building. */
-#include "rigid/glue/glue.h"
+#include "rigid/glue/snapshot.h"
 
 #define NEAR_PEAK 0.7  /* overloaded bonds break together if they bear this share of their cluster's greatest load */
 #define VIOLENT 8      /* the usage from which a load is taken to be a blow that the cluster cannot pass on */
 #define LOCAL_BAND 0.1 /* as NEAR_PEAK, for the bonds of a piece that is struck */
 #define OWN_SHARE 0.1  /* of a bond's load; bending makes a stress several times the force over the area */
 
-/* The moving chunks as they were before an attempt, one after another. */
-typedef struct {
-  LIST(BodyParcel) bodies;
-  LIST(Contact) contacts;
-  LIST(Joint) joints;
-} Snapshot;
-
-static void take_snapshot(const Rigid *rigid, const bool *islands, Snapshot *snapshot)
-{
-  snapshot->bodies.count = snapshot->contacts.count = snapshot->joints.count = 0;
-  for (const Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++) {
-    if (!islands[chunk->seat]) continue;
-    LIST_RESERVE(snapshot->bodies, snapshot->bodies.count + (size_t)chunk->members.count);
-    for (int32_t i = 0; i < chunk->members.count; i++)
-      body_pack(chunk_member(rigid, chunk, i), &snapshot->bodies.items[snapshot->bodies.count++]);
-    for (int32_t i = 0; i < chunk->pairs.count; i++)
-      for (int32_t contact = rigid->pairs.items[chunk->pairs.items[i]].contact; contact != NO_CONTACT;
-           contact = rigid->contacts.items[contact].next)
-        LIST_PUSH(snapshot->contacts, rigid->contacts.items[contact]);
-    for (int32_t i = 0; i < chunk->joints.count; i++)
-      LIST_PUSH(snapshot->joints, rigid->joints.held.items[chunk->joints.items[i]]);
-  }
-}
-
-/* Puts back those of the islands in the snapshot that are damaged. The displacements stay, as a first guess. */
-static void go_back(Rigid *rigid, const bool *islands, const bool *damaged, const Snapshot *snapshot)
-{
-  size_t body = 0, contact = 0, joint = 0;
-  for (const Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++) {
-    if (!islands[chunk->seat]) continue;
-    const bool undo = damaged[chunk->seat];
-    for (int32_t i = 0; i < chunk->members.count; i++, body++) {
-      Body *member = chunk_member(rigid, chunk, i);
-      if (member->glued) snapshot->bodies.items[body].glued.give = member->glued->give;
-      if (undo) body_unpack(&snapshot->bodies.items[body], member);
-    }
-    for (int32_t i = 0; i < chunk->pairs.count; i++)
-      for (int32_t index = rigid->pairs.items[chunk->pairs.items[i]].contact; index != NO_CONTACT;
-           index = rigid->contacts.items[index].next, contact++)
-        if (undo) rigid->contacts.items[index] = snapshot->contacts.items[contact];
-    for (int32_t i = 0; i < chunk->joints.count; i++, joint++)
-      if (undo) rigid->joints.held.items[chunk->joints.items[i]] = snapshot->joints.items[joint];
-  }
-}
+#define REHEARSALS 8
 
 /* Collective. Spreads marks on owned bodies to the seats of their islands, and says whether there are any. */
 static PetscErrorCode mark_islands(Rigid *rigid, const bool *bodies, bool *islands, bool *any)
@@ -203,13 +160,13 @@ static PetscErrorCode attempt(Rigid *rigid, Cycle cycle, Attempts *attempts, boo
   bool *damaged = NEW(bool, rigid->islands.seats.count);
   PetscFunctionBeginUser;
   const bool may_break = attempts->left > 0;
-  if (may_break) take_snapshot(rigid, islands, snapshot);
+  if (may_break) snapshot_take(rigid, islands, snapshot);
   const PetscErrorCode code = solver_advance(rigid, cycle);
   if (!code) PetscCall(loads_bear(rigid, cycle, damage.blows));
   if (!code && may_break) PetscCall(assess(rigid, attempts, &damage));
   PetscCall(mark_islands(rigid, damage.loosened, damaged, any));
   if (may_break && *any) {
-    go_back(rigid, islands, damaged, snapshot);
+    snapshot_restore(rigid, snapshot, damaged, damaged);
     PetscCall(inflict(rigid, &damage, damaged));
   }
   for (size_t seat = 0; seat < rigid->islands.seats.count; seat++) islands[seat] = damaged[seat];
@@ -220,19 +177,46 @@ static PetscErrorCode attempt(Rigid *rigid, Cycle cycle, Attempts *attempts, boo
   PetscFunctionReturn(code);
 }
 
+/* Collective. Contacts that start from no load take a few cycles to spread a loose cluster's weight, and meanwhile
+ * would overload the bonds at its foot. So the first cycle is rehearsed, and only the contacts remember it. */
+static PetscErrorCode rehearse(Rigid *rigid, Cycle cycle, Snapshot *snapshot)
+{
+  const size_t seats = rigid->islands.seats.count;
+  bool *resting = NEW(bool, rigid->bodies.count), *loose = NEW(bool, seats);
+  bool *moving = NEW(bool, seats), *others = NEW(bool, seats), any;
+  PetscErrorCode code = 0;
+  PetscFunctionBeginUser;
+  for (const Pair *pair = rigid->pairs.items; pair < rigid->pairs.items + rigid->pairs.count; pair++)
+    resting[pair->edge.a] |= pair->contact != NO_CONTACT && (body_is_loose_piece(&rigid->bodies.items[pair->edge.a]) ||
+                                                             body_is_loose_piece(&rigid->bodies.items[pair->edge.b]));
+  PetscCall(mark_islands(rigid, resting, loose, &any));
+  for (const Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++) {
+    moving[chunk->seat] |= chunk->moving;
+    others[chunk->seat] = !loose[chunk->seat];
+  }
+  if (any) snapshot_take(rigid, moving, snapshot);
+  for (int i = 0; i < REHEARSALS && any && !code; i++) {
+    code = solver_advance(rigid, cycle);
+    snapshot_restore(rigid, snapshot, moving, others);
+  }
+  free(others);
+  free(moving);
+  free(loose);
+  free(resting);
+  PetscFunctionReturn(code);
+}
+
 PetscErrorCode glue_advance(Rigid *rigid, Cycle cycle)
 {
   bool *glued = NEW(bool, rigid->owned), *islands = NEW(bool, rigid->islands.seats.count), any;
-  Snapshot snapshot = {{NEW(BodyParcel, 1), 0, 1}, {NEW(Contact, 1), 0, 1}, {NEW(Joint, 1), 0, 1}};
+  Snapshot snapshot = {0};
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++) glued[i] = rigid->bodies.items[i].glued && rigid->bodies.items[i].moving;
   PetscCall(mark_islands(rigid, glued, islands, &any));
-  PetscErrorCode code = any ? 0 : solver_advance(rigid, cycle);
+  PetscErrorCode code = !any ? solver_advance(rigid, cycle) : cycle.start == 0 ? rehearse(rigid, cycle, &snapshot) : 0;
   for (Attempts attempts = {rigid->crack_passes, 2 * rigid->crack_passes}; any && !code;)
     code = attempt(rigid, cycle, &attempts, islands, &snapshot, &any);
-  free(snapshot.joints.items);
-  free(snapshot.contacts.items);
-  free(snapshot.bodies.items);
+  snapshot_free(&snapshot);
   free(islands);
   free(glued);
   PetscFunctionReturn(code);

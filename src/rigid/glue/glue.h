@@ -12,6 +12,11 @@
 extern const Key glue_keys[];
 extern const Key hold_keys[];
 
+static inline bool body_is_loose_piece(const Body *body)
+{
+  return body->glued && body_motion(body) == MOTION_DYNAMIC;
+}
+
 /* bonds.c */
 /* Checks the names in `to`, and says whether any bond can leave a joint behind. */
 PetscErrorCode glue_read(const Rigid *rigid, bool *has_rebar);
@@ -62,6 +67,10 @@ PetscErrorCode loads_weigh(Rigid *rigid, Gathering *gathering);
 PetscErrorCode glue_begin(Rigid *rigid);
 /* Collective. As solver_advance, but bonds break and holds give way. */
 PetscErrorCode glue_advance(Rigid *rigid, Cycle cycle);
+
+/* tangles.c */
+/* Collective. As pace_update, but bodies that began inside a cluster get contacts that lead them out. */
+PetscErrorCode tangles_update_pace(Rigid *rigid);
 
 /* publish.c */
 void glue_publish(Rigid *rigid);
