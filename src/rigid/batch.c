@@ -3,7 +3,6 @@
  * A contact's points are solved in the axes of its patch, where each touches three numbers; the bodies get the sum. */
 #include "rigid/batch.h"
 
-#define KERNEL __attribute__((flatten))
 #define BLOW_TURNS 12
 
 /* A velocity and spin, a shift and turn, or an impulse and its moment. */
@@ -11,74 +10,84 @@ typedef struct {
   WideVec linear, angular;
 } Screw;
 
-static Screw gather_velocities(const BatchSide *side)
-{
-  return (Screw){wide_gather_vec(side->movers, offsetof(Mover, velocity)),
-                 wide_gather_vec(side->movers, offsetof(Mover, spin))};
-}
+/* A linear part that b has relative to a, or that they exchange, and an angular part for each. */
+typedef struct {
+  Quads linear, of_a, of_b;
+} Traffic;
 
-static Screw gather_shifts(const BatchSide *side)
+/* `offset` is that of the velocity and spin in a mover, or of the shift and turn. */
+static void gather(const Batch *batch, const Mover *movers, size_t offset, Traffic *traffic)
 {
-  return (Screw){wide_gather_vec(side->movers, offsetof(Mover, shift)),
-                 wide_gather_vec(side->movers, offsetof(Mover, turn))};
-}
-
-static void scatter_velocities(const BatchSide *side, Screw motion)
-{
-#pragma GCC unroll 8
+#pragma GCC unroll 4
   for (int lane = 0; lane < LANES; lane++) {
-    Mover *mover = (Mover *)side->movers[lane];
-    mover->velocity = wide_lane(motion.linear, lane);
-    mover->spin = wide_lane(motion.angular, lane);
+    const DoubleQuad *a = (const DoubleQuad *)((const char *)&movers[batch->a.movers[lane]] + offset);
+    const DoubleQuad *b = (const DoubleQuad *)((const char *)&movers[batch->b.movers[lane]] + offset);
+    traffic->linear.of[lane] = quad_between(a, b);
+    traffic->of_a.of[lane] = quad_at(a + 1);
+    traffic->of_b.of[lane] = quad_at(b + 1);
+  }
+}
+
+static void scatter(const Batch *batch, const Traffic *traffic, Mover *movers)
+{
+  for (int lane = 0, lanes = batch->lanes; lane < lanes; lane++) {
+    Mover *a = &movers[batch->a.movers[lane]], *b = &movers[batch->b.movers[lane]];
+    const Quad impulse = traffic->linear.of[lane];
+    quad_add_to(&a->velocity, -a->lightness, impulse);
+    quad_add_to(&b->velocity, b->lightness, impulse);
+    quad_add_to(&a->spin, -1, traffic->of_a.of[lane]);
+    quad_add_to(&b->spin, 1, traffic->of_b.of[lane]);
   }
 }
 
 /* b's motion relative to a's, at the patch's origin. */
-static Screw relative_motion(const Batch *batch, Screw a, Screw b)
+static Screw relative_motion(const Batch *batch, const Traffic *traffic)
 {
-  return (Screw){wide_sub(wide_add(b.linear, wide_cross(b.angular, batch->b.arm)),
-                          wide_add(a.linear, wide_cross(a.angular, batch->a.arm))),
-                 wide_sub(b.angular, a.angular)};
+  const WideVec a = wide_from_quads(&traffic->of_a).vector, b = wide_from_quads(&traffic->of_b).vector;
+  return (Screw){wide_add(wide_from_quads(&traffic->linear).vector,
+                          wide_sub(wide_cross(b, batch->b.arm), wide_cross(a, batch->a.arm))),
+                 wide_sub(b, a)};
 }
 
 static WideVec pressing_part(const Batch *batch, Screw motion)
 {
-  return (WideVec){wide_dot(motion.linear, batch->normal), wide_dot(motion.angular, batch->tangent_x),
-                   wide_dot(motion.angular, batch->tangent_y)};
+  return (WideVec){wide_dot(motion.linear, batch->normal), wide_dot(motion.angular, batch->tangent),
+                   wide_dot(motion.angular, batch_binormal(batch))};
 }
 
 static WideVec sliding_part(const Batch *batch, Screw motion)
 {
-  return (WideVec){wide_dot(motion.linear, batch->tangent_x), wide_dot(motion.linear, batch->tangent_y),
+  return (WideVec){wide_dot(motion.linear, batch->tangent), wide_dot(motion.linear, batch_binormal(batch)),
                    wide_dot(motion.angular, batch->normal)};
 }
 
 static Screw pressing_impulse(const Batch *batch, WideVec pressing)
 {
   return (Screw){wide_scale(pressing.x, batch->normal),
-                 wide_add_scaled(wide_scale(pressing.y, batch->tangent_x), pressing.z, batch->tangent_y)};
+                 wide_add_scaled(wide_scale(pressing.y, batch->tangent), pressing.z, batch_binormal(batch))};
 }
 
-static Screw whole_impulse(const Batch *batch, WideVec pressing, WideVec sliding)
+static Screw whole_impulse(const Batch *batch, Halves impulse)
 {
-  const Screw part = pressing_impulse(batch, pressing);
+  const Screw part = pressing_impulse(batch, impulse.pressing);
+  const WideVec sliding = impulse.sliding;
   return (Screw){
-      wide_add_scaled(wide_add_scaled(part.linear, sliding.x, batch->tangent_x), sliding.y, batch->tangent_y),
+      wide_add_scaled(wide_add_scaled(part.linear, sliding.x, batch->tangent), sliding.y, batch_binormal(batch)),
       wide_add_scaled(part.angular, sliding.z, batch->normal)};
 }
 
-static Screw response_of(const BatchSide *side, Screw impulse)
+static WideVec spin_from(const BatchSide *side, Screw impulse)
 {
-  return (Screw){wide_scale(side->inverse_mass, impulse.linear),
-                 wide_apply(&side->inverse_inertia, wide_add(impulse.angular, wide_cross(side->arm, impulse.linear)))};
+  const WideVec torque = wide_add(impulse.angular, wide_cross(side->arm, impulse.linear));
+  return wide_apply_lower(&side->root, wide_apply_transposed(&side->root, torque));
 }
 
 /* The impulse is that on b, at the patch's origin. */
-static void strike(const Batch *batch, Screw a, Screw b, Screw impulse)
+static void strike(const Batch *batch, Screw impulse, Traffic *traffic)
 {
-  const Screw lost = response_of(&batch->a, impulse), gained = response_of(&batch->b, impulse);
-  scatter_velocities(&batch->a, (Screw){wide_sub(a.linear, lost.linear), wide_sub(a.angular, lost.angular)});
-  scatter_velocities(&batch->b, (Screw){wide_add(b.linear, gained.linear), wide_add(b.angular, gained.angular)});
+  wide_to_quads(wide_scale(batch->unit, impulse.linear), wide(0), &traffic->linear);
+  wide_to_quads(spin_from(&batch->a, impulse), wide(0), &traffic->of_a);
+  wide_to_quads(spin_from(&batch->b, impulse), wide(0), &traffic->of_b);
 }
 
 static Wide normal_speed_at(const BatchPoint *point, WideVec pressing)
@@ -96,166 +105,171 @@ static WideVec grip_at(const BatchPoint *point, Wide x, Wide y)
   return (WideVec){x, y, point->x * y - point->y * x};
 }
 
-static Screw total_impulse(const Batch *batch)
+/* Adds the points' impulses to a sum. */
+static Halves add_impulses(const Batch *batch, Halves sum)
 {
-  WideVec pressing = {0}, sliding = {0};
   for (int i = 0; i < batch->point_count; i++) {
     const BatchPoint *point = &batch->points[i];
-    pressing = wide_add(pressing, push_at(point, point->push));
-    sliding = wide_add(sliding, grip_at(point, point->grip_x, point->grip_y));
+    sum.pressing = wide_add(sum.pressing, push_at(point, point->push));
+    sum.sliding = wide_add(sum.sliding, grip_at(point, batch->grips[i].x, batch->grips[i].y));
   }
-  return whole_impulse(batch, pressing, sliding);
+  return sum;
 }
 
-KERNEL void batch_warm_start(const Batch *batch)
+KERNEL void batch_warm_start(const Batch *batch, Mover *movers)
 {
-  strike(batch, gather_velocities(&batch->a), gather_velocities(&batch->b), total_impulse(batch));
+  Traffic traffic;
+  strike(batch, whole_impulse(batch, add_impulses(batch, (Halves){0})), &traffic);
+  scatter(batch, &traffic, movers);
 }
 
-void batch_transfer(const Batch *batch, Transfer *transfers)
+void batch_bear(Batch *batch, bool is_first)
 {
-  const Screw impulse = total_impulse(batch);
-  for (int lane = 0; lane < batch->lanes; lane++)
-    if (batch->links[lane].transfer >= 0)
-      transfer_add(&transfers[batch->links[lane].transfer],
-                   (Stride){wide_lane(impulse.linear, lane), wide_lane(impulse.angular, lane)}, batch->a.movers[lane],
-                   wide_lane(batch->a.arm, lane), batch->b.movers[lane], wide_lane(batch->b.arm, lane));
+  batch->borne = add_impulses(batch, is_first ? (Halves){0} : batch->borne);
 }
 
-/* A point's impulse becomes kept - mass * speed, but may not pull. */
-typedef struct {
-  Wide kept, mass;
-} Aim;
-
-/* Returns the change of impulse. */
-static WideVec solve_push(const Batch *batch, BatchPoint *point, Aim aim, WideVec *pressing)
+void batch_transfer(const Batch *batch, const Mover *movers, Transfer *transfers)
 {
-  const WideVec response = wide_apply(&batch->pressing, push_at(point, wide(1)));
-  const Wide wanted = aim.kept - aim.mass * normal_speed_at(point, *pressing), push = wide_if(wanted > 0, wanted);
-  const Wide change = push - point->push;
-  point->push = push;
-  *pressing = wide_add_scaled(*pressing, change, response);
-  return push_at(point, change);
-}
-
-/* Stops the point's sliding, as far as Coulomb's cone allows. Returns the change of impulse. */
-static WideVec solve_grip(const Batch *batch, BatchPoint *point, WideVec *sliding)
-{
-  Wide x = point->grip_x - point->tangent_mass * (sliding->x - sliding->z * point->y);
-  Wide y = point->grip_y - point->tangent_mass * (sliding->y + sliding->z * point->x);
-  const Wide square = x * x + y * y, most = batch->friction * point->push;
-  const WideMask slides = square > most * most;
-  const Wide scale = wide_select(slides, most, wide(1)) / wide_sqrt(wide_select(slides, square, wide(1)));
-  x *= scale;
-  y *= scale;
-  const WideVec change = grip_at(point, x - point->grip_x, y - point->grip_y);
-  point->grip_x = x;
-  point->grip_y = y;
-  *sliding = wide_add(*sliding, wide_apply(&batch->sliding, change));
-  return change;
-}
-
-static Aim soft_aim(const Batch *batch, const BatchPoint *point, double rate)
-{
-  const WideMask apart = point->separation > 0; /* a gap closes rigidly, so a fast body stops at the surface */
-  const Wide parting = wide_greater(batch->bias_rate * point->separation, -batch->parting_speed);
-  const Wide bias = wide_select(apart, point->separation * rate, parting);
-  const Wide mass = wide_select(apart, point->normal_mass, batch->mass_scale * point->normal_mass);
-  const Wide kept = point->push - wide_if(~apart, batch->impulse_scale * point->push) - mass * bias;
-  return (Aim){kept, mass};
-}
-
-/* A gap that is still open is left to the next sub-step, whose impacts need the full speed. */
-static Aim rigid_aim(const BatchPoint *point, double rate)
-{
-  const WideMask apart = point->separation > 0;
-  const Wide mass = wide_if(~apart | (point->push > 0), point->normal_mass);
-  return (Aim){point->push - mass * wide_if(apart, rate * point->separation), mass};
-}
-
-/* One turn through a patch's points leaves a body that lands flat with a spin. Lanes with a blow take more turns; in
- * the others, a point keeps its impulse. */
-static void repeat_for_blows(Batch *batch, double rate, bool relaxing, WideVec *pressing, WideVec *pushed)
-{
-  if (!wide_any(batch->hit)) return;
-  for (int turn = 0; turn < BLOW_TURNS; turn++) {
-    for (int i = 0; i < batch->point_count; i++) {
-      BatchPoint *point = &batch->points[i];
-      const Aim aim = relaxing ? rigid_aim(point, rate) : soft_aim(batch, point, rate);
-      const Aim masked = {wide_select(batch->hit, aim.kept, point->push), wide_if(batch->hit, aim.mass)};
-      *pushed = wide_add(*pushed, solve_push(batch, point, masked, pressing));
-    }
+  const Screw borne = whole_impulse(batch, batch->borne);
+  for (int lane = 0; lane < batch->lanes; lane++) {
+    const Link *link = batch->links[lane];
+    if (link->transfer < 0) continue;
+    const Stride impulse = {vec_scale(batch->unit[lane], wide_lane(borne.linear, lane)),
+                            vec_scale(batch->unit[lane], wide_lane(borne.angular, lane))};
+    transfer_add(&transfers[link->transfer], impulse, &movers[link->a], wide_lane(batch->a.arm, lane), &movers[link->b],
+                 wide_lane(batch->b.arm, lane));
   }
 }
 
 /* A batch in the middle of a pass. Each point waits for the one before it, so a pass takes a run's batches in turns,
  * and the processor overlaps their work. */
 typedef struct {
-  Screw a, b;
-  WideVec pressing, sliding, pushed, gripped;
+  Traffic traffic;
+  Halves motion, impulse;
 } Work;
 
-static Screw begin_work(const Batch *batch, Work *work)
+/* A point's impulse becomes kept - mass * speed, but may not pull. */
+typedef struct {
+  Wide kept, mass;
+} Aim;
+
+static void solve_push(const Batch *batch, BatchPoint *point, Aim aim, Work *work)
 {
-  work->a = gather_velocities(&batch->a);
-  work->b = gather_velocities(&batch->b);
-  const Screw relative = relative_motion(batch, work->a, work->b);
-  work->pressing = pressing_part(batch, relative);
-  work->pushed = (WideVec){0};
-  return relative;
+  const WideVec response = wide_apply(&batch->pressing, push_at(point, wide(1)));
+  const Wide wanted = aim.kept - aim.mass * normal_speed_at(point, work->motion.pressing);
+  const Wide push = wide_if(wanted > 0, wanted), change = push - point->push;
+  point->push = push;
+  work->motion.pressing = wide_add_scaled(work->motion.pressing, change, response);
+  work->impulse.pressing = wide_add(work->impulse.pressing, push_at(point, change));
 }
 
-KERNEL void run_solve(Run run, double rate)
+/* Stops the point's sliding, as far as Coulomb's cone allows. */
+static void solve_grip(const Batch *batch, const BatchPoint *point, BatchGrip *grip, Work *work)
 {
-  Work work[RUN_BATCHES];
-  Batch *batches = run.batches;
-  for (int k = 0; k < run.count; k++) begin_work(&batches[k], &work[k]);
-  for (int i = 0; i < run.point_count; i++)
-    for (int k = 0; k < run.count; k++) {
-      BatchPoint *point = &batches[k].points[i];
-      const Aim aim = soft_aim(&batches[k], point, rate);
-      work[k].pushed = wide_add(work[k].pushed, solve_push(&batches[k], point, aim, &work[k].pressing));
+  const WideVec sliding = work->motion.sliding;
+  Wide x = grip->x - grip->mass * (sliding.x - sliding.z * point->y);
+  Wide y = grip->y - grip->mass * (sliding.y + sliding.z * point->x);
+  const Wide size = wide_sqrt(x * x + y * y), most = batch->friction * point->push;
+  const WideMask slides = size > most;
+  const Wide scale = wide_select(slides, most, wide(1)) / wide_select(slides, size, wide(1));
+  x *= scale;
+  y *= scale;
+  const WideVec change = grip_at(point, x - grip->x, y - grip->y);
+  grip->x = x;
+  grip->y = y;
+  work->motion.sliding = wide_add(sliding, wide_apply(&batch->sliding, change));
+  work->impulse.sliding = wide_add(work->impulse.sliding, change);
+}
+
+static Aim soft_aim(const Batch *batch, const BatchPoint *point, float rate)
+{
+  const WideMask apart = point->separation > 0; /* a gap closes rigidly, so a fast body stops at the surface */
+  const Wide parting = wide_greater(batch->bias_rate * point->separation, -batch->parting_speed);
+  const Wide bias = wide_select(apart, point->separation * rate, parting);
+  const Wide mass = wide_select(apart, point->mass, (1 - batch->impulse_scale) * point->mass);
+  const Wide kept = point->push - wide_if(~apart, batch->impulse_scale * point->push) - mass * bias;
+  return (Aim){kept, mass};
+}
+
+/* A gap that is still open is left to the next sub-step, whose impacts need the full speed. */
+static Aim rigid_aim(const BatchPoint *point, float rate)
+{
+  const WideMask apart = point->separation > 0;
+  const Wide mass = wide_if(~apart | (point->push > 0), point->mass);
+  return (Aim){point->push - mass * wide_if(apart, rate * point->separation), mass};
+}
+
+/* One turn through a patch's points leaves a body that lands flat with a spin. Lanes with a blow take more turns; in
+ * the others, a point keeps its impulse. */
+static void repeat_for_blows(Batch *batch, float rate, bool relaxing, Work *work)
+{
+  if (!batch->any_hit) return;
+  for (int turn = 0; turn < BLOW_TURNS; turn++) {
+    for (int i = 0; i < batch->point_count; i++) {
+      BatchPoint *point = &batch->points[i];
+      const Aim aim = relaxing ? rigid_aim(point, rate) : soft_aim(batch, point, rate);
+      const Aim masked = {wide_select(batch->hit, aim.kept, point->push), wide_if(batch->hit, aim.mass)};
+      solve_push(batch, point, masked, work);
     }
-  for (int k = 0; k < run.count; k++) repeat_for_blows(&batches[k], rate, false, &work[k].pressing, &work[k].pushed);
-  for (int k = 0; k < run.count; k++)
-    strike(&batches[k], work[k].a, work[k].b, pressing_impulse(&batches[k], work[k].pushed));
+  }
 }
 
-static void update_separations(Batch *batch)
-{
-  const WideVec moved =
-      pressing_part(batch, relative_motion(batch, gather_shifts(&batch->a), gather_shifts(&batch->b)));
-  for (int i = 0; i < batch->point_count; i++)
-    batch->points[i].separation = batch->points[i].first_separation + normal_speed_at(&batch->points[i], moved);
-}
-
-static void begin_friction(const Batch *batch, Work *work)
-{
-  work->sliding = wide_add_scaled(work->sliding, work->pushed.x, batch->coupling[0]);
-  work->sliding = wide_add_scaled(work->sliding, work->pushed.y, batch->coupling[1]);
-  work->sliding = wide_add_scaled(work->sliding, work->pushed.z, batch->coupling[2]);
-  work->gripped = (WideVec){0};
-}
-
-KERNEL void run_relax(Run run, double rate)
+KERNEL void run_solve(Run run, float rate)
 {
   Work work[RUN_BATCHES];
   Batch *batches = run.batches;
+  for (int k = 0; k < run.count; k++) gather(&batches[k], run.movers, offsetof(Mover, velocity), &work[k].traffic);
   for (int k = 0; k < run.count; k++) {
-    update_separations(&batches[k]);
-    work[k].sliding = sliding_part(&batches[k], begin_work(&batches[k], &work[k]));
+    work[k].motion.pressing = pressing_part(&batches[k], relative_motion(&batches[k], &work[k].traffic));
+    work[k].impulse.pressing = (WideVec){0};
   }
   for (int i = 0; i < run.point_count; i++)
     for (int k = 0; k < run.count; k++) {
       BatchPoint *point = &batches[k].points[i];
-      work[k].pushed =
-          wide_add(work[k].pushed, solve_push(&batches[k], point, rigid_aim(point, rate), &work[k].pressing));
+      solve_push(&batches[k], point, soft_aim(&batches[k], point, rate), &work[k]);
     }
-  for (int k = 0; k < run.count; k++) repeat_for_blows(&batches[k], rate, true, &work[k].pressing, &work[k].pushed);
-  for (int k = 0; k < run.count; k++) begin_friction(&batches[k], &work[k]);
+  for (int k = 0; k < run.count; k++) repeat_for_blows(&batches[k], rate, false, &work[k]);
+  for (int k = 0; k < run.count; k++)
+    strike(&batches[k], pressing_impulse(&batches[k], work[k].impulse.pressing), &work[k].traffic);
+  for (int k = 0; k < run.count; k++) scatter(&batches[k], &work[k].traffic, run.movers);
+}
+
+static void update_separations(Batch *batch, const Traffic *shifts)
+{
+  const WideVec moved = pressing_part(batch, relative_motion(batch, shifts));
+  for (int i = 0; i < batch->point_count; i++)
+    batch->points[i].separation = batch->grips[i].first_separation + normal_speed_at(&batch->points[i], moved);
+}
+
+static void begin_friction(const Batch *batch, Work *work)
+{
+  const WideVec pushed = work->impulse.pressing;
+  WideVec sliding = wide_add_scaled(work->motion.sliding, pushed.x, batch->coupling[0]);
+  sliding = wide_add_scaled(sliding, pushed.y, batch->coupling[1]);
+  work->motion.sliding = wide_add_scaled(sliding, pushed.z, batch->coupling[2]);
+}
+
+KERNEL void run_relax(Run run, float rate)
+{
+  Work work[RUN_BATCHES];
+  Batch *batches = run.batches;
+  for (int k = 0; k < run.count; k++) {
+    Traffic shifts;
+    gather(&batches[k], run.movers, offsetof(Mover, shift), &shifts);
+    gather(&batches[k], run.movers, offsetof(Mover, velocity), &work[k].traffic);
+    update_separations(&batches[k], &shifts);
+    const Screw motion = relative_motion(&batches[k], &work[k].traffic);
+    work[k].motion = (Halves){pressing_part(&batches[k], motion), sliding_part(&batches[k], motion)};
+    work[k].impulse.pressing = work[k].impulse.sliding = (WideVec){0};
+  }
   for (int i = 0; i < run.point_count; i++)
     for (int k = 0; k < run.count; k++)
-      work[k].gripped = wide_add(work[k].gripped, solve_grip(&batches[k], &batches[k].points[i], &work[k].sliding));
+      solve_push(&batches[k], &batches[k].points[i], rigid_aim(&batches[k].points[i], rate), &work[k]);
+  for (int k = 0; k < run.count; k++) repeat_for_blows(&batches[k], rate, true, &work[k]);
+  for (int k = 0; k < run.count; k++) begin_friction(&batches[k], &work[k]);
+  for (int i = 0; i < run.point_count; i++)
+    for (int k = 0; k < run.count; k++) solve_grip(&batches[k], &batches[k].points[i], &batches[k].grips[i], &work[k]);
   for (int k = 0; k < run.count; k++)
-    strike(&batches[k], work[k].a, work[k].b, whole_impulse(&batches[k], work[k].pushed, work[k].gripped));
+    strike(&batches[k], whole_impulse(&batches[k], work[k].impulse), &work[k].traffic);
+  for (int k = 0; k < run.count; k++) scatter(&batches[k], &work[k].traffic, run.movers);
 }

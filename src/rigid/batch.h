@@ -1,18 +1,36 @@
-/* The contact kernel. It solves LANES contacts at once, no two of which share a dynamic body. */
+/* The contact kernel. It solves LANES contacts at once, no two of which share a dynamic body.
+ *
+ * Its rows are in single precision, since their bytes set its speed. They hold only what is relative: arms, gaps, and
+ * impulses in units of each pair's own mass. Velocities stay in double precision, and both bodies get the same rounded
+ * impulse, so momentum is kept to double rounding. */
 #pragma once
 
 #include "rigid/state.h"
 #include "rigid/wide.h"
 
+#define KERNEL __attribute__((flatten))
+
 /* A body during a cycle. Mover 0 stands for every static body, and for the lanes that are left over. */
 typedef struct {
-  Vec3 velocity, spin;
-  Vec3 shift, turn; /* the integrals of those since the cycle began */
+  /* Two cache lines for the passes, which take each vector and the number after it as a quad. */
+  _Alignas(CACHE_LINE) Vec3 velocity;
+  double lightness; /* the inverse mass that the kernel solves with */
+  Vec3 spin;
+  double after_spin;
+  Vec3 shift; /* the integrals of velocity and spin since the cycle began */
+  double after_shift;
+  Vec3 turn;
+  double after_turn;
+
+  Vec3 lever; /* from its centre to that of the piece whose contacts it has */
+  /* The Cholesky factor of the kernel's inverse inertia. Rounded itself, that of a wire would not be positive. */
+  Quad root_diagonal, root_below;
+
+  /* For impacts, which divide a carrier's mass in their own way. */
+  bool closed;   /* for now */
+  int struck_in; /* one more than the last sweep that changed it */
   double inverse_mass;
   Mat3 inverse_inertia; /* in world axes, as the cycle began */
-  Vec3 lever;           /* from its centre to that of the piece whose contacts it has */
-  bool closed;          /* to impacts, for now */
-  int struck_in;        /* one more than the last sweep of impacts that changed it */
 } Mover;
 
 /* A contact between two movers. */
@@ -27,39 +45,65 @@ typedef struct {
 } Link;
 
 typedef struct {
-  const void *movers[LANES];
-  Wide inverse_mass;
-  WideSymmetric inverse_inertia;
-  WideVec arm; /* to the patch's origin, which is its deepest point */
+  int32_t movers[LANES];
+  WideLower root; /* of the inverse inertia */
+  WideVec arm;    /* to the patch's origin, which is its deepest point */
 } BatchSide;
 
 typedef struct {
   Wide x, y; /* along the tangents, from the origin */
-  Wide first_separation, separation;
-  Wide normal_mass, tangent_mass; /* 0 where a lane has no such point */
-  Wide push, grip_x, grip_y;
+  Wide separation;
+  Wide mass; /* 0 where a lane has no such point */
+  Wide push;
 } BatchPoint;
+
+/* What only relaxing needs of a point. */
+typedef struct {
+  Wide first_separation;
+  Wide mass, x, y; /* of friction */
+} BatchGrip;
 
 /* The bodies' relative motion at a patch has two halves. Pressing is the speed along the normal and the spins about the
  * two tangents; sliding is the speeds along the tangents and the spin about the normal. Impulses split likewise. */
 typedef struct {
-  BatchSide a, b;
-  WideVec normal, tangent_x, tangent_y;
-  WideSymmetric pressing, sliding; /* what each half of an impulse does to its own half of the motion */
-  WideVec coupling[3];             /* the sliding that each part of a pressing impulse causes */
-  Wide friction, parting_speed;
-  Wide bias_rate, mass_scale, impulse_scale; /* a spring and damper, integrated implicitly over one sub-step */
-  WideMask hit;
-  BatchPoint points[MANIFOLD_POINTS];
-  const Link *links;
+  WideVec pressing, sliding;
+} Halves;
+
+/* In an order that lets each pass read one stretch. */
+typedef struct {
+  Wide parting_speed, bias_rate, impulse_scale; /* a spring and damper, integrated implicitly over one sub-step */
+
   int lanes, point_count; /* those in use */
+  bool any_hit;
+  BatchSide a, b;
+  Wide unit; /* of mass */
+  WideVec normal, tangent;
+  WideSymmetric pressing; /* what that half of an impulse does to its own half of the motion */
+  BatchPoint points[MANIFOLD_POINTS];
+
+  WideSymmetric sliding; /* likewise */
+  WideVec coupling[3];   /* the sliding that each part of a pressing impulse causes */
+  Wide friction;
+  BatchGrip grips[MANIFOLD_POINTS];
+
+  WideMask hit;
+  Wide skin;
+  Halves borne; /* the sum of the sub-steps' impulses, in a lot that has transfers */
+  const Link *links[LANES];
 } Batch;
+
+/* The second tangent. */
+static inline WideVec batch_binormal(const Batch *batch)
+{
+  return wide_cross(batch->normal, batch->tangent);
+}
 
 enum { RUN_BATCHES = 4 };
 
 /* Batches of one colour, all with the same number of points. */
 typedef struct {
   Batch *batches;
+  Mover *movers;
   int count, point_count;
 } Run;
 
@@ -68,19 +112,25 @@ typedef struct {
   double substep, acceleration;
 } Loading;
 
-/* batch_load.c. Takes up to LANES links. Overlaps part no faster than a fall through a part of the bodies' size would
- * make them. */
-void batch_load(Batch *batch, const Link *links, int count, int point_count, Loading loading);
+/* batch_load.c */
+/* Sets what the kernel needs from the mover's inverse mass and inertia. */
+void mover_weigh(Mover *mover);
+/* Fills a batch that has its links, lanes and point_count. */
+void batch_load(Batch *batch, Loading loading);
+/* Leaves the last sub-step's impulses in the contacts. */
 void batch_store(const Batch *batch, double substep);
 
+/* batch.c */
 /* Applies the impulses of the last sub-step again. */
-void batch_warm_start(const Batch *batch);
+void batch_warm_start(const Batch *batch, Mover *movers);
 /* Before the bodies move: lets gaps close, and pushes overlaps apart. `rate` is sub-steps a second. */
-void run_solve(Run run, double rate);
+void run_solve(Run run, float rate);
 /* After they have moved: takes back the speed that the pushing gave them, and applies friction. */
-void run_relax(Run run, double rate);
-/* Adds the sub-step's impulses to the links' transfers. */
-void batch_transfer(const Batch *batch, Transfer *transfers);
+void run_relax(Run run, float rate);
+/* Adds the impulses of a sub-step to `borne`. */
+void batch_bear(Batch *batch, bool is_first);
+/* Adds `borne` to the links' transfers. */
+void batch_transfer(const Batch *batch, const Mover *movers, Transfer *transfers);
 
 /* impact.c. The contacts of one chunk that may bounce. */
 typedef struct {

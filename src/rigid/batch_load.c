@@ -2,107 +2,31 @@
 #include "rigid/batch.h"
 
 #define DAMPING_RATIO 10
-#define PARTING_SPEED 0.4 /* of sqrt(g size) */
+#define PARTING_SPEED 0.4F /* of sqrt(g size): overlaps part no faster than a fall through a part of the size */
 
 /* The impulses of a sliver of a step are mostly noise, and are not scaled up by more than this. */
 #define MOST_WARM_GAIN 8
 
-static void load_softness(Batch *batch, Wide frequency, double substep)
+void mover_weigh(Mover *mover)
 {
-  const Wide damping = 2 * DAMPING_RATIO + substep * frequency, stiffness = substep * frequency * damping;
-  batch->bias_rate = frequency / damping;
-  batch->impulse_scale = 1 / (1 + stiffness);
-  batch->mass_scale = stiffness * batch->impulse_scale;
+  const Vec3 *m = mover->inverse_inertia.column;
+  mover->lightness = mover->inverse_mass;
+  if (mover->inverse_mass == 0) return;
+  const double xx = sqrt(m[0].x), yx = m[0].y / xx, zx = m[0].z / xx, least = 1e-16 * m[0].x;
+  const double yy = sqrt(greater(m[1].y - yx * yx, least)), zy = (m[1].z - yx * zx) / yy;
+  mover->root_diagonal = quad(vec(xx, yy, sqrt(greater(m[2].z - zx * zx - zy * zy, least))), 0);
+  mover->root_below = quad(vec(yx, zx, zy), 0);
 }
 
-static void load_masses(BatchSide *side)
-{
-  const void *const *movers = side->movers;
-  const size_t inertia = offsetof(Mover, inverse_inertia);
-  const WideVec x = wide_gather_vec(movers, inertia), y = wide_gather_vec(movers, inertia + sizeof(Vec3));
-  const WideVec z = wide_gather_vec(movers, inertia + 2 * sizeof(Vec3));
-  side->arm = wide_add(side->arm, wide_gather_vec(movers, offsetof(Mover, lever)));
-  side->inverse_mass = wide_gather(movers, offsetof(Mover, inverse_mass));
-  side->inverse_inertia = (WideSymmetric){x.x, x.y, x.z, y.y, y.z, z.z};
-}
-
-static void load_axes(Batch *batch, const void *const contacts[LANES])
-{
-  const WideVec n = wide_gather_vec(contacts, offsetof(Contact, normal));
-  const WideMask leans = n.x * n.x > 0.36;
-  const WideVec across = {wide_if(leans, n.y), wide_select(leans, -n.x, n.z), wide_if(~leans, -n.y)};
-  batch->normal = n;
-  batch->tangent_x = wide_scale(1 / wide_sqrt(wide_dot(across, across)), across);
-  batch->tangent_y = wide_cross(n, batch->tangent_x);
-}
-
-static void add_products(WideSymmetric *sum, const WideVec torques[3], const WideVec spins[3])
-{
-  sum->xx += wide_dot(torques[0], spins[0]);
-  sum->xy += wide_dot(torques[0], spins[1]);
-  sum->xz += wide_dot(torques[0], spins[2]);
-  sum->yy += wide_dot(torques[1], spins[1]);
-  sum->yz += wide_dot(torques[1], spins[2]);
-  sum->zz += wide_dot(torques[2], spins[2]);
-}
-
-/* One body's part of J M^-1 J^T, from the torque that each part of an impulse has about its centre. */
-static void add_response(Batch *batch, const BatchSide *side)
-{
-  const WideVec n = batch->normal, x = batch->tangent_x, y = batch->tangent_y;
-  const WideVec pressing[3] = {wide_cross(side->arm, n), x, y};
-  const WideVec sliding[3] = {wide_cross(side->arm, x), wide_cross(side->arm, y), n};
-  WideVec pressed[3], slid[3];
-  for (int i = 0; i < 3; i++) {
-    pressed[i] = wide_apply(&side->inverse_inertia, pressing[i]);
-    slid[i] = wide_apply(&side->inverse_inertia, sliding[i]);
-    batch->coupling[i].x += wide_dot(pressed[i], sliding[0]);
-    batch->coupling[i].y += wide_dot(pressed[i], sliding[1]);
-    batch->coupling[i].z += wide_dot(pressed[i], sliding[2]);
-  }
-  add_products(&batch->pressing, pressing, pressed);
-  add_products(&batch->sliding, sliding, slid);
-}
-
-static void load_response(Batch *batch)
-{
-  const Wide linear = batch->a.inverse_mass + batch->b.inverse_mass;
-  batch->pressing = (WideSymmetric){.xx = linear};
-  batch->sliding = (WideSymmetric){.xx = linear, .yy = linear};
-  for (int i = 0; i < 3; i++) batch->coupling[i] = (WideVec){0};
-  add_response(batch, &batch->a);
-  add_response(batch, &batch->b);
-}
-
-/* Both tangents share one mass, that of the direction which yields most. With a mass each, friction would not settle
- * against the direction of sliding. */
-static void weigh_point(const Batch *batch, WideMask used, BatchPoint *point)
-{
-  const Wide one = wide(1), zero = wide(0);
-  const WideVec push = {one, point->y, -point->x}, grip_x = {one, zero, -point->y}, grip_y = {zero, one, point->x};
-  const WideVec slid_x = wide_apply(&batch->sliding, grip_x), slid_y = wide_apply(&batch->sliding, grip_y);
-  const Wide xx = wide_dot(grip_x, slid_x), xy = wide_dot(grip_y, slid_x), yy = wide_dot(grip_y, slid_y);
-  const Wide most = 0.5 * (xx + yy + wide_sqrt((xx - yy) * (xx - yy) + 4 * xy * xy));
-  point->tangent_mass = wide_if(used, 1 / wide_select(used, most, one));
-  point->normal_mass = wide_if(used, 1 / wide_select(used, wide_dot(push, wide_apply(&batch->pressing, push)), one));
-}
-
-static void load_point(Batch *batch, const void *const contacts[LANES], WideVec origin, int index, WideMask used,
-                       Wide gain)
-{
-  const size_t start = offsetof(Contact, points) + (size_t)index * sizeof(ContactPoint);
-  const WideVec offset = wide_sub(wide_gather_vec(contacts, start + offsetof(ContactPoint, arm_a)), origin);
-  const WideVec grip = wide_gather_vec(contacts, start + offsetof(ContactPoint, grip));
-  BatchPoint *point = &batch->points[index];
-  point->x = wide_if(used, wide_dot(offset, batch->tangent_x));
-  point->y = wide_if(used, wide_dot(offset, batch->tangent_y));
-  point->first_separation = wide_if(used, wide_gather(contacts, start + offsetof(ContactPoint, separation)));
-  point->separation = point->first_separation;
-  point->push = wide_if(used, gain * wide_gather(contacts, start + offsetof(ContactPoint, push)));
-  point->grip_x = wide_if(used, gain * wide_dot(grip, batch->tangent_x));
-  point->grip_y = wide_if(used, gain * wide_dot(grip, batch->tangent_y));
-  weigh_point(batch, used, point);
-}
+/* What is read from the links, the contacts and the movers. */
+typedef struct {
+  Quads normal;  /* and the number of points */
+  Quads link;    /* friction, size, frequency, and the sub-step of the old impulses */
+  Quads arms[2]; /* a's with the origin's separation, and b's with the inverse of the unit of mass */
+  Quads root_diagonals[2], roots_below[2];
+  Quads offsets[MANIFOLD_POINTS]; /* from the origin, with the separation beyond its own */
+  Quads loads[MANIFOLD_POINTS];
+} Intake;
 
 static const ContactPoint *deepest_point(const Contact *contact)
 {
@@ -113,57 +37,167 @@ static const ContactPoint *deepest_point(const Contact *contact)
 }
 
 /* A lane that is left over repeats the first contact, with no points, between two static movers. */
-void batch_load(Batch *batch, const Link *links, int count, int point_count, Loading loading)
+static void read_lane(Batch *batch, int lane, Loading loading, Intake *intake)
 {
-  const double substep = loading.substep;
-  const void *lane_links[LANES], *contacts[LANES], *origins[LANES];
-  Wide point_counts = {0};
-  batch->links = links;
-  batch->lanes = count;
-  batch->point_count = point_count;
-  for (int lane = 0; lane < LANES; lane++) {
-    const Link *link = lane_links[lane] = &links[lane < count ? lane : 0];
-    contacts[lane] = link->contact;
-    origins[lane] = deepest_point(link->contact);
-    batch->a.movers[lane] = &loading.movers[lane < count ? link->a : 0];
-    batch->b.movers[lane] = &loading.movers[lane < count ? link->b : 0];
-    batch->hit[lane] = link->hit && link->point_count > 1 ? -1 : 0;
-    point_counts[lane] = lane < count ? link->point_count : 0;
+  const bool is_used = lane < batch->lanes;
+  const Link *link = batch->links[is_used ? lane : 0];
+  const Contact *contact = link->contact;
+  const ContactPoint *origin = deepest_point(contact);
+  const Mover *a = &loading.movers[batch->a.movers[lane] = is_used ? link->a : 0];
+  const Mover *b = &loading.movers[batch->b.movers[lane] = is_used ? link->b : 0];
+  batch->hit[lane] = link->hit && contact->count > 1 ? -1 : 0;
+  batch->any_hit |= batch->hit[lane] != 0;
+  intake->normal.of[lane] = quad(contact->normal, is_used ? contact->count : 0);
+  intake->link.of[lane] = quad(vec(link->friction, link->size, link->frequency), contact->substep);
+  intake->arms[0].of[lane] = quad(vec_add(origin->arm_a, a->lever), origin->separation);
+  intake->arms[1].of[lane] = quad(vec_add(origin->arm_b, b->lever), a->lightness + b->lightness);
+  for (int end = 0; end < 2; end++) {
+    intake->root_diagonals[end].of[lane] = (end ? b : a)->root_diagonal;
+    intake->roots_below[end].of[lane] = (end ? b : a)->root_below;
   }
-  const WideVec origin = batch->a.arm = wide_gather_vec(origins, offsetof(ContactPoint, arm_a));
-  batch->b.arm = wide_gather_vec(origins, offsetof(ContactPoint, arm_b));
-  batch->friction = wide_gather(lane_links, offsetof(Link, friction));
-  batch->parting_speed =
-      PARTING_SPEED * wide_sqrt(loading.acceleration * wide_gather(lane_links, offsetof(Link, size)));
-  load_softness(batch, wide_gather(lane_links, offsetof(Link, frequency)), substep);
-  load_masses(&batch->a);
-  load_masses(&batch->b);
-  load_axes(batch, contacts);
+  for (int i = 0; i < batch->point_count; i++) {
+    intake->offsets[i].of[lane] = quad_between(origin, i < contact->count ? &contact->points[i] : origin);
+    intake->loads[i].of[lane] = *(const Quad *)&contact->loads[i < contact->count ? i : 0];
+  }
+}
+
+static void load_softness(Batch *batch, Wide frequency, float substep)
+{
+  const Wide damping = 2 * DAMPING_RATIO + substep * frequency;
+  batch->bias_rate = frequency / damping;
+  batch->impulse_scale = 1 / (1 + substep * frequency * damping);
+}
+
+static void load_root(const Intake *intake, int end, Wide scale, WideLower *root)
+{
+  const WideVec below = wide_scale(scale, wide_from_quads(&intake->roots_below[end]).vector);
+  *root =
+      (WideLower){wide_scale(scale, wide_from_quads(&intake->root_diagonals[end]).vector), below.x, below.y, below.z};
+}
+
+/* The tangent runs along the patch. A slender body spins far more easily about its length than across it, and in other
+ * axes the first would drown the second in rounding. */
+static void load_tangent(Batch *batch, const WideQuad offsets[MANIFOLD_POINTS], Wide size)
+{
+  const WideVec n = batch->normal;
+  const WideMask leans = n.x * n.x > 0.36F;
+  WideVec across =
+      wide_scale(0.1F * size, (WideVec){wide_if(leans, n.y), wide_select(leans, -n.x, n.z), wide_if(~leans, -n.y)});
+  for (int i = 0; i < batch->point_count; i++) {
+    const WideVec other = wide_cross(n, offsets[i].vector);
+    across = wide_select_vec(wide_dot(other, other) > wide_dot(across, across), other, across);
+  }
+  const WideVec along = wide_cross(across, n);
+  batch->tangent = wide_scale(1 / wide_sqrt(wide_dot(along, along)), along);
+}
+
+static void add_products(WideSymmetric *sum, const WideVec factors[3])
+{
+  sum->xx += wide_dot(factors[0], factors[0]);
+  sum->xy += wide_dot(factors[0], factors[1]);
+  sum->xz += wide_dot(factors[0], factors[2]);
+  sum->yy += wide_dot(factors[1], factors[1]);
+  sum->yz += wide_dot(factors[1], factors[2]);
+  sum->zz += wide_dot(factors[2], factors[2]);
+}
+
+/* One body's part of J M^-1 J^T, from the torque that each part of an impulse has about its centre. */
+static void add_response(Batch *batch, const BatchSide *side)
+{
+  const WideVec n = batch->normal, x = batch->tangent, y = batch_binormal(batch);
+  const WideLower *root = &side->root;
+  const WideVec pressing[3] = {wide_apply_transposed(root, wide_cross(side->arm, n)), wide_apply_transposed(root, x),
+                               wide_apply_transposed(root, y)};
+  const WideVec sliding[3] = {wide_apply_transposed(root, wide_cross(side->arm, x)),
+                              wide_apply_transposed(root, wide_cross(side->arm, y)), wide_apply_transposed(root, n)};
+  for (int i = 0; i < 3; i++) {
+    batch->coupling[i].x += wide_dot(pressing[i], sliding[0]);
+    batch->coupling[i].y += wide_dot(pressing[i], sliding[1]);
+    batch->coupling[i].z += wide_dot(pressing[i], sliding[2]);
+  }
+  add_products(&batch->pressing, pressing);
+  add_products(&batch->sliding, sliding);
+}
+
+static void load_response(Batch *batch)
+{
+  const Wide one = wide(1), zero = wide(0);
+  batch->pressing = (WideSymmetric){one, zero, zero, zero, zero, zero};
+  batch->sliding = (WideSymmetric){one, zero, zero, one, zero, zero};
+  for (int i = 0; i < 3; i++) batch->coupling[i] = (WideVec){zero, zero, zero};
+  add_response(batch, &batch->a);
+  add_response(batch, &batch->b);
+}
+
+/* Both tangents share one mass, that of the direction which yields most. With a mass each, friction would not settle
+ * against the direction of sliding. */
+static void weigh_point(const Batch *batch, WideMask used, BatchPoint *point, BatchGrip *grip)
+{
+  const Wide one = wide(1), zero = wide(0);
+  const WideVec push = {one, point->y, -point->x}, grip_x = {one, zero, -point->y}, grip_y = {zero, one, point->x};
+  const WideVec slid_x = wide_apply(&batch->sliding, grip_x), slid_y = wide_apply(&batch->sliding, grip_y);
+  const Wide xx = wide_dot(grip_x, slid_x), xy = wide_dot(grip_y, slid_x), yy = wide_dot(grip_y, slid_y);
+  grip->mass = wide_ratio_if(used, wide(2), xx + yy + wide_sqrt((xx - yy) * (xx - yy) + 4 * xy * xy));
+  point->mass = wide_ratio_if(used, one, wide_dot(push, wide_apply(&batch->pressing, push)));
+}
+
+KERNEL void batch_load(Batch *batch, Loading loading)
+{
+  Intake intake;
+  WideQuad offsets[MANIFOLD_POINTS];
+  batch->any_hit = false;
+  for (int lane = 0; lane < LANES; lane++) read_lane(batch, lane, loading, &intake);
+  for (int i = 0; i < batch->point_count; i++) offsets[i] = wide_from_quads(&intake.offsets[i]);
+  const WideQuad normal = wide_from_quads(&intake.normal), link = wide_from_quads(&intake.link);
+  const WideQuad arm_a = wide_from_quads(&intake.arms[0]), arm_b = wide_from_quads(&intake.arms[1]);
+  const Wide size = link.vector.y, lightness = arm_b.scalar;
+  const float substep = (float)loading.substep;
+  batch->normal = normal.vector;
+  batch->a.arm = arm_a.vector;
+  batch->b.arm = arm_b.vector;
+  batch->unit = wide_ratio_if(lightness > 0, wide(1), lightness);
+  batch->friction = link.vector.x;
+  batch->skin = (float)SKIN * size;
+  batch->parting_speed = PARTING_SPEED * wide_sqrt((float)loading.acceleration * size);
+  load_softness(batch, link.vector.z, substep);
+  load_root(&intake, 0, wide_sqrt(batch->unit), &batch->a.root);
+  load_root(&intake, 1, wide_sqrt(batch->unit), &batch->b.root);
+  load_tangent(batch, offsets, size);
   load_response(batch);
-  const Wide gain =
-      substep / wide_greater(wide_gather(contacts, offsetof(Contact, substep)), wide(substep / MOST_WARM_GAIN));
-  for (int i = 0; i < batch->point_count; i++) load_point(batch, contacts, origin, i, point_counts > (double)i, gain);
+  const Wide gain = lightness * (substep / wide_greater(link.scalar, wide(substep / MOST_WARM_GAIN)));
+  for (int i = 0; i < batch->point_count; i++) {
+    const WideMask used = normal.scalar > (float)i;
+    const WideQuad load = wide_from_quads(&intake.loads[i]);
+    BatchPoint *point = &batch->points[i];
+    BatchGrip *grip = &batch->grips[i];
+    point->x = wide_dot(offsets[i].vector, batch->tangent);
+    point->y = wide_dot(offsets[i].vector, batch_binormal(batch));
+    point->separation = grip->first_separation = arm_a.scalar + offsets[i].scalar;
+    point->push = wide_if(used, gain * load.scalar);
+    grip->x = wide_if(used, gain * wide_dot(load.vector, batch->tangent));
+    grip->y = wide_if(used, gain * wide_dot(load.vector, batch_binormal(batch)));
+    weigh_point(batch, used, point, grip);
+  }
 }
 
 /* What is kept to start the next cycle with is a lasting load, so no more than the spring bears at a little beyond its
  * present depth. The impulse of a blow, applied again over a longer sub-step, would throw the bodies apart. */
-void batch_store(const Batch *batch, double substep)
+KERNEL void batch_store(const Batch *batch, double substep)
 {
-  Wide slack = {0};
-  for (int lane = 0; lane < batch->lanes; lane++) slack[lane] = SKIN * batch->links[lane].size;
-  const Wide stiffness = batch->bias_rate * batch->mass_scale / batch->impulse_scale;
+  const Wide stiffness = batch->bias_rate * (1 - batch->impulse_scale) / batch->impulse_scale;
+  Quads loads[MANIFOLD_POINTS];
   for (int i = 0; i < batch->point_count; i++) {
     const BatchPoint *point = &batch->points[i];
-    const Wide most = point->normal_mass * stiffness * (slack + wide_greater(-point->separation, wide(0)));
+    const Wide most = point->mass * stiffness * (batch->skin + wide_greater(-point->separation, wide(0)));
     const WideMask is_blow = point->push > most;
-    const Wide kept = wide_select(is_blow, most, wide(1)) / wide_select(is_blow, point->push, wide(1)),
-               push = kept * point->push;
-    const WideVec grip =
-        wide_add_scaled(wide_scale(kept * point->grip_x, batch->tangent_x), kept * point->grip_y, batch->tangent_y);
-    for (int lane = 0; lane < batch->lanes; lane++) {
-      batch->links[lane].contact->points[i].push = push[lane];
-      batch->links[lane].contact->points[i].grip = wide_lane(grip, lane);
-    }
+    const Wide kept = batch->unit * wide_select(is_blow, most, wide(1)) / wide_select(is_blow, point->push, wide(1));
+    const WideVec grip = wide_add_scaled(wide_scale(kept * batch->grips[i].x, batch->tangent), kept * batch->grips[i].y,
+                                         batch_binormal(batch));
+    wide_to_quads(grip, kept * point->push, &loads[i]);
   }
-  for (int lane = 0; lane < batch->lanes; lane++) batch->links[lane].contact->substep = substep;
+  for (int lane = 0; lane < batch->lanes; lane++) {
+    Contact *contact = batch->links[lane]->contact;
+    contact->substep = substep;
+    for (int i = 0; i < batch->point_count; i++) *(Quad *)&contact->loads[i] = loads[i].of[lane];
+  }
 }

@@ -14,9 +14,9 @@ static const RecordField body_fields[] = {
 
 #define PAIR(member) #member, .offset = offsetof(ContactParcel, member)
 #define CONTACT(member) #member, .offset = offsetof(ContactParcel, contact.member)
-#define POINT(member, components)                                                                                      \
-  "point_" #member, .offset = offsetof(ContactParcel, contact.points[0].member), VALUE_FLOAT64, components,            \
-                    MANIFOLD_POINTS, sizeof(ContactPoint)
+#define POINT(array, member, components)                                                                               \
+  "point_" #member, .offset = offsetof(ContactParcel, contact.array[0].member), VALUE_FLOAT64, components,             \
+                    MANIFOLD_POINTS, sizeof(((Contact *)0)->array[0])
 static const RecordField contact_fields[] = {{PAIR(id_a), VALUE_INT64, 1},
                                              {PAIR(id_b), VALUE_INT64, 1},
                                              {CONTACT(parts), VALUE_INT32, 2},
@@ -29,13 +29,13 @@ static const RecordField contact_fields[] = {{PAIR(id_a), VALUE_INT64, 1},
                                              {CONTACT(made_at), VALUE_FLOAT64, 7},
                                              {CONTACT(margin), VALUE_FLOAT64, 1},
                                              {CONTACT(substep), VALUE_FLOAT64, 1},
-                                             {POINT(on_a, 3)},
-                                             {POINT(on_b, 3)},
-                                             {POINT(arm_a, 3)},
-                                             {POINT(arm_b, 3)},
-                                             {POINT(separation, 1)},
-                                             {POINT(push, 1)},
-                                             {POINT(grip, 3)},
+                                             {POINT(anchors, on_a, 3)},
+                                             {POINT(anchors, on_b, 3)},
+                                             {POINT(points, arm_a, 3)},
+                                             {POINT(points, arm_b, 3)},
+                                             {POINT(points, separation, 1)},
+                                             {POINT(loads, push, 1), .single = true},
+                                             {POINT(loads, grip, 3), .single = true},
                                              {0}};
 
 typedef struct {

@@ -135,7 +135,7 @@ double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing)
     const Body *b = &rigid->bodies.items[pair->edge.b];
     const int32_t ahead =
         i + 4 < chunk->pairs.count ? rigid->pairs.items[chunk->pairs.items[i + 4]].contact : NO_CONTACT;
-    if (ahead != NO_CONTACT) contact_prefetch(&rigid->contacts.items[ahead]);
+    if (ahead != NO_CONTACT) contact_prefetch(&rigid->contacts.items[ahead], sizeof(Contact));
     if (only_missing ? !a->moving || pair->contact != NO_CONTACT : a->asleep && !body_is_driven(b)) continue;
     if (only_missing) b = body_at(rigid, b, a->time, &scratch);
     if (!pair->jointed && !move_as_one(a, b) && body_may_meet(b, &a->swept))

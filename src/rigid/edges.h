@@ -21,13 +21,22 @@ static inline int edges_compare(const void *a, const void *b)
   return (first->id_b > second->id_b) - (first->id_b < second->id_b);
 }
 
+/* Arms run from each body's centre, in world axes. The kernel takes the first two members as a quad. */
 typedef struct {
-  Vec3 on_a, on_b;   /* from each body's centre, in its own axes */
-  Vec3 arm_a, arm_b; /* the same in world axes */
+  Vec3 arm_a;
   double separation;
-  double push; /* the impulses on b in the last sub-step: along the normal, */
-  Vec3 grip;   /* and across it */
+  Vec3 arm_b;
 } ContactPoint;
+
+/* A point's arms in each body's own axes. */
+typedef struct {
+  Vec3 on_a, on_b;
+} ContactAnchor;
+
+/* The impulse on b at a point in the last sub-step, as the kernel has it: across the normal, and along it. */
+typedef struct {
+  float grip[3], push;
+} ContactLoad;
 
 enum { NO_CONTACT = -1 };
 
@@ -38,12 +47,17 @@ typedef struct {
   bool hit;     /* whether the bodies are closing fast enough for a blow in the next cycle */
   bool tangled; /* whether it stands for all the contacts of concave bodies that began inside each other */
   PartPair parts;
-  int32_t next;            /* the pair's next contact, in order of parts */
-  Vec3 normal, own_normal; /* from a to b: in world axes, and in those of the body that it turns with */
-  Pose made_at;            /* of the smaller body in the larger's frame, when the points were found */
-  double margin;           /* within which they were sought; negative if they cannot be used again */
-  double substep;          /* the time over which the impulses acted */
+  int32_t next;   /* the pair's next contact, in order of parts */
+  double substep; /* the time over which the loads acted */
+  ContactLoad loads[MANIFOLD_POINTS];
+  Vec3 normal; /* from a to b */
   ContactPoint points[MANIFOLD_POINTS];
+
+  /* For using the points again. The solver does not fetch these. */
+  double margin;   /* within which they were sought; negative if they cannot be used again */
+  Pose made_at;    /* of the smaller body in the larger's frame, when they were found */
+  Vec3 own_normal; /* in the axes of the body that it turns with */
+  ContactAnchor anchors[MANIFOLD_POINTS];
 } Contact;
 
 /* Bodies that are near each other. */
@@ -85,10 +99,13 @@ typedef struct {
   bool crushes;            /* neither could give way, and they were driven into each other */
 } Transfer;
 
-/* Contacts lie scattered in memory, so loops over them ask for each a few turns ahead. */
-static inline void contact_prefetch(const Contact *contact)
+enum { CACHE_LINE = 64 };
+
+/* Contacts lie scattered in memory, so loops over them ask for the bytes that they need a few turns ahead. */
+static inline void contact_prefetch(const Contact *contact, size_t bytes)
 {
-  for (size_t byte = 0; byte < sizeof *contact; byte += 64) __builtin_prefetch((const char *)contact + byte);
+  for (size_t byte = 0; byte < bytes; byte += CACHE_LINE) __builtin_prefetch((const char *)contact + byte);
+  __builtin_prefetch((const char *)contact + bytes - 1);
 }
 
 /* The length against which a pair's overlaps and gaps count as small. */

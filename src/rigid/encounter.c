@@ -16,7 +16,7 @@ static bool bears_load(const Contact *contact, Vec3 normal)
 {
   if (!contact->count || vec_dot(contact->normal, normal) < SAME_DIRECTION) return false;
   for (int i = 0; i < contact->count; i++)
-    if (contact->points[i].push > 0) return true;
+    if (contact->loads[i].push > 0) return true;
   return false;
 }
 
@@ -59,7 +59,8 @@ static void reuse(Contact *contact, const Encounter *e)
   contact->normal = mat_apply(contact->normal_on_b ? &turn_b : &turn_a, contact->own_normal);
   for (int i = 0; i < contact->count; i++) {
     ContactPoint *point = &contact->points[i];
-    const Vec3 arm_a = mat_apply(&turn_a, point->on_a), arm_b = mat_apply(&turn_b, point->on_b);
+    const Vec3 arm_a = mat_apply(&turn_a, contact->anchors[i].on_a),
+               arm_b = mat_apply(&turn_b, contact->anchors[i].on_b);
     const Vec3 gap = vec_add(between, vec_sub(arm_b, arm_a));
     point->separation = vec_dot(gap, contact->normal);
     /* The point that has slid along a face is moved back in line, or the two forces would make a couple. */
@@ -95,14 +96,14 @@ static void inherit(const Contact *old, Contact *fresh)
 {
   if (!old->count || vec_dot(old->normal, fresh->normal) < SAME_DIRECTION) return;
   for (int i = 0; i < old->count; i++) {
-    const ContactPoint *from = &old->points[i];
-    if (from->push == 0) continue;
-    ContactPoint *heir = fresh->points;
+    if (old->loads[i].push == 0) continue;
+    const Vec3 from = old->points[i].arm_a;
+    int heir = 0;
     for (int j = 1; j < fresh->count; j++)
-      if (vec_square(vec_sub(fresh->points[j].arm_a, from->arm_a)) < vec_square(vec_sub(heir->arm_a, from->arm_a)))
-        heir = &fresh->points[j];
-    heir->push += from->push;
-    heir->grip = vec_add(heir->grip, from->grip);
+      if (vec_square(vec_sub(fresh->points[j].arm_a, from)) < vec_square(vec_sub(fresh->points[heir].arm_a, from)))
+        heir = j;
+    fresh->loads[heir].push += old->loads[i].push;
+    for (int axis = 0; axis < 3; axis++) fresh->loads[heir].grip[axis] += old->loads[i].grip[axis];
   }
 }
 
@@ -124,9 +125,10 @@ static void adopt(Contact *contact, const Encounter *e, const Manifold *manifold
     const double separation = manifold->separations[i];
     const Vec3 on_a = vec_sub(manifold->points[i], e->a->shape->centre), arm_a = mat_apply(&turn_a, on_a);
     const Vec3 arm_b = vec_sub(vec_add_scaled(arm_a, separation, normal), between);
+    contact->anchors[i] = (ContactAnchor){on_a, mat_apply_transposed(&turn_b, arm_b)};
     contact->points[i] =
-        (ContactPoint){on_a, mat_apply_transposed(&turn_b, arm_b), arm_a, arm_b,
-                       .separation = ahead > 0 ? greater(separation + approach, lesser(distance, 0)) : separation};
+        (ContactPoint){arm_a, ahead > 0 ? greater(separation + approach, lesser(distance, 0)) : separation, arm_b};
+    contact->loads[i] = (ContactLoad){0};
   }
   inherit(&old, contact);
 }

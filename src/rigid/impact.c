@@ -116,8 +116,8 @@ static bool strikes(const Link *link, double separation, double speed, double su
 {
   if (speed <= 0 || speed * speed <= LEAST_BOUNCE * LEAST_BOUNCE * gravity * link->size) return false;
   if (link->restitution == 0 && speed * substep <= LEAST_STOP * link->size) return false;
-  /* With room for gravity, which may yet close the gap; the solver would then stop the bodies dead. */
-  return separation <= substep * (speed + 2 * gravity * substep);
+  /* With room for gravity and the kernel's rounding: were they to close the gap, it would stop the bodies dead. */
+  return separation <= substep * (1.0001 * speed + 2 * gravity * substep);
 }
 
 /* How far, or how fast, two movers part along a normal, as a linear function of a point's arms. */

@@ -10,11 +10,14 @@
 #define IDLE_NEED 0.1      /* the claim on a carrier's mass of a contact that may come, beside one that is there */
 #define LEAST_FACE 1e-3    /* and the least of a face, beside one as wide as the mean piece */
 
-static int32_t add_rider(Lot *lot, Rider rider, Mover mover)
+/* Its mover has no mass yet. */
+static inline int32_t add_rider(Lot *lot, Rider rider, Vec3 lever)
 {
   rider.end = NO_END;
   LIST_PUSH(lot->riders, rider);
-  LIST_PUSH(lot->movers, mover);
+  LINES_RESERVE(lot->movers, lot->riders.count);
+  lot->movers.items[lot->movers.count++] =
+      (Mover){.velocity = rider.free.velocity, .spin = rider.free.spin, .lever = lever};
   return (int32_t)lot->riders.count - 1;
 }
 
@@ -26,16 +29,17 @@ Lot *lot_open(Solver *solver)
       lot->striking_ends.count = 0;
   lot->joints.count = lot->joint_transfers.count = lot->ends.count = lot->end_riders.count = 0;
   lot->has_transfers = false;
-  add_rider(lot, (Rider){.seat = NO_SEAT, .strides = NO_STRIDES, .rotation = QUAT_IDENTITY}, (Mover){0});
+  add_rider(lot, (Rider){.seat = NO_SEAT, .strides = NO_STRIDES, .rotation = QUAT_IDENTITY}, vec(0, 0, 0));
   return lot;
 }
 
 void lot_free(Lot *lot)
 {
   void *const lists[] = {
-      lot->movers.items, lot->riders.items,     lot->shares.items,          lot->links.items, lot->striking.items,
+      lot->riders.items, lot->kicks.items,      lot->shares.items,          lot->links.items, lot->striking.items,
       lot->joints.items, lot->end_riders.items, lot->joint_transfers.items, lot->ends.items,  lot->striking_ends.items};
   for (int i = 0; i < LENGTH(lists); i++) free(lists[i]);
+  lines_free(lot->movers.items);
   schedule_clear(&lot->schedule);
 }
 
@@ -58,7 +62,7 @@ static int32_t add_free_rider(Solver *solver, Lot *lot, const Chunk *chunk, int3
   const Carrier carrier = body_carrier(body);
   const Flight flight = carrier.flight;
   const double duration = solver->cycle.duration;
-  const Rider rider = {body,
+  const Rider rider = {.body = body,
                        .seat = seat_of(solver, chunk, (size_t)index),
                        .strides = NO_STRIDES,
                        .home = body->chunk == chunk->name,
@@ -70,8 +74,7 @@ static int32_t add_free_rider(Solver *solver, Lot *lot, const Chunk *chunk, int3
                        .rotation = flight.rotation,
                        .pull = body_acceleration(solver->rigid, body),
                        .free = {flight.velocity, flight.spin}};
-  const int32_t added =
-      add_rider(lot, rider, (Mover){flight.velocity, flight.spin, .lever = vec_sub(body->centre, flight.centre)});
+  const int32_t added = add_rider(lot, rider, vec_sub(body->centre, flight.centre));
   if (rider.seat != NO_SEAT) LIST_PUSH(lot->shares, added);
   solver->rides.items[index] = (Ride){solver->stamp, added};
   return added;
@@ -89,9 +92,13 @@ static int32_t add_driver(Solver *solver, Lot *lot, int32_t index, Vec3 partner_
                 path_stride(solver->rigid, body, solver->cycle.start + i * solver->substep, solver->substep));
   }
   return add_rider(lot,
-                   (Rider){body, NO_SEAT, first, .inertia = &round, .inverse_inertia = &round,
+                   (Rider){.body = body,
+                           .seat = NO_SEAT,
+                           .strides = first,
+                           .inertia = &round,
+                           .inverse_inertia = &round,
                            .drift = vec_sub(partner_velocity, solver->strides.items[first].velocity)},
-                   (Mover){0});
+                   vec(0, 0, 0));
 }
 
 int32_t lot_rider(Solver *solver, Lot *lot, const Chunk *chunk, int32_t body, Vec3 partner_velocity)

@@ -10,26 +10,29 @@ enum { NO_SEAT = -1, NO_STRIDES = -1, NO_END = -1 };
 /* What the kernel need not know of a mover. It is a free body's carrier, a share of one (shares.c), or a driver: a body
  * with a path, as one partner meets it. With a driver for each partner, that body puts no limit on the colours. */
 typedef struct {
-  Body *body;
+  /* What every sub-step reads comes first. */
+  Stride free; /* its motion in this sub-step, were there no contacts */
+  Stride pull; /* the acceleration by gravity and forces */
+  double share;
   int32_t seat;    /* of a share */
   int32_t strides; /* of a driver: the first of one for each sub-step */
   int32_t end;     /* its JointBody */
   bool home;       /* whether the body takes its motion from this rider */
   bool jointed;    /* in any chunk */
   bool whirls;     /* whether it is turned in every sub-step */
-  double mass, share;
+
+  Body *body;
+  double mass;
   const Mat3 *inertia, *inverse_inertia;
   Vec3 centre; /* as the cycle began */
   Quat rotation;
-  Stride pull; /* the acceleration by gravity and forces */
-  Stride free; /* its motion in this sub-step, were there no contacts */
-  Stride kick; /* what the contacts added to that in the last sub-step */
-  Vec3 drift;  /* a driver's partner's velocity, relative to its own */
+  Vec3 drift; /* a driver's partner's velocity, relative to its own */
 } Rider;
 
 typedef struct {
   LIST(Mover) movers;
   LIST(Rider) riders;   /* one for each mover */
+  LIST(Stride) kicks;   /* likewise, while there are impacts: what the contacts did in the last sub-step */
   LIST(int32_t) shares; /* the riders that have a seat */
   LIST(Link) links, striking;
   LIST(size_t) striking_ends; /* of each chunk that has any */
@@ -82,12 +85,15 @@ int32_t lot_rider(Solver *solver, Lot *lot, const Chunk *chunk, int32_t body, Ve
 /* The index of a new transfer, or -1 if neither end is glued. */
 int32_t lot_add_transfer(Solver *solver, Lot *lot, const Edge *edge);
 
-/* shares.c. All are collective if solver->spans_ranks. */
+/* shares.c. Those that return a code are collective if solver->spans_ranks. */
 /* Divides the carriers among their shares, and gives every mover its mass. */
 PetscErrorCode shares_divide(Solver *solver);
-/* Gives all shares of a carrier their mean motion. */
-PetscErrorCode shares_unite(Solver *solver);
-/* Resolves the impacts of the coming sub-step. */
+/* These three give all shares of a carrier their mean motion. Only the count is collective, so a lot can adopt, take a
+ * pass and vote again while it is in cache. */
+void shares_vote(Solver *solver, const Lot *lot);
+PetscErrorCode shares_count(Solver *solver);
+void shares_adopt(const Solver *solver, Lot *lot);
+/* Resolves the impacts of the coming sub-step.  */
 PetscErrorCode shares_strike(Solver *solver);
 
 /* ties.c: the joints. */

@@ -12,6 +12,19 @@ static size_t run_count(const RecordField *field)
   return field->repeats ? (size_t)field->repeats : 1;
 }
 
+static void save_run(const RecordField *field, const void *member, void *values)
+{
+  if (!field->single) memcpy(values, member, run_bytes(field));
+  for (int i = 0; i < field->components && field->single; i++) ((double *)values)[i] = ((const float *)member)[i];
+}
+
+static void load_run(const RecordField *field, const void *values, void *member)
+{
+  if (!field->single) memcpy(member, values, run_bytes(field));
+  for (int i = 0; i < field->components && field->single; i++)
+    ((float *)member)[i] = (float)((const double *)values)[i];
+}
+
 void records_save(View *view, const RecordField *fields, const void *records, size_t size, size_t count)
 {
   view->point_count = count;
@@ -21,7 +34,7 @@ void records_save(View *view, const RecordField *fields, const void *records, si
     view_add(view, (ViewArray){field->name, NULL, ON_POINTS, field->type, field->components * (int)runs, values});
     for (size_t i = 0; i < count; i++)
       for (size_t run = 0; run < runs; run++, values += bytes)
-        memcpy(values, (const char *)records + i * size + field->offset + run * (size_t)field->stride, bytes);
+        save_run(field, (const char *)records + i * size + field->offset + run * (size_t)field->stride, values);
   }
 }
 
@@ -36,7 +49,7 @@ PetscErrorCode records_load(const View *saved, const RecordField *fields, void *
                field->name, saved->name);
     for (size_t i = 0; i < saved->point_count; i++)
       for (size_t run = 0; run < runs; run++, values += bytes)
-        memcpy((char *)records + i * size + field->offset + run * (size_t)field->stride, values, bytes);
+        load_run(field, values, (char *)records + i * size + field->offset + run * (size_t)field->stride);
   }
   return 0;
 }
@@ -45,5 +58,5 @@ void record_copy(const RecordField *fields, const void *from, void *to)
 {
   for (const RecordField *field = fields; field->name; field++)
     for (size_t run = 0, offset = field->offset; run < run_count(field); run++, offset += (size_t)field->stride)
-      memcpy((char *)to + offset, (const char *)from + offset, run_bytes(field));
+      memcpy((char *)to + offset, (const char *)from + offset, run_bytes(field) / (field->single ? 2 : 1));
 }

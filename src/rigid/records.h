@@ -15,6 +15,7 @@ typedef struct {
   int repeats;   /* for a member of an array of structs within the record: its length, */
   int stride;    /* and the size of each */
   bool optional; /* whether older checkpoints lack it, which leaves it as it is */
+  bool single;   /* whether the record has floats, which are saved as doubles */
 } RecordField;
 
 /* Adds a copy of each field of `count` records to a view of points. */

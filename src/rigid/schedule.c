@@ -2,6 +2,8 @@
  * by colour. A contact's colour depends only on its own island, taken in order of id. */
 #include "rigid/schedule.h"
 
+#include <string.h>
+
 #include "core/sets.h"
 
 enum { RUN_LINKS = RUN_BATCHES * LANES };
@@ -42,42 +44,70 @@ static Buckets colour_links(const Link *links, size_t count, size_t mover_count,
   return buckets;
 }
 
-/* The sorted links from `first` up to `end`; the last has the most points. */
-static void load_run(Schedule *schedule, int32_t first, int32_t end, Loading loading)
+/* The links from `first` up to `end` in the order; the last has the most points. */
+static void add_run(Schedule *schedule, const Link *links, const int32_t *first, const int32_t *end, Mover *movers)
 {
-  const Link *links = schedule->sorted.items;
-  Run run = {schedule->batches + schedule->batch_count, 0, links[end - 1].point_count};
-  for (; first < end; first += LANES) {
-    for (int32_t next = first + LANES; next < first + 2 * LANES && (size_t)next < schedule->sorted.count; next++)
-      contact_prefetch(links[next].contact);
-    batch_load(&run.batches[run.count++], links + first, end - first < LANES ? end - first : LANES, run.point_count,
-               loading);
+  Run run = {schedule->batches.items + schedule->batches.count, movers, 0, links[end[-1]].point_count};
+  while (first < end) {
+    Batch *batch = &run.batches[run.count++];
+    batch->point_count = run.point_count;
+    for (batch->lanes = 0; batch->lanes < LANES && first < end; first++) batch->links[batch->lanes++] = &links[*first];
   }
-  schedule->batch_count += (size_t)run.count;
+  schedule->batches.count += (size_t)run.count;
   LIST_PUSH(schedule->runs, run);
+}
+
+static void prefetch_contacts(const Schedule *schedule, size_t batch, size_t bytes)
+{
+  for (int lane = 0; batch < schedule->batches.count && lane < schedule->batches.items[batch].lanes; lane++)
+    contact_prefetch(schedule->batches.items[batch].links[lane]->contact, bytes);
 }
 
 void schedule_links(Schedule *schedule, const Link *links, size_t count, size_t mover_count, Loading loading)
 {
   int32_t colour_count;
   const Buckets buckets = colour_links(links, count, mover_count, &colour_count);
-  LIST_RESERVE(schedule->sorted, count);
-  schedule->sorted.count = count;
-  for (size_t i = 0; i < count; i++) schedule->sorted.items[i] = links[buckets.order[i]];
-
-  LIST_RESERVE(schedule->bytes, (count / LANES + (size_t)colour_count + 1) * sizeof(Batch));
-  const size_t misalignment = (uintptr_t)schedule->bytes.items % sizeof(Wide);
-  schedule->batches = (Batch *)(schedule->bytes.items + sizeof(Wide) - misalignment);
-  schedule->batch_count = schedule->runs.count = 0;
+  schedule->batches.count = schedule->runs.count = 0;
+  LINES_RESERVE(schedule->batches, count / LANES + (size_t)colour_count);
   for (const int32_t *start = buckets.starts; colour_count--; start += MANIFOLD_POINTS)
     for (int32_t first = *start, end = start[MANIFOLD_POINTS]; first < end; first += RUN_LINKS)
-      load_run(schedule, first, end - first < RUN_LINKS ? end : first + RUN_LINKS, loading);
+      add_run(schedule, links, buckets.order + first, buckets.order + PetscMin(end, first + RUN_LINKS), loading.movers);
   buckets_free(buckets);
+  for (size_t i = 0; i < schedule->batches.count; i++) {
+    prefetch_contacts(schedule, i + 1, offsetof(Contact, margin));
+    batch_load(&schedule->batches.items[i], loading);
+    batch_warm_start(&schedule->batches.items[i], loading.movers);
+  }
+}
+
+void schedule_store(const Schedule *schedule, double substep)
+{
+  for (size_t i = 0; i < schedule->batches.count; i++) {
+    prefetch_contacts(schedule, i + 1, offsetof(Contact, normal));
+    batch_store(&schedule->batches.items[i], substep);
+  }
 }
 
 void schedule_clear(Schedule *schedule)
 {
-  free(schedule->sorted.items);
-  free(schedule->bytes.items);
+  lines_free(schedule->batches.items);
   free(schedule->runs.items);
+}
+
+/* The address of the whole block is kept just before the aligned part. */
+void *lines_reserve(void *block, size_t count, size_t *capacity, size_t needed, size_t size)
+{
+  if (block && needed <= *capacity) return block;
+  *capacity = needed + needed / 2;
+  char *whole = memory_resize(NULL, *capacity + 1, size);
+  void **grown = (void **)(whole + CACHE_LINE - (uintptr_t)whole % CACHE_LINE);
+  grown[-1] = whole;
+  if (block) memcpy(grown, block, count * size);
+  lines_free(block);
+  return grown;
+}
+
+void lines_free(void *block)
+{
+  if (block) free(((void **)block)[-1]);
 }

@@ -14,7 +14,7 @@ static Stride *clear_votes(Solver *solver)
   return memset(solver->votes.items, 0, solver->carriers.seats.count * sizeof(Stride));
 }
 
-static PetscErrorCode count_votes(Solver *solver)
+PetscErrorCode shares_count(Solver *solver)
 {
   return meeting_hold(&solver->carriers, solver->votes.items, sizeof(Stride), stride_fold);
 }
@@ -36,7 +36,7 @@ PetscErrorCode shares_divide(Solver *solver)
       votes[rider->seat].velocity.x += rider->share;
       votes[rider->seat].velocity.y += rider->jointed;
     }
-  PetscCall(count_votes(solver));
+  PetscCall(shares_count(solver));
   FOR_EACH_LOT (lot, solver)
     for (size_t i = 1; i < lot->riders.count; i++) {
       Rider *rider = &lot->riders.items[i];
@@ -49,37 +49,40 @@ PetscErrorCode shares_divide(Solver *solver)
       }
       rider->whirls |= rider->jointed;
       give_mass(rider, rider->share, &lot->movers.items[i]);
+      mover_weigh(&lot->movers.items[i]);
     }
   PetscFunctionReturn(0);
 }
 
-/* Averages the departures from `free`, so that a body which nothing has touched keeps its bits. */
-static PetscErrorCode unite(Solver *solver, bool by_strikes)
+/* Votes are departures from `free`, so that a body which nothing has touched keeps its bits. */
+static void vote(Solver *solver, const Lot *lot, bool by_strikes)
 {
-  Stride *votes = clear_votes(solver);
-  PetscFunctionBeginUser;
-  FOR_EACH_LOT (lot, solver)
-    for (size_t i = 0; i < lot->shares.count; i++) {
-      const Rider *rider = &lot->riders.items[lot->shares.items[i]];
-      const Mover *mover = &lot->movers.items[lot->shares.items[i]];
-      const Stride change = stride_add_scaled((Stride){mover->velocity, mover->spin}, -1, rider->free);
-      const double share = !by_strikes ? rider->share : mover->closed ? 0 : 1 / (mover->inverse_mass * rider->mass);
-      votes[rider->seat] = stride_add_scaled(votes[rider->seat], share, change);
-    }
-  PetscCall(count_votes(solver));
-  FOR_EACH_LOT (lot, solver)
-    for (size_t i = 0; i < lot->shares.count; i++) {
-      const Rider *rider = &lot->riders.items[lot->shares.items[i]];
-      Mover *mover = &lot->movers.items[lot->shares.items[i]];
-      mover->velocity = vec_add(rider->free.velocity, votes[rider->seat].velocity);
-      mover->spin = vec_add(rider->free.spin, votes[rider->seat].spin);
-    }
-  PetscFunctionReturn(0);
+  Stride *votes = solver->votes.items;
+  const int32_t *const end = lot->shares.items + lot->shares.count;
+  for (const int32_t *share = lot->shares.items; share < end; share++)
+    votes[lot->riders.items[*share].seat] = (Stride){0};
+  for (const int32_t *share = lot->shares.items; share < end; share++) {
+    const Rider *rider = &lot->riders.items[*share];
+    const Mover *mover = &lot->movers.items[*share];
+    const Stride change = stride_add_scaled((Stride){mover->velocity, mover->spin}, -1, rider->free);
+    const double weight = !by_strikes ? rider->share : mover->closed ? 0 : 1 / (mover->inverse_mass * rider->mass);
+    votes[rider->seat] = stride_add_scaled(votes[rider->seat], weight, change);
+  }
 }
 
-PetscErrorCode shares_unite(Solver *solver)
+void shares_vote(Solver *solver, const Lot *lot)
 {
-  return unite(solver, false);
+  vote(solver, lot, false);
+}
+
+void shares_adopt(const Solver *solver, Lot *lot)
+{
+  for (size_t i = 0; i < lot->shares.count; i++) {
+    const Rider *rider = &lot->riders.items[lot->shares.items[i]];
+    Mover *mover = &lot->movers.items[lot->shares.items[i]];
+    mover->velocity = vec_add(rider->free.velocity, solver->votes.items[rider->seat].velocity);
+    mover->spin = vec_add(rider->free.spin, solver->votes.items[rider->seat].spin);
+  }
 }
 
 static Striking striking_in(const Solver *solver, const Lot *lot, size_t first, size_t end, bool echoes)
@@ -117,7 +120,7 @@ static PetscErrorCode divide_among_struck_shares(Solver *solver)
   FOR_EACH_LOT (lot, solver)
     for (const int32_t *share = lot->shares.items; share < lot->shares.items + lot->shares.count; share++)
       votes[lot->riders.items[*share].seat].velocity.x += !lot->movers.items[*share].closed;
-  PetscCall(count_votes(solver));
+  PetscCall(shares_count(solver));
   FOR_EACH_LOT (lot, solver)
     for (const int32_t *share = lot->shares.items; share < lot->shares.items + lot->shares.count; share++) {
       Rider *rider = &lot->riders.items[*share];
@@ -140,7 +143,9 @@ PetscErrorCode shares_strike(Solver *solver)
     if (!any) break;
     PetscCall(divide_among_struck_shares(solver));
     FOR_EACH_LOT (lot, solver) strike_chunks(solver, lot, round > 1);
-    PetscCall(unite(solver, true));
+    FOR_EACH_LOT (lot, solver) vote(solver, lot, true);
+    PetscCall(shares_count(solver));
+    FOR_EACH_LOT (lot, solver) shares_adopt(solver, lot);
   }
   PetscFunctionReturn(0);
 }

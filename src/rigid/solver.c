@@ -57,25 +57,31 @@ static void drive(const Solver *solver, Lot *lot, int substep)
   }
 }
 
+/* What the contacts did to a mover in the last sub-step. */
+static Stride kick_of(const Lot *lot, size_t mover)
+{
+  return stride_add_scaled((Stride){lot->movers.items[mover].velocity, lot->movers.items[mover].spin}, -1,
+                           lot->riders.items[mover].free);
+}
+
 static void note_kicks(Lot *lot)
 {
-  for (size_t i = 1; i < lot->riders.count; i++) {
-    const Mover *mover = &lot->movers.items[i];
-    lot->riders.items[i].kick =
-        stride_add_scaled((Stride){mover->velocity, mover->spin}, -1, lot->riders.items[i].free);
-  }
+  LIST_RESERVE(lot->kicks, lot->riders.count);
+  for (size_t i = 1; i < lot->riders.count; i++) lot->kicks.items[i] = kick_of(lot, i);
 }
 
 /* Adds gravity, forces and the last sub-step's kick, which is a warm start without a pass over the contacts. */
-static void accelerate(const Solver *solver, Lot *lot)
+static void accelerate(const Solver *solver, Lot *lot, bool kicks_are_noted)
 {
+  const double substep = solver->substep;
   for (size_t i = 1; i < lot->riders.count; i++) {
     Mover *mover = &lot->movers.items[i];
     Rider *rider = &lot->riders.items[i];
     if (rider->strides != NO_STRIDES) continue;
-    rider->free = stride_add_scaled((Stride){mover->velocity, mover->spin}, solver->substep, rider->pull);
-    mover->velocity = vec_add(rider->free.velocity, rider->kick.velocity);
-    mover->spin = vec_add(rider->free.spin, rider->kick.spin);
+    const Stride kick = kicks_are_noted ? lot->kicks.items[i] : kick_of(lot, i);
+    rider->free = stride_add_scaled((Stride){mover->velocity, mover->spin}, substep, rider->pull);
+    mover->velocity = vec_add(rider->free.velocity, kick.velocity);
+    mover->spin = vec_add(rider->free.spin, kick.spin);
   }
 }
 
@@ -97,46 +103,77 @@ static void move(const Solver *solver, Lot *lot)
   }
 }
 
-static void start_substep(const Solver *solver, Lot *lot, int substep)
+static void resume(const Solver *solver, Lot *lot, int substep)
 {
-  accelerate(solver, lot);
-  for (size_t i = 0; i < lot->schedule.batch_count && substep == 0; i++) batch_warm_start(&lot->schedule.batches[i]);
+  if (substep > 0) shares_adopt(solver, lot);
+  drive(solver, lot, substep);
+}
+
+static void start_substep(const Solver *solver, Lot *lot, int substep, bool after_impacts)
+{
+  if (!after_impacts) resume(solver, lot, substep);
+  accelerate(solver, lot, after_impacts);
+  if (substep == 0)
+    schedule_links(&lot->schedule, lot->links.items, lot->links.count, lot->movers.count,
+                   (Loading){lot->movers.items, solver->substep, solver->rigid->acceleration});
   ties_warm_start(solver, lot, substep);
 }
 
 static void solve(const Solver *solver, Lot *lot, int substep)
 {
-  for (size_t i = 0; i < lot->schedule.runs.count; i++) run_solve(lot->schedule.runs.items[i], 1 / solver->substep);
+  const Schedule *schedule = &lot->schedule;
+  for (size_t i = 0; i < schedule->runs.count; i++) run_solve(schedule->runs.items[i], (float)(1 / solver->substep));
   ties_solve(solver, lot, substep);
 }
 
-static void move_and_relax(const Solver *solver, Lot *lot)
+static void relax(const Solver *solver, Lot *lot, int substep)
 {
   const Schedule *schedule = &lot->schedule;
-  move(solver, lot);
-  for (size_t i = 0; i < schedule->runs.count; i++) run_relax(schedule->runs.items[i], 1 / solver->substep);
-  for (size_t i = 0; i < schedule->batch_count && lot->has_transfers; i++)
-    batch_transfer(&schedule->batches[i], solver->rigid->transfers.items);
+  const bool is_last = substep == solver->cycle.substeps - 1;
+  for (size_t i = 0; i < schedule->runs.count; i++) run_relax(schedule->runs.items[i], (float)(1 / solver->substep));
+  for (size_t i = 0; i < schedule->batches.count && lot->has_transfers; i++) {
+    batch_bear(&schedule->batches.items[i], substep == 0);
+    if (is_last) batch_transfer(&schedule->batches.items[i], lot->movers.items, solver->rigid->transfers.items);
+  }
+  if (is_last) schedule_store(schedule, solver->substep);
   ties_relax(solver, lot);
 }
 
+/* Each loop over the lots does all that it can before the shares must meet, so that a lot is fetched once for it. The
+ * last count is left for the next loop to adopt. */
 static PetscErrorCode take_substep(Solver *solver, int substep, bool any_striking)
 {
   PetscFunctionBeginUser;
-  FOR_EACH_LOT (lot, solver) drive(solver, lot, substep);
-  if (any_striking) PetscCall(shares_strike(solver));
+  if (any_striking) {
+    FOR_EACH_LOT (lot, solver) {
+      resume(solver, lot, substep);
+      note_kicks(lot);
+    }
+    PetscCall(shares_strike(solver));
+  }
   if (substep == 0) {
-    FOR_EACH_LOT (lot, solver) start_substep(solver, lot, substep);
-    PetscCall(shares_unite(solver));
+    FOR_EACH_LOT (lot, solver) {
+      start_substep(solver, lot, substep, any_striking);
+      shares_vote(solver, lot);
+    }
+    PetscCall(shares_count(solver));
   }
   FOR_EACH_LOT (lot, solver) {
-    if (substep > 0) start_substep(solver, lot, substep);
+    if (substep == 0)
+      shares_adopt(solver, lot);
+    else
+      start_substep(solver, lot, substep, any_striking);
     solve(solver, lot, substep);
+    shares_vote(solver, lot);
   }
-  PetscCall(shares_unite(solver));
-  FOR_EACH_LOT (lot, solver) move_and_relax(solver, lot);
-  PetscCall(shares_unite(solver));
-  FOR_EACH_LOT (lot, solver) note_kicks(lot);
+  PetscCall(shares_count(solver));
+  FOR_EACH_LOT (lot, solver) {
+    shares_adopt(solver, lot);
+    move(solver, lot);
+    relax(solver, lot, substep);
+    shares_vote(solver, lot);
+  }
+  PetscCall(shares_count(solver));
   PetscFunctionReturn(0);
 }
 
@@ -160,8 +197,7 @@ static PetscErrorCode solve_lots(Solver *solver)
   PetscFunctionBeginUser;
   PetscCall(shares_divide(solver));
   FOR_EACH_LOT (lot, solver) {
-    const Loading loading = {lot->movers.items, solver->substep, solver->rigid->acceleration};
-    schedule_links(&lot->schedule, lot->links.items, lot->links.count, lot->movers.count, loading);
+
     ties_begin(solver, lot);
     any_striking |= lot->striking.count > 0;
   }
@@ -169,7 +205,7 @@ static PetscErrorCode solve_lots(Solver *solver)
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any_striking, 1, MPI_C_BOOL, MPI_LOR, solver->rigid->world->comm));
   for (int i = 0; i < solver->cycle.substeps; i++) PetscCall(take_substep(solver, i, any_striking));
   FOR_EACH_LOT (lot, solver) {
-    for (size_t i = 0; i < lot->schedule.batch_count; i++) batch_store(&lot->schedule.batches[i], solver->substep);
+    shares_adopt(solver, lot);
     for (size_t i = 1; i < lot->riders.count; i++)
       if (lot->riders.items[i].home) settle(solver, &lot->riders.items[i], &lot->movers.items[i]);
     ties_end(solver, lot);

@@ -88,7 +88,8 @@ static void a_crash_of_many_chunks_keeps_momentum_and_loses_energy(void **state)
   for (int step = 0; step < 10; step++) {
     scene_run(&scene, 0.015, 1);
     assert_true(scene_column(&scene, "rigid_energy") <= energy * (1 + 1e-4));
-    energy = scene_column(&scene, "rigid_energy");
+    /* While contacts are pressed in, their springs hold energy that the column leaves out. */
+    if (scene_column(&scene, "penetration") < 1e-3 * 0.2) energy = scene_column(&scene, "rigid_energy");
   }
   assert_true(energy < 0.7 * 512 * 8 * (1 + 0.34 * 5.25) / 2);
   assert_ok(view_open(&scene.world.publishers, "transforms", VIEW_FOR_OUTPUT, &view));
