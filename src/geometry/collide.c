@@ -226,31 +226,51 @@ typedef struct {
   bool on_b;
 } Axis;
 
-static double box_half_width(Vec3 half, Vec3 direction)
+/* `lean` has the sizes of the rotation's entries. */
+static Axis best_box_face(const Meeting *m, const Mat3 *lean)
 {
-  return half.x * fabs(direction.x) + half.y * fabs(direction.y) + half.z * fabs(direction.z);
+  const Vec3 position = m->pose.position, own = mat_apply_transposed(&m->rotation, position);
+  const Vec3 of_a = vec_add(m->a->half, mat_apply(lean, m->b->half));
+  const Vec3 of_b = vec_add(m->b->half, mat_apply_transposed(lean, m->a->half));
+  const double separations[] = {fabs(position.x) - of_a.x, fabs(position.y) - of_a.y, fabs(position.z) - of_a.z,
+                                fabs(own.x) - of_b.x,      fabs(own.y) - of_b.y,      fabs(own.z) - of_b.z};
+  int best = 0;
+  for (int i = 1; i < LENGTH(separations); i++) best = separations[i] > separations[best] ? i : best;
+  const bool on_b = best >= 3;
+  const Vec3 axis = on_b ? m->rotation.column[best - 3] : vec(best == 0, best == 1, best == 2);
+  return (Axis){separations[best], (on_b ? own : position).at[best % 3] < 0 ? vec_negate(axis) : axis, on_b};
 }
 
-static void try_box_axis(const Meeting *m, Vec3 axis, bool on_b, Axis *best)
+/* Replaces `best` if the direction across two edges is better by the tolerance. */
+static void try_box_edges(const Meeting *m, const Mat3 *lean, Axis *best)
 {
-  const double square = vec_square(axis), offset = vec_dot(m->pose.position, axis);
-  if (square < 1e-8) return; /* parallel edges; the faces cover this case */
-  const double widths =
-      box_half_width(m->a->half, axis) + box_half_width(m->b->half, mat_apply_transposed(&m->rotation, axis));
-  const double scale = 1 / sqrt(square), separation = scale * (fabs(offset) - widths);
-  if (separation > best->separation) *best = (Axis){separation, vec_scale(offset < 0 ? -scale : scale, axis), on_b};
+  const double *a = m->a->half.at, *b = m->b->half.at;
+  double least = best->separation + m->tolerance;
+#pragma GCC unroll 9
+  for (int pair = 0; pair < 9; pair++) {
+    const int i = pair / 3, j = pair % 3, i1 = (i + 1) % 3, i2 = (i + 2) % 3, j1 = (j + 1) % 3, j2 = (j + 2) % 3;
+    const Vec3 *c = lean->column;
+    Vec3 axis = vec(0, 0, 0); /* across a's edges along i and b's along j */
+    axis.at[i1] = -m->rotation.column[j].at[i2];
+    axis.at[i2] = m->rotation.column[j].at[i1];
+    const double square = vec_square(axis), offset = vec_dot(m->pose.position, axis);
+    const double apart =
+        fabs(offset) - (a[i1] * c[j].at[i2] + a[i2] * c[j].at[i1] + b[j1] * c[j2].at[i] + b[j2] * c[j1].at[i]);
+    if (square < 1e-8) continue; /* parallel edges; the faces cover this case */
+    if (apart * fabs(apart) <= least * fabs(least) * square) continue;
+    const double scale = 1 / sqrt(square);
+    *best = (Axis){least = scale * apart, vec_scale(offset < 0 ? -scale : scale, axis), false};
+  }
 }
 
 static void collide_boxes(const Meeting *m, Manifold *manifold)
 {
-  const Mat3 own = mat_diagonal(1, 1, 1);
-  Axis best = {.separation = -INFINITY}, edge = best;
-  for (int i = 0; i < 3; i++) try_box_axis(m, own.column[i], false, &best);
-  for (int j = 0; j < 3; j++) try_box_axis(m, m->rotation.column[j], true, &best);
-  if (best.separation <= m->margin)
-    for (int i = 0; i < 3; i++)
-      for (int j = 0; j < 3; j++) try_box_axis(m, vec_cross(own.column[i], m->rotation.column[j]), false, &edge);
-  if (edge.separation > best.separation + m->tolerance) best = edge;
+  Mat3 lean;
+  for (int j = 0; j < 3; j++)
+    for (int i = 0; i < 3; i++) lean.column[j].at[i] = fabs(m->rotation.column[j].at[i]);
+  Axis best = best_box_face(m, &lean);
+  if (best.separation <= m->margin) try_box_edges(m, &lean, &best);
+
   manifold->distance = best.separation;
   manifold->normal = best.normal;
   manifold->on_b = best.on_b;

@@ -146,6 +146,7 @@ void batch_transfer(const Batch *batch, const Mover *movers, Transfer *transfers
 typedef struct {
   Traffic traffic;
   Halves motion, impulse;
+  const char *ahead;
 } Work;
 
 /* A point's impulse becomes kept - mass * speed, but may not pull. */
@@ -214,24 +215,46 @@ static void repeat_for_blows(Batch *batch, float rate, bool relaxing, Work *work
   }
 }
 
+/* A large island's rows do not stay in cache. Each stage asks for a few lines of the next run, so that they arrive
+ * during the arithmetic. */
+static void fetch_ahead(Work *work, int lines)
+{
+#pragma GCC unroll 16
+  for (int i = 0; i < lines; i++, work->ahead += CACHE_LINE) __builtin_prefetch(work->ahead, 0, 2);
+}
+
 KERNEL void run_solve(Run run, float rate)
 {
+  enum { STAGE_LINES = (offsetof(Batch, sliding) / CACHE_LINE + 7) / 8 };
   Work work[RUN_BATCHES];
   Batch *batches = run.batches;
-  for (int k = 0; k < run.count; k++) gather(&batches[k], run.movers, offsetof(Mover, velocity), &work[k].traffic);
   for (int k = 0; k < run.count; k++) {
+    work[k].ahead = (const char *)&batches[k + RUN_BATCHES];
+    fetch_ahead(&work[k], STAGE_LINES);
+    gather(&batches[k], run.movers, offsetof(Mover, velocity), &work[k].traffic);
+    fetch_ahead(&work[k], STAGE_LINES);
+  }
+  for (int k = 0; k < run.count; k++) {
+    fetch_ahead(&work[k], STAGE_LINES);
     work[k].motion.pressing = pressing_part(&batches[k], relative_motion(&batches[k], &work[k].traffic));
     work[k].impulse.pressing = (WideVec){0};
   }
   for (int i = 0; i < run.point_count; i++)
     for (int k = 0; k < run.count; k++) {
       BatchPoint *point = &batches[k].points[i];
+      fetch_ahead(&work[k], STAGE_LINES / 2);
       solve_push(&batches[k], point, soft_aim(&batches[k], point, rate), &work[k]);
     }
   for (int k = 0; k < run.count; k++) repeat_for_blows(&batches[k], rate, false, &work[k]);
-  for (int k = 0; k < run.count; k++)
+  for (int k = 0; k < run.count; k++) {
+    fetch_ahead(&work[k], STAGE_LINES);
     strike(&batches[k], pressing_impulse(&batches[k], work[k].impulse.pressing), &work[k].traffic);
-  for (int k = 0; k < run.count; k++) scatter(&batches[k], &work[k].traffic, run.movers);
+  }
+  for (int k = 0; k < run.count; k++) {
+    fetch_ahead(&work[k], STAGE_LINES);
+    scatter(&batches[k], &work[k].traffic, run.movers);
+    fetch_ahead(&work[k], STAGE_LINES);
+  }
 }
 
 static void update_separations(Batch *batch, const Traffic *shifts)
@@ -251,25 +274,42 @@ static void begin_friction(const Batch *batch, Work *work)
 
 KERNEL void run_relax(Run run, float rate)
 {
+  enum { STAGE_LINES = 7 };
   Work work[RUN_BATCHES];
   Batch *batches = run.batches;
   for (int k = 0; k < run.count; k++) {
     Traffic shifts;
+    work[k].ahead = (const char *)&batches[k + RUN_BATCHES].lanes;
+    fetch_ahead(&work[k], STAGE_LINES);
     gather(&batches[k], run.movers, offsetof(Mover, shift), &shifts);
+    fetch_ahead(&work[k], STAGE_LINES);
     gather(&batches[k], run.movers, offsetof(Mover, velocity), &work[k].traffic);
+    fetch_ahead(&work[k], STAGE_LINES);
     update_separations(&batches[k], &shifts);
+    fetch_ahead(&work[k], STAGE_LINES);
     const Screw motion = relative_motion(&batches[k], &work[k].traffic);
     work[k].motion = (Halves){pressing_part(&batches[k], motion), sliding_part(&batches[k], motion)};
     work[k].impulse.pressing = work[k].impulse.sliding = (WideVec){0};
   }
   for (int i = 0; i < run.point_count; i++)
-    for (int k = 0; k < run.count; k++)
+    for (int k = 0; k < run.count; k++) {
+      fetch_ahead(&work[k], STAGE_LINES / 2);
       solve_push(&batches[k], &batches[k].points[i], rigid_aim(&batches[k].points[i], rate), &work[k]);
+    }
   for (int k = 0; k < run.count; k++) repeat_for_blows(&batches[k], rate, true, &work[k]);
   for (int k = 0; k < run.count; k++) begin_friction(&batches[k], &work[k]);
   for (int i = 0; i < run.point_count; i++)
-    for (int k = 0; k < run.count; k++) solve_grip(&batches[k], &batches[k].points[i], &batches[k].grips[i], &work[k]);
-  for (int k = 0; k < run.count; k++)
+    for (int k = 0; k < run.count; k++) {
+      fetch_ahead(&work[k], 5);
+      solve_grip(&batches[k], &batches[k].points[i], &batches[k].grips[i], &work[k]);
+    }
+  for (int k = 0; k < run.count; k++) {
+    fetch_ahead(&work[k], STAGE_LINES);
     strike(&batches[k], whole_impulse(&batches[k], work[k].impulse), &work[k].traffic);
-  for (int k = 0; k < run.count; k++) scatter(&batches[k], &work[k].traffic, run.movers);
+  }
+  for (int k = 0; k < run.count; k++) {
+    fetch_ahead(&work[k], STAGE_LINES);
+    scatter(&batches[k], &work[k].traffic, run.movers);
+    fetch_ahead(&work[k], STAGE_LINES);
+  }
 }

@@ -90,6 +90,7 @@ typedef struct {
   Wide skin;
   Halves borne; /* the sum of the sub-steps' impulses, in a lot that has transfers */
   const Link *links[LANES];
+  Contact *contacts[LANES];
 } Batch;
 
 /* The second tangent. */
@@ -115,10 +116,11 @@ typedef struct {
 /* batch_load.c */
 /* Sets what the kernel needs from the mover's inverse mass and inertia. */
 void mover_weigh(Mover *mover);
-/* Fills a batch that has its links, lanes and point_count. */
-void batch_load(Batch *batch, Loading loading);
+/* Fills a batch that has its links, contacts, lanes and point_count. This and the next prefetch the contacts of `next`.
+ */
+void batch_load(Batch *batch, const Batch *next, Loading loading);
 /* Leaves the last sub-step's impulses in the contacts. */
-void batch_store(const Batch *batch, double substep);
+void batch_store(const Batch *batch, const Batch *next, double substep);
 
 /* batch.c */
 /* Applies the impulses of the last sub-step again. */

@@ -141,12 +141,15 @@ static void weigh_point(const Batch *batch, WideMask used, BatchPoint *point, Ba
   point->mass = wide_ratio_if(used, one, wide_dot(push, wide_apply(&batch->pressing, push)));
 }
 
-KERNEL void batch_load(Batch *batch, Loading loading)
+KERNEL void batch_load(Batch *batch, const Batch *next, Loading loading)
 {
   Intake intake;
   WideQuad offsets[MANIFOLD_POINTS];
   batch->any_hit = false;
-  for (int lane = 0; lane < LANES; lane++) read_lane(batch, lane, loading, &intake);
+  for (int lane = 0; lane < LANES; lane++) {
+    if (lane < next->lanes) prefetch(next->contacts[lane], offsetof(Contact, margin));
+    read_lane(batch, lane, loading, &intake);
+  }
   for (int i = 0; i < batch->point_count; i++) offsets[i] = wide_from_quads(&intake.offsets[i]);
   const WideQuad normal = wide_from_quads(&intake.normal), link = wide_from_quads(&intake.link);
   const WideQuad arm_a = wide_from_quads(&intake.arms[0]), arm_b = wide_from_quads(&intake.arms[1]);
@@ -182,10 +185,12 @@ KERNEL void batch_load(Batch *batch, Loading loading)
 
 /* What is kept to start the next cycle with is a lasting load, so no more than the spring bears at a little beyond its
  * present depth. The impulse of a blow, applied again over a longer sub-step, would throw the bodies apart. */
-KERNEL void batch_store(const Batch *batch, double substep)
+KERNEL void batch_store(const Batch *batch, const Batch *next, double substep)
 {
   const Wide stiffness = batch->bias_rate * (1 - batch->impulse_scale) / batch->impulse_scale;
   Quads loads[MANIFOLD_POINTS];
+  for (int lane = 0; lane < next->lanes; lane++)
+    prefetch(&next->contacts[lane]->substep, sizeof(double) + sizeof(ContactLoad[MANIFOLD_POINTS]));
   for (int i = 0; i < batch->point_count; i++) {
     const BatchPoint *point = &batch->points[i];
     const Wide most = point->mass * stiffness * (batch->skin + wide_greater(-point->separation, wide(0)));
@@ -196,7 +201,7 @@ KERNEL void batch_store(const Batch *batch, double substep)
     wide_to_quads(grip, kept * point->push, &loads[i]);
   }
   for (int lane = 0; lane < batch->lanes; lane++) {
-    Contact *contact = batch->links[lane]->contact;
+    Contact *contact = batch->contacts[lane];
     contact->substep = substep;
     for (int i = 0; i < batch->point_count; i++) *(Quad *)&contact->loads[i] = loads[i].of[lane];
   }

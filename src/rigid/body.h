@@ -95,9 +95,10 @@ typedef struct {
   Glued *glued; /* or NULL */
   Motion motion;
   bool asleep;
-  bool moving;      /* in the cycle that is being solved */
-  bool due;         /* to be brought up to the solver's time */
-  bool bordering;   /* whether another chunk has an edge to it */
+  bool moving;    /* in the cycle that is being solved */
+  bool due;       /* to be brought up to the solver's time */
+  bool bordering; /* whether another chunk has an edge to it */
+  int64_t chunk;
   double thickness; /* what its tolerances are shares of; a sliver has that of a fair piece */
   double cycle;     /* the longest that its size allows */
   double mass, friction, restitution;
@@ -109,12 +110,12 @@ typedef struct {
   Vec3 velocity, spin;
 
   /* Derived from the above. */
-  Vec3 course, swirl;    /* the velocity and spin expected of the next cycle */
-  double speed;          /* along its course */
-  double wander;         /* bounds the speed at which its outline moves other than with `course` */
-  Bounds swept;          /* all that it may touch in the next cycle */
-  Bounds roomy;          /* the bounds for which its pairs were listed */
-  int64_t island, chunk; /* the names are the same if the island is whole */
+  Vec3 course, swirl; /* the velocity and spin expected of the next cycle */
+  double speed;       /* along its course */
+  double wander;      /* bounds the speed at which its outline moves other than with `course` */
+  Bounds swept;       /* all that it may touch in the next cycle */
+  Bounds roomy;       /* the bounds for which its pairs were listed */
+  int64_t island;     /* the same name as its chunk, if the island is whole */
 
   /* What it was made as. */
   int64_t id;

@@ -126,6 +126,16 @@ static bool move_as_one(const Body *a, const Body *b)
   return body_motion(a) != MOTION_DYNAMIC && body_motion(b) != MOTION_DYNAMIC && anchor_of(a) == anchor_of(b);
 }
 
+ALWAYS_INLINE void prefetch_pair(const Rigid *rigid, const Chunk *chunk, int32_t now)
+{
+  enum { AHEAD = 3 };
+  if (now + 2 * AHEAD >= chunk->pairs.count) return;
+  const Pair *pair = &rigid->pairs.items[chunk->pairs.items[now + AHEAD]];
+  prefetch(&rigid->pairs.items[chunk->pairs.items[now + 2 * AHEAD]], sizeof(Pair));
+  prefetch(&rigid->bodies.items[pair->edge.b], offsetof(Body, roomy));
+  if (pair->contact != NO_CONTACT) prefetch(&rigid->contacts.items[pair->contact], sizeof(Contact));
+}
+
 double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing)
 {
   double allowed = INFINITY;
@@ -133,9 +143,7 @@ double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing)
     Pair *pair = &rigid->pairs.items[chunk->pairs.items[i]];
     Body *a = &rigid->bodies.items[pair->edge.a], scratch;
     const Body *b = &rigid->bodies.items[pair->edge.b];
-    const int32_t ahead =
-        i + 4 < chunk->pairs.count ? rigid->pairs.items[chunk->pairs.items[i + 4]].contact : NO_CONTACT;
-    if (ahead != NO_CONTACT) contact_prefetch(&rigid->contacts.items[ahead], sizeof(Contact));
+    prefetch_pair(rigid, chunk, i);
     if (only_missing ? !a->moving || pair->contact != NO_CONTACT : a->asleep && !body_is_driven(b)) continue;
     if (only_missing) b = body_at(rigid, b, a->time, &scratch);
     if (!pair->jointed && !move_as_one(a, b) && body_may_meet(b, &a->swept))

@@ -1,6 +1,7 @@
 /* What lies between two bodies: contacts, joints and bonds. */
 #pragma once
 
+#include "core/simd.h"
 #include "geometry/parts.h"
 #include "rigid/body.h"
 
@@ -101,11 +102,12 @@ typedef struct {
 
 enum { CACHE_LINE = 64 };
 
-/* Contacts lie scattered in memory, so loops over them ask for the bytes that they need a few turns ahead. */
-static inline void contact_prefetch(const Contact *contact, size_t bytes)
+/* Contacts and bodies lie scattered in memory, so loops ask for the bytes that they need a few turns ahead. GCC would
+ * drop the call if it were not inlined, since it has no effect. */
+ALWAYS_INLINE void prefetch(const void *record, size_t bytes)
 {
-  for (size_t byte = 0; byte < bytes; byte += CACHE_LINE) __builtin_prefetch((const char *)contact + byte);
-  __builtin_prefetch((const char *)contact + bytes - 1);
+  for (size_t byte = 0; byte < bytes; byte += CACHE_LINE) __builtin_prefetch((const char *)record + byte);
+  __builtin_prefetch((const char *)record + bytes - 1);
 }
 
 /* The length against which a pair's overlaps and gaps count as small. */

@@ -10,15 +10,17 @@
 #define IDLE_NEED 0.1      /* the claim on a carrier's mass of a contact that may come, beside one that is there */
 #define LEAST_FACE 1e-3    /* and the least of a face, beside one as wide as the mean piece */
 
-/* Its mover has no mass yet. */
-static inline int32_t add_rider(Lot *lot, Rider rider, Vec3 lever)
+/* Adds a rider that is at rest and has no mass, and its mover. */
+static inline int32_t add_rider(Lot *lot, Body *body)
 {
-  rider.end = NO_END;
-  LIST_PUSH(lot->riders, rider);
-  LINES_RESERVE(lot->movers, lot->riders.count);
-  lot->movers.items[lot->movers.count++] =
-      (Mover){.velocity = rider.free.velocity, .spin = rider.free.spin, .lever = lever};
-  return (int32_t)lot->riders.count - 1;
+  if (lot->riders.count == lot->riders.capacity) {
+    LIST_RESERVE(lot->riders, lot->riders.count + 1);
+    LINES_RESERVE(lot->movers, lot->riders.capacity);
+  }
+  lot->movers.items[lot->movers.count++] = (Mover){0};
+  lot->riders.items[lot->riders.count] =
+      (Rider){.seat = NO_SEAT, .strides = NO_STRIDES, .end = NO_END, .body = body, .rotation = QUAT_IDENTITY};
+  return (int32_t)lot->riders.count++;
 }
 
 Lot *lot_open(Solver *solver)
@@ -29,7 +31,7 @@ Lot *lot_open(Solver *solver)
       lot->striking_ends.count = 0;
   lot->joints.count = lot->joint_transfers.count = lot->ends.count = lot->end_riders.count = 0;
   lot->has_transfers = false;
-  add_rider(lot, (Rider){.seat = NO_SEAT, .strides = NO_STRIDES, .rotation = QUAT_IDENTITY}, vec(0, 0, 0));
+  add_rider(lot, NULL);
   return lot;
 }
 
@@ -60,22 +62,23 @@ static int32_t add_free_rider(Solver *solver, Lot *lot, const Chunk *chunk, int3
 {
   Body *body = &solver->rigid->bodies.items[index];
   const Carrier carrier = body_carrier(body);
-  const Flight flight = carrier.flight;
   const double duration = solver->cycle.duration;
-  const Rider rider = {.body = body,
-                       .seat = seat_of(solver, chunk, (size_t)index),
-                       .strides = NO_STRIDES,
-                       .home = body->chunk == chunk->name,
-                       .whirls = vec_square(flight.spin) * duration * duration > WHIRL * WHIRL,
-                       .mass = carrier.mass,
-                       .inertia = carrier.inertia,
-                       .inverse_inertia = carrier.inverse_inertia,
-                       .centre = flight.centre,
-                       .rotation = flight.rotation,
-                       .pull = body_acceleration(solver->rigid, body),
-                       .free = {flight.velocity, flight.spin}};
-  const int32_t added = add_rider(lot, rider, vec_sub(body->centre, flight.centre));
-  if (rider.seat != NO_SEAT) LIST_PUSH(lot->shares, added);
+  const int32_t added = add_rider(lot, body);
+  Rider *rider = &lot->riders.items[added];
+  Mover *mover = &lot->movers.items[added];
+  rider->free.velocity = mover->velocity = carrier.flight.velocity;
+  rider->free.spin = mover->spin = carrier.flight.spin;
+  mover->lever = vec_sub(body->centre, carrier.flight.centre);
+  rider->centre = carrier.flight.centre;
+  rider->rotation = carrier.flight.rotation;
+  rider->mass = carrier.mass;
+  rider->inertia = carrier.inertia;
+  rider->inverse_inertia = carrier.inverse_inertia;
+  rider->home = body->chunk == chunk->name;
+  rider->whirls = vec_square(carrier.flight.spin) * duration * duration > WHIRL * WHIRL;
+  rider->pull = body_acceleration(solver->rigid, body);
+  rider->seat = seat_of(solver, chunk, (size_t)index);
+  if (rider->seat != NO_SEAT) LIST_PUSH(lot->shares, added);
   solver->rides.items[index] = (Ride){solver->stamp, added};
   return added;
 }
@@ -91,14 +94,12 @@ static int32_t add_driver(Solver *solver, Lot *lot, int32_t index, Vec3 partner_
       LIST_PUSH(solver->strides,
                 path_stride(solver->rigid, body, solver->cycle.start + i * solver->substep, solver->substep));
   }
-  return add_rider(lot,
-                   (Rider){.body = body,
-                           .seat = NO_SEAT,
-                           .strides = first,
-                           .inertia = &round,
-                           .inverse_inertia = &round,
-                           .drift = vec_sub(partner_velocity, solver->strides.items[first].velocity)},
-                   vec(0, 0, 0));
+  const int32_t added = add_rider(lot, body);
+  Rider *rider = &lot->riders.items[added];
+  rider->strides = first;
+  rider->inertia = rider->inverse_inertia = &round;
+  rider->drift = vec_sub(partner_velocity, solver->strides.items[first].velocity);
+  return added;
 }
 
 int32_t lot_rider(Solver *solver, Lot *lot, const Chunk *chunk, int32_t body, Vec3 partner_velocity)
@@ -200,7 +201,7 @@ static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *
   }
 }
 
-void lot_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
+KERNEL void lot_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
 {
   const Rigid *rigid = solver->rigid;
   const size_t first_link = lot->links.count, first_striking = lot->striking.count;
@@ -208,11 +209,13 @@ void lot_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
   solver->stamp++;
   for (int32_t i = 0; i < chunk->members.count; i++) {
     const Body *body = chunk_member(rigid, chunk, i);
+    if (i + 2 < chunk->members.count) prefetch(chunk_member(rigid, chunk, i + 2), offsetof(Body, course));
     if (body->moving && body_motion(body) == MOTION_DYNAMIC)
       add_free_rider(solver, lot, chunk, chunk->members.items[i]);
   }
   for (int32_t i = 0; i < chunk->pairs.count; i++) {
     const Pair *pair = &rigid->pairs.items[chunk->pairs.items[i]];
+    if (i + 8 < chunk->pairs.count) prefetch(&rigid->pairs.items[chunk->pairs.items[i + 8]], sizeof(Pair));
     if (pair->contact == NO_CONTACT || !rigid->bodies.items[pair->edge.a].moving) continue;
     add_links(solver, lot, chunk, pair);
     hammered = hammered || is_hammer(&rigid->bodies.items[pair->edge.a], &rigid->bodies.items[pair->edge.b]);

@@ -51,16 +51,19 @@ static void add_run(Schedule *schedule, const Link *links, const int32_t *first,
   while (first < end) {
     Batch *batch = &run.batches[run.count++];
     batch->point_count = run.point_count;
-    for (batch->lanes = 0; batch->lanes < LANES && first < end; first++) batch->links[batch->lanes++] = &links[*first];
+    for (batch->lanes = 0; batch->lanes < LANES && first < end; first++) {
+      batch->contacts[batch->lanes] = links[*first].contact;
+      batch->links[batch->lanes++] = &links[*first];
+    }
   }
   schedule->batches.count += (size_t)run.count;
   LIST_PUSH(schedule->runs, run);
 }
 
-static void prefetch_contacts(const Schedule *schedule, size_t batch, size_t bytes)
+/* The batch after that one, or else itself. */
+static const Batch *successor(const Schedule *schedule, size_t batch)
 {
-  for (int lane = 0; batch < schedule->batches.count && lane < schedule->batches.items[batch].lanes; lane++)
-    contact_prefetch(schedule->batches.items[batch].links[lane]->contact, bytes);
+  return &schedule->batches.items[batch + (batch + 1 < schedule->batches.count)];
 }
 
 void schedule_links(Schedule *schedule, const Link *links, size_t count, size_t mover_count, Loading loading)
@@ -68,24 +71,23 @@ void schedule_links(Schedule *schedule, const Link *links, size_t count, size_t 
   int32_t colour_count;
   const Buckets buckets = colour_links(links, count, mover_count, &colour_count);
   schedule->batches.count = schedule->runs.count = 0;
-  LINES_RESERVE(schedule->batches, count / LANES + (size_t)colour_count);
+  LINES_RESERVE(schedule->batches,
+                count / LANES + (size_t)colour_count + RUN_BATCHES); /* the last are only prefetched */
   for (const int32_t *start = buckets.starts; colour_count--; start += MANIFOLD_POINTS)
     for (int32_t first = *start, end = start[MANIFOLD_POINTS]; first < end; first += RUN_LINKS)
       add_run(schedule, links, buckets.order + first, buckets.order + PetscMin(end, first + RUN_LINKS), loading.movers);
   buckets_free(buckets);
   for (size_t i = 0; i < schedule->batches.count; i++) {
-    prefetch_contacts(schedule, i + 1, offsetof(Contact, margin));
-    batch_load(&schedule->batches.items[i], loading);
+
+    batch_load(&schedule->batches.items[i], successor(schedule, i), loading);
     batch_warm_start(&schedule->batches.items[i], loading.movers);
   }
 }
 
 void schedule_store(const Schedule *schedule, double substep)
 {
-  for (size_t i = 0; i < schedule->batches.count; i++) {
-    prefetch_contacts(schedule, i + 1, offsetof(Contact, normal));
-    batch_store(&schedule->batches.items[i], substep);
-  }
+  for (size_t i = 0; i < schedule->batches.count; i++)
+    batch_store(&schedule->batches.items[i], successor(schedule, i), substep);
 }
 
 void schedule_clear(Schedule *schedule)

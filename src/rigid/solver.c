@@ -276,8 +276,11 @@ PetscErrorCode solver_advance(Rigid *rigid, Cycle cycle)
   solver->strides.count = rigid->transfers.count = 0;
   while (solver->rides.count < rigid->bodies.count) LIST_PUSH(solver->rides, (Ride){0});
   if (rigid->forces) PetscCall(pull_bodies(rigid, cycle));
-  PetscCall(advance_whole_islands(solver));
-  if (cycle.any_split) PetscCall(advance_split_islands(solver));
+  const unsigned mode = wide_flush_subnormals();
+  PetscErrorCode code = advance_whole_islands(solver);
+  if (!code && cycle.any_split) code = advance_split_islands(solver);
+  wide_restore(mode);
+  PetscCall(code);
   free(solver->first_strides.slots);
   solver->first_strides = (Index){0};
   PetscFunctionReturn(0);
