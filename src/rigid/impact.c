@@ -8,7 +8,8 @@
 
 #define TOGETHER 1e-3 /* of the size: a gap that counts as none */
 
-/* Without restitution, an approach by less than this share of the size in a sub-step is left to the kernel. */
+/* In a crowd, an approach without restitution by less than this share of the size in a sub-step is left to the kernel.
+ */
 #define LEAST_STOP 0.01
 
 /* How well one impact is solved. */
@@ -18,8 +19,8 @@ typedef struct {
 } Care;
 
 /* The first sweeps carry the blow. Later ones are its echoes, which in a heap are many, and are left to the kernel once
- * there have been a few for each contact. Only a few bounces are solved to rounding: more of them make a crowd. */
-enum { MOST_SWEEPS = 64, CAREFUL_SWEEPS = 2, EXACT_BOUNCES = 16 };
+ * there have been a few for each contact. A crowd of contacts gets less care than a few. */
+enum { MOST_SWEEPS = 64, CAREFUL_SWEEPS = 2, CROWD = 32, EXACT_BOUNCES = 16 };
 enum { BOUNCES_A_CONTACT = 3, SPARE_BOUNCES = 256 };
 
 typedef struct {
@@ -112,10 +113,12 @@ static void bounce(Impact *impact, Care care)
   }
 }
 
-static bool strikes(const Link *link, double separation, double speed, double substep, double gravity)
+static bool strikes(const Striking *striking, const Link *link, double separation, double speed)
 {
+  const double substep = striking->substep, gravity = striking->gravity;
+  const double least = striking->count > CROWD ? LEAST_STOP : TOGETHER;
   if (speed <= 0 || speed * speed <= LEAST_BOUNCE * LEAST_BOUNCE * gravity * link->size) return false;
-  if (link->restitution == 0 && speed * substep <= LEAST_STOP * link->size) return false;
+  if (link->restitution == 0 && speed * substep <= least * link->size) return false;
   /* With room for gravity and the kernel's rounding: were they to close the gap, it would stop the bodies dead. */
   return separation <= substep * (1.0001 * speed + 2 * gravity * substep);
 }
@@ -161,7 +164,7 @@ static bool find_impact(const Striking *striking, const Link *links, int count, 
     for (int i = 0; i < contact->count; i++) {
       separations[k][i] = contact->points[i].separation + parting_at(&moved, &contact->points[i]);
       speeds[k][i] = -parting_at(&moving, &contact->points[i]);
-      if (strikes(&links[k], separations[k][i], speeds[k][i], striking->substep, striking->gravity))
+      if (strikes(striking, &links[k], separations[k][i], speeds[k][i]))
         soonest = lesser(soonest, greater(separations[k][i], 0) / speeds[k][i]);
     }
   }
@@ -200,10 +203,11 @@ static void transfer_impact(const Impact *impact, Transfer *transfers)
 }
 
 /* What a stop leaves undone, the kernel does; the error of a bounce stays. */
-static Care care_for(const Link *link, bool is_echo, size_t bounces)
+static Care care_for(const Striking *striking, const Link *link, int sweep, size_t bounces)
 {
-  if (is_echo) return (Care){link->restitution > 0 ? 3 : 1, 1e-3};
-  return link->restitution > 0 && bounces < EXACT_BOUNCES ? (Care){48, 1e-9} : (Care){8, 1e-3};
+  const bool is_crowded = striking->count > CROWD, is_stop = link->restitution == 0;
+  if (striking->echoes || sweep >= CAREFUL_SWEEPS) return (Care){is_crowded && is_stop ? 1 : 3, 1e-9};
+  return is_crowded && (is_stop || bounces >= EXACT_BOUNCES) ? (Care){8, 1e-3} : (Care){48, 1e-9};
 }
 
 void impacts_resolve(Striking striking)
@@ -219,7 +223,7 @@ void impacts_resolve(Striking striking)
       Mover *a = &striking.movers[link->a], *b = &striking.movers[link->b];
       if ((a->struck_in < sweep && b->struck_in < sweep) || a->closed || b->closed) continue;
       if (!find_impact(&striking, link, links_alike(&striking, link), &impact)) continue;
-      bounce(&impact, care_for(link, striking.echoes || sweep >= CAREFUL_SWEEPS, bounces));
+      bounce(&impact, care_for(&striking, link, sweep, bounces));
       transfer_impact(&impact, striking.transfers);
       bounces++;
       last_busy = sweep + 1;

@@ -32,7 +32,7 @@ static bool has_inside(const Body *body)
 
 /* Gives the pair's bodies in a tangle's order, and the sign that turns its normals into the tangle's; 0 if it can be in
  * none. */
-static double order_pair(const Rigid *rigid, const Pair *pair, const Body *ends[2])
+static int order_pair(const Rigid *rigid, const Pair *pair, const Body *ends[2])
 {
   const Body *a = &rigid->bodies.items[pair->edge.a], *b = &rigid->bodies.items[pair->edge.b];
   if (pair->contact == NO_CONTACT || !(a->glued || b->glued) || !has_inside(b)) return 0;
@@ -65,9 +65,9 @@ static PetscErrorCode list_tangles(const Rigid *rigid, Tangles *all)
   PetscFunctionBeginUser;
   for (const Pair *pair = rigid->pairs.items; pair < rigid->pairs.items + rigid->pairs.count; pair++) {
     const Body *ends[2];
-    const double sign = order_pair(rigid, pair, ends);
-    if (sign == 0) continue;
-    const Contact *contact = &rigid->contacts.items[pair->contact];
+const int sign = order_pair(rigid, pair, ends);
+ if (!sign) continue;
+ const Contact *contact = &rigid->contacts.items[pair->contact];
     const double depth =
         -pair->separation / pair_size(&rigid->bodies.items[pair->edge.a], &rigid->bodies.items[pair->edge.b]);
     if (rigid->time == 0 ? depth < DEEP : !contact->tangled) continue;
@@ -109,8 +109,8 @@ static void open_ways(Rigid *rigid, const Tangles *tangles)
 {
   for (Pair *pair = rigid->pairs.items; pair < rigid->pairs.items + rigid->pairs.count && tangles->count; pair++) {
     const Body *ends[2];
-    const double sign = order_pair(rigid, pair, ends);
-    if (sign == 0) continue;
+    const int sign = order_pair(rigid, pair, ends);
+ if (!sign) continue;
     const Tangle key = {.ids = {body_carrier(ends[0]).id, body_carrier(ends[1]).id}};
     const Tangle *tangle = bsearch(&key, tangles->items, tangles->count, sizeof key, by_carriers);
     if (!tangle) continue;
