@@ -65,9 +65,9 @@ static PetscErrorCode list_tangles(const Rigid *rigid, Tangles *all)
   PetscFunctionBeginUser;
   for (const Pair *pair = rigid->pairs.items; pair < rigid->pairs.items + rigid->pairs.count; pair++) {
     const Body *ends[2];
-const int sign = order_pair(rigid, pair, ends);
- if (!sign) continue;
- const Contact *contact = &rigid->contacts.items[pair->contact];
+    const int sign = order_pair(rigid, pair, ends);
+    if (!sign) continue;
+    const Contact *contact = &rigid->contacts.items[pair->contact];
     const double depth =
         -pair->separation / pair_size(&rigid->bodies.items[pair->edge.a], &rigid->bodies.items[pair->edge.b]);
     if (rigid->time == 0 ? depth < DEEP : !contact->tangled) continue;
@@ -110,7 +110,7 @@ static void open_ways(Rigid *rigid, const Tangles *tangles)
   for (Pair *pair = rigid->pairs.items; pair < rigid->pairs.items + rigid->pairs.count && tangles->count; pair++) {
     const Body *ends[2];
     const int sign = order_pair(rigid, pair, ends);
- if (!sign) continue;
+    if (!sign) continue;
     const Tangle key = {.ids = {body_carrier(ends[0]).id, body_carrier(ends[1]).id}};
     const Tangle *tangle = bsearch(&key, tangles->items, tangles->count, sizeof key, by_carriers);
     if (!tangle) continue;

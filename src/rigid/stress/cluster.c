@@ -10,11 +10,11 @@
  * to how far the most loaded bond is from just breaking, so a building at ease is seen to be so in one step. */
 #define TOLERANCE 1e-2
 #define LEAST_MARGIN 0.1
-#define MOST_MARGIN 2
-#define ENERGY_TOLERANCE                                                                                               \
-  1e-5                     /* the step must also be small beside the solution, so that loads are fit to be shown,      \
-                            */
-#define NEGLIGIBLE 1e-7    /* unless its change is below this share of the strength */
+#define MOST_MARGIN 20
+/* Unless a bond is about to break, the loads will be shown. The step's energy must then also be a small share of the
+ * solution's, or its change a negligible one of the strength. */
+#define ENERGY_TOLERANCE 1e-5
+#define NEGLIGIBLE 1e-7
 #define LEAST_MOMENT 1e-10 /* of the area squared: a bond that is a mere line must still resist turning */
 #define MOST_STEPS 1000
 
@@ -90,7 +90,10 @@ static PetscErrorCode make_structure(Cluster *cluster, uint64_t signature)
   structure->network = network_of(cluster, structure->origin);
   for (size_t i = 0; i < cluster->seam_count; i++) anchored |= cluster->seams[i]->ends[1].rank == NO_NODE;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &anchored, 1, MPI_INT, MPI_MAX, cluster->comm));
-  if (has_first && !anchored) structure->network.ground[0] = network_diagonal(&structure->network, 0);
+  if (has_first && !anchored) {
+    const Lamina tie = network_diagonal(&structure->network, 0);
+    network_anchor(&structure->network, 0, &tie);
+  }
   structure->solved = NEW(Burden, cluster->member_count);
   structure->displacements = NEW(Wrench, (size_t)structure->network.width);
   PetscFunctionReturn(multigrid_new(&structure->network, &structure->multigrid));
@@ -169,20 +172,31 @@ static PetscErrorCode measure_change(const Cluster *cluster, Descent descent, do
 }
 
 /* Collective. */
-static PetscErrorCode is_small(const Cluster *cluster, const Wrench *loads, Descent descent, bool *small)
+static PetscErrorCode find_peak(const Cluster *cluster, double *peak)
+{
+  PetscFunctionBeginUser;
+  *peak = 0;
+  for (size_t i = 0; i < cluster->seam_count; i++)
+    *peak = greater(cluster_bond_load(cluster, cluster->seams[i]).usage, *peak);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, peak, 1, MPI_DOUBLE, MPI_MAX, cluster->comm));
+  PetscFunctionReturn(0);
+}
+
+/* Collective. `peak` starts as NAN, and is found once the steps are small enough to change it little. */
+static PetscErrorCode is_small(const Cluster *cluster, const Wrench *loads, Descent descent, double *peak, bool *small)
 {
   const Structure *structure = cluster->structure;
-  double change = 0, energy = 0, peak = 0;
+  double change = 0, energy = 0;
   PetscFunctionBeginUser;
   PetscCall(measure_change(cluster, descent, &change));
   *small = change <= NEGLIGIBLE;
   if (*small || change > TOLERANCE * MOST_MARGIN) PetscFunctionReturn(0);
+  if (change > TOLERANCE * (fabs(*peak - 1) + LEAST_MARGIN)) PetscFunctionReturn(0);
+  PetscCall(find_peak(cluster, peak));
+  *small = change <= TOLERANCE * greater(fabs(*peak - 1), LEAST_MARGIN);
+  if (!*small || *peak > 1 + LEAST_MARGIN) PetscFunctionReturn(0);
   PetscCall(network_dot(&structure->network, structure->displacements, loads, &energy));
-  if (descent.energy > ENERGY_TOLERANCE * energy) PetscFunctionReturn(0);
-  for (size_t i = 0; i < cluster->seam_count; i++)
-    peak = greater(cluster_bond_load(cluster, cluster->seams[i]).usage, peak);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &peak, 1, MPI_DOUBLE, MPI_MAX, cluster->comm));
-  *small = change <= TOLERANCE * clamp(fabs(peak - 1), LEAST_MARGIN, MOST_MARGIN);
+  *small = descent.energy <= ENERGY_TOLERANCE * energy;
   PetscFunctionReturn(0);
 }
 
@@ -209,6 +223,7 @@ static PetscErrorCode iterate(const Cluster *cluster, const Wrench *loads, bool 
 {
   Structure *structure = cluster->structure;
   const bool direct = multigrid_is_direct(structure->multigrid);
+  double peak = NAN;
   PetscFunctionBeginUser;
   PetscCall(start(structure, loads, kept));
   for (int step = 0; step < MOST_STEPS; step++) {
@@ -216,13 +231,13 @@ static PetscErrorCode iterate(const Cluster *cluster, const Wrench *loads, bool 
     bool small = false;
     PetscCall(multigrid_descend(structure->multigrid, &descent));
     tally->steps = PetscMax(tally->steps, step + 1);
-    if (!direct) PetscCall(is_small(cluster, loads, descent, &small));
-    if (small) PetscFunctionReturn(0);
+    if (!direct) PetscCall(is_small(cluster, loads, descent, &peak, &small));
+    if (small && *kept) PetscFunctionReturn(0);
     *kept = false;
     for (int32_t node = 0; node < structure->network.width; node++)
       structure->displacements[node] =
           wrench_add_scaled(structure->displacements[node], descent.length, descent.direction[node]);
-    if (direct) PetscFunctionReturn(0);
+    if (direct || small) PetscFunctionReturn(0);
   }
   tally->failed = true;
   PetscFunctionReturn(0);

@@ -89,7 +89,7 @@ Network network_new(MPI_Comm comm, int rank, const NodeName *names, int32_t coun
                      count,
                      .starts = NEW(int32_t, (size_t)count + 1),
                      .targets = NEW(int32_t, edge_count),
-                     .edges = NEW(Lamina, edge_count),
+                     .edges = memory_resize(NULL, edge_count, sizeof(Lamina)),
                      .ground = NEW(Lamina, (size_t)count)};
   find_partners(&network, names, edges, edge_count);
   int32_t *nodes = NEW(int32_t, edge_count), used = 0;
@@ -104,7 +104,7 @@ Network network_new(MPI_Comm comm, int rank, const NodeName *names, int32_t coun
     for (int32_t i = 0; i < degree; i++) {
       const HalfEdge *edge = &edges[order[i]];
       if (edge->to.rank == NO_NODE) {
-        lamina_add(&network.ground[node], &edge->lamina);
+        network_anchor(&network, node, &edge->lamina);
       } else if (i && edge->to.id == edges[order[i - 1]].to.id) {
         lamina_add(&network.edges[used - 1], &edge->lamina);
       } else {
@@ -126,6 +126,7 @@ void network_free(Network *network)
   free(network->targets);
   free(network->edges);
   free(network->ground);
+  free(network->grounded.items);
   free(network->partners.items);
   free(network->sent.items);
 }
@@ -159,18 +160,53 @@ PetscErrorCode network_share(const Network *network, void *items, size_t size)
   PetscFunctionReturn(0);
 }
 
-__attribute__((flatten)) PetscErrorCode network_load(const Network *network, Wrench *displacements, Wrench *loads)
+/* A vector in the last three lanes. The first holds whatever came before it in memory. */
+typedef double Quad __attribute__((vector_size(4 * sizeof(double))));
+
+#define QUAD_BEFORE(quad, base, offset) memcpy(&(quad), (const char *)(base) + (offset) - sizeof(double), sizeof(Quad))
+#define YZX(v) ((Quad){(v)[0], (v)[2], (v)[3], (v)[1]})
+
+/* The sum of lamina_load over a node's edges, in SIMD lanes; it is half of a solve. */
+static inline Wrench edge_loads(const Network *network, const Wrench *displacements, int32_t node)
+{
+  const double *own = displacements[node].at;
+  const Quad own_shift = {0, own[0], own[1], own[2]}, own_turn = {0, own[3], own[4], own[5]};
+  Quad forces = {0}, couples = {0}, moments_zxy = {0};
+  for (int32_t e = network->starts[node]; e < network->starts[node + 1]; e++) {
+    const Lamina *lamina = &network->edges[e];
+    const Wrench *other = &displacements[network->targets[e]];
+    Quad shift, turn, centroid, columns[3];
+    memcpy(&shift, other, sizeof shift);
+    QUAD_BEFORE(turn, other, offsetof(Wrench, angular));
+    QUAD_BEFORE(centroid, lamina, offsetof(Lamina, centroid));
+    for (size_t axis = 0; axis < 3; axis++)
+      QUAD_BEFORE(columns[axis], lamina, offsetof(Lamina, turning) + axis * sizeof(Vec3));
+    shift = own_shift - (Quad){shift[3], shift[0], shift[1], shift[2]};
+    turn = own_turn - turn;
+    const Quad swing_zxy = turn * YZX(centroid) - YZX(turn) * centroid;
+    const Quad force = lamina->area * (shift + YZX(swing_zxy));
+    forces += force;
+    couples += turn[1] * columns[0] + turn[2] * columns[1] + turn[3] * columns[2];
+    moments_zxy += centroid * YZX(force) - YZX(centroid) * force;
+  }
+  couples += YZX(moments_zxy);
+  return wrench(vec(forces[1], forces[2], forces[3]), vec(couples[1], couples[2], couples[3]));
+}
+
+PetscErrorCode network_load(const Network *network, Wrench *displacements, Wrench *loads)
 {
   PetscFunctionBeginUser;
   PetscCall(network_share(network, displacements, sizeof(Wrench)));
-  for (int32_t node = 0; node < network->count; node++) {
-    const Wrench own = displacements[node];
-    Wrench sum = network->ground[node].area > 0 ? lamina_load(&network->ground[node], own) : (Wrench){0};
-    for (int32_t e = network->starts[node]; e < network->starts[node + 1]; e++)
-      sum = wrench_add(sum, lamina_load(&network->edges[e], wrench_sub(own, displacements[network->targets[e]])));
-    loads[node] = sum;
-  }
+  for (int32_t node = 0; node < network->count; node++) loads[node] = edge_loads(network, displacements, node);
+  for (const int32_t *node = network->grounded.items; node < network->grounded.items + network->grounded.count; node++)
+    loads[*node] = wrench_add(loads[*node], lamina_load(&network->ground[*node], displacements[*node]));
   PetscFunctionReturn(0);
+}
+
+void network_anchor(Network *network, int32_t node, const Lamina *lamina)
+{
+  if (network->ground[node].area == 0) LIST_PUSH(network->grounded, node);
+  lamina_add(&network->ground[node], lamina);
 }
 
 PetscErrorCode network_dot(const Network *network, const Wrench *a, const Wrench *b, double *product)

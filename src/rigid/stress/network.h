@@ -37,6 +37,7 @@ typedef struct {
   NodeName *names;
   int32_t *starts, *targets; /* node i's edges are those from starts[i] up to starts[i + 1] */
   Lamina *edges, *ground;
+  LIST(int32_t) grounded; /* the nodes whose `ground` has an area */
   LIST(Partner) partners;
   LIST(int32_t) sent;
 } Network;
@@ -45,6 +46,8 @@ typedef struct {
 Network network_new(MPI_Comm comm, int rank, const NodeName *names, int32_t count, const HalfEdge *edges,
                     size_t edge_count);
 void network_free(Network *network);
+/* Adds a tie to the ground. */
+void network_anchor(Network *network, int32_t node, const Lamina *lamina);
 /* The index of one of this rank's nodes or ghosts, or NO_NODE for the ground. */
 int32_t network_find(const Network *network, NodeName name);
 /* All that holds a node while the others stay put. */
