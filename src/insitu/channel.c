@@ -90,7 +90,8 @@ static void describe_grid(const ViewGrid *grid, Text *json)
 
 void channel_describe(const View *view, Text *json)
 {
-  static const char *const kinds[] = {[VIEW_GRID] = "grid", [VIEW_POINTS] = "points", [VIEW_MESH] = "mesh"};
+  static const char *const kinds[] = {
+      [VIEW_GRID] = "grid", [VIEW_POINTS] = "points", [VIEW_MESH] = "mesh", [VIEW_LINES] = "lines"};
   static const char *const types[] = {[VALUE_FLOAT64] = "float64",
                                       [VALUE_FLOAT32] = "float32",
                                       [VALUE_INT64] = "int64",

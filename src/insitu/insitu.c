@@ -11,7 +11,7 @@
 #include "io/folder.h"
 #include "io/rows.h"
 
-static const char *const channel_names[] = {"grid", "particles", "bodies"};
+static const char *const channel_names[] = {"grid", "particles", "bodies", "bonds", "joints"};
 enum { CHANNELS = LENGTH(channel_names) };
 
 struct Insitu {
@@ -148,10 +148,10 @@ PetscErrorCode insitu_start(Insitu *insitu)
 {
   MPI_Comm comm = insitu->world->comm;
   if (error_agree(comm, python_load())) return refuse_section(insitu);
-  /* Starting is collective, so first make sure that every rank has the modules for it. */
-  Text nothing = {0}, run = {0};
-  text_add(&nothing, "{");
-  if (call_driver(insitu, "check_modules", &nothing, ERROR_INPUT)) return refuse_section(insitu);
+  /* Starting is collective, so first make sure that every rank has what it takes. */
+  Text plan = {0}, run = {0};
+  describe_run(insitu, &plan);
+  if (call_driver(insitu, "prepare", &plan, ERROR_INPUT)) return refuse_section(insitu);
   describe_run(insitu, &run);
   if (call_driver(insitu, "start", &run, ERROR_INPUT)) return refuse_section(insitu);
   return 0;

@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass
 
 import numpy as np
+import yaml
 from conftest import Result
 
 
@@ -43,3 +44,12 @@ class Study(Result):
 def run_study(pumice, command, deck, *words, out="study", **options):
     text = pumice.call(command, pumice.write("deck.yaml", deck).name, *words, "--out", out, **options)
     return Study(text, pumice.folder / out, "sweep.csv" if command == "sweep" else "convergence.csv")
+
+
+def run_together(pumice, decks, **options):
+    """Runs named decks as one sweep, so that ParaView starts only once. A deck is YAML text, then sections that replace
+    its own. Each result has the text of the whole sweep."""
+    cases = {name: yaml.safe_load(text) | sections for name, (text, sections) in decks.items()}
+    pumice.write("cases.yaml", json.dumps(cases, ensure_ascii=False))
+    study = run_study(pumice, "sweep", "time: {steps: 1, dt: 1}", "--cases", "cases.yaml", **options)
+    return {name: Result(study.text, member.folder) for name, member in zip(study.words("case"), study.members)}

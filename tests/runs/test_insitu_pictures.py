@@ -1,10 +1,13 @@
 """Catalyst with a display: the built-in picture, and a script from ParaView's own exporter."""
 
+import json
 import shutil
 
 import numpy as np
 import pytest
+import yaml
 from conftest import needs_paraview
+from studies import run_together
 
 pytestmark = [needs_paraview, pytest.mark.skipif(not shutil.which("xvfb-run"), reason="no xvfb-run")]
 
@@ -74,29 +77,58 @@ def height(mask):
     return np.nonzero(mask)[0].mean()
 
 
-def test_the_picture_shows_smoke_and_bodies_without_seams(pumice):
-    one, three = (pictures(pumice.run(SCENE, ranks=ranks, display=True)) for ranks in (1, 3))
+FADING = {
+    "domain": {"upper": [1, 1, 1], "cells": [12, 12, 12]},
+    "gas": {**yaml.safe_load(SCENE)["gas"], "diffusivity": {"smoke": 0.3}},
+    "checkpoint": {},
+}
+
+
+@pytest.fixture(scope="module")
+def alone(module_pumice):
+    decks = {"scene": (SCENE, {}), "straight": (SCENE, FADING)}
+    decks["first"] = (SCENE, {**FADING, "time": {"steps": 1, "dt": 0.1}})
+    return run_together(module_pumice, decks, out="alone", display=True, timeout=300)
+
+
+@pytest.fixture(scope="module")
+def shared(module_pumice):
+    bodies = {**yaml.safe_load(SCENE)["bodies"], "ground": {"shape": {"plane": [0, 0, 1]}}}
+    flat = {"domain": {"upper": [1, 1], "cells": [40, 40]}, "gas": {"initial": {"smoke": "(y < 0.5)*(x < 0.75)"}}}
+    decks = {
+        "scene": (SCENE, {}),
+        "bodies": (SCENE, {"gas": None, "domain": None, "bodies": bodies}),
+        "flat": (SCENE, {**flat, "bodies": None}),
+    }
+    if shutil.which("pvpython"):
+        earlier = module_pumice.run(SCENE, "insitu=null", "output={every: 1}", "time.steps=1", "gas.initial.smoke=x")
+        module_pumice.execute("pvpython", module_pumice.write("export.py", EXPORT), earlier.folder, display=True)
+        live = {"insitu": {"every": 0.2, "script": "exported.py"}, "output": {"every": 0.2, "precision": "double"}}
+        decks["exported"] = (SCENE, live)
+    return run_together(module_pumice, decks, out="shared", ranks=3, display=True, timeout=300)
+
+
+def test_the_picture_shows_smoke_and_bodies_without_seams(alone, shared):
+    one, three = pictures(alone["scene"]), pictures(shared["scene"])
     assert [picture.shape for picture in three] == [(240, 320, 3)] * 2
     assert is_smoke(three[0]).sum() > 1000 and is_red(three[0]).sum() > 500
     assert height(is_red(three[1])) < height(is_red(three[0])) - 15
-    for alone, shared in zip(one, three):
-        gap = np.abs(alone - shared).max(axis=2)
+    for whole, joined in zip(one, three):
+        gap = np.abs(whole - joined).max(axis=2)
         # ParaView smooths a body's outline before it draws the smoke on one rank, and afterwards on several.
-        shifted = [np.roll(is_red(alone), (i, j), (0, 1)) for i in range(-3, 4) for j in range(-3, 4)]
+        shifted = [np.roll(is_red(whole), (i, j), (0, 1)) for i in range(-3, 4) for j in range(-3, 4)]
         outline = np.any(shifted, axis=0) & ~np.all(shifted, axis=0)
         assert gap[~outline].max() <= 8
 
 
-def test_the_picture_shows_bodies_alone(pumice):
-    ground = "bodies.ground={shape: {plane: [0, 0, 1]}}"
-    before, after = pictures(pumice.run(SCENE, "gas=null", "domain=null", ground, ranks=2, display=True))
+def test_the_picture_shows_bodies_alone(shared):
+    before, after = pictures(shared["bodies"])
     assert is_red(before).sum() > 500
     assert height(is_red(after)) < height(is_red(before)) - 15
 
 
-def test_the_picture_in_2d_is_a_map_of_the_domain(pumice):
-    flat = ["domain={upper: [1, 1], cells: [40, 40]}", "gas.initial.smoke=(y < 0.5)*(x < 0.75)", "bodies=null"]
-    picture = pictures(pumice.run(SCENE, *flat, ranks=3, display=True))[0]
+def test_the_picture_in_2d_is_a_map_of_the_domain(shared):
+    picture = pictures(shared["flat"])[0]
     white = is_smoke(picture[:, :262])  # left of the colour bar
     wide, high = white.sum(axis=1).max(), white.sum(axis=0).max()
     assert wide / high == pytest.approx(1.5, rel=0.03) and white.sum() > 0.98 * wide * high
@@ -104,18 +136,16 @@ def test_the_picture_in_2d_is_a_map_of_the_domain(pumice):
 
 
 @pytest.mark.skipif(not shutil.which("pvpython"), reason="no pvpython")
-def test_an_exported_script_runs_on_the_live_data(pumice):
+def test_an_exported_script_runs_on_the_live_data(shared):
     from vtkmodules.util.numpy_support import vtk_to_numpy
     from vtkmodules.vtkIOXML import vtkXMLPImageDataReader, vtkXMLPPolyDataReader
 
-    earlier = pumice.run(SCENE, "insitu=null", "output={every: 1}", "time.steps=1", "gas.initial.smoke=x")
-    pumice.execute("pvpython", pumice.write("export.py", EXPORT), earlier.folder, display=True)
-    live = ["insitu={every: 0.2, script: exported.py}", "output={every: 0.2, precision: double}"]
-    result = pumice.run(SCENE, *live, ranks=2, display=True)
+    result = shared["exported"]
     assert "warning: insitu" not in result.text
     extracts = result.folder / "insitu"
 
     contour = read(vtkXMLPPolyDataReader(), extracts / "contour_0.pvtp")
+    contour.RemoveGhostCells()  # as ParaView does when it draws
     radii = np.linalg.norm(vtk_to_numpy(contour.GetPoints().GetData()) - [0.5, 0.5, 0.55], axis=1)
     assert radii == pytest.approx(0.2, abs=0.01)
     grid = read(vtkXMLPImageDataReader(), extracts / "grid_2.pvti")
@@ -125,10 +155,9 @@ def test_an_exported_script_runs_on_the_live_data(pumice):
     assert height(is_red(after)) < height(is_red(before)) - 10
 
 
-def test_pictures_go_on_after_a_restart(pumice):
+def test_pictures_go_on_after_a_restart(alone, pumice):
     """The smoke fades, and its colours still go by the densest that it has been."""
-    words = ("gas.diffusivity.smoke=0.3", "checkpoint={}", "domain.cells=[12,12,12]", "--restart")
-    straight = pictures(pumice.run(SCENE, *words, display=True))
-    first = pumice.run(SCENE, *words, "time.steps=1", display=True)
-    resumed = pictures(pumice.run(SCENE, *words, out=first.folder, display=True))
+    words = (f"{name}={json.dumps(section)}" for name, section in FADING.items())
+    straight = pictures(alone["straight"])
+    resumed = pictures(pumice.run(SCENE, *words, "--restart", out=alone["first"].folder, display=True))
     assert len(resumed) == len(straight) == 2 and np.abs(resumed[1] - straight[1]).mean() < 0.1

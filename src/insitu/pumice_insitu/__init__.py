@@ -81,7 +81,7 @@ def call_number() -> int:
 
 
 def channels() -> list[str]:
-    """The channels of this run: some of "grid", "particles" and "bodies"."""
+    """The channels of this run: some of "grid", "particles", "bodies", "bonds" and "joints"."""
     return list(_context().channels)
 
 

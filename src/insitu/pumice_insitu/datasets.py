@@ -9,6 +9,7 @@ import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import (
+    VTK_LINE,
     VTK_TRIANGLE,
     VTK_VERTEX,
     vtkCellArray,
@@ -18,6 +19,8 @@ from vtkmodules.vtkCommonDataModel import (
 )
 
 Description = dict[str, Any]
+
+CELLS = {"points": (VTK_VERTEX, 1), "lines": (VTK_LINE, 2), "mesh": (VTK_TRIANGLE, 3)}  # and their corners
 
 
 class Channel:
@@ -64,8 +67,10 @@ class Channel:
         return image
 
     def _unstructured(self, description: Description) -> Any:
-        """As in the frames: a vertex for each particle, or triangles."""
+        """As in the frames: a vertex for each particle, a line for each two points, or triangles."""
         grid, cells, count = vtkUnstructuredGrid(), vtkCellArray(), description["points"]
+        cell_type, corners = CELLS[description["kind"]]
+        cell_count = description["triangles"] if cell_type == VTK_TRIANGLE else count // corners
         grid.SetPoints(vtkPoints())
         for entry in description["arrays"]:
             if entry["name"] == "position":
@@ -73,11 +78,10 @@ class Channel:
             elif entry["on_points"]:
                 grid.GetPointData().AddArray(self._array(entry, count))
             else:
-                grid.GetCellData().AddArray(self._array(entry, description["triangles"]))
-        if description["kind"] == "mesh":
-            cells.SetData(3, self._borrow(description["corners"], "int32", 3 * description["triangles"]))
-            grid.SetCells(VTK_TRIANGLE, cells)
+                grid.GetCellData().AddArray(self._array(entry, cell_count))
+        if cell_type == VTK_TRIANGLE:
+            cells.SetData(corners, self._borrow(description["corners"], "int32", corners * cell_count))
         else:
-            cells.SetData(1, numpy_to_vtk(np.arange(count, dtype=np.int64), deep=True))
-            grid.SetCells(VTK_VERTEX, cells)
+            cells.SetData(corners, numpy_to_vtk(np.arange(count, dtype=np.int64), deep=True))
+        grid.SetCells(cell_type, cells)
         return grid

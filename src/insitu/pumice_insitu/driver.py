@@ -1,4 +1,4 @@
-"""Drives ParaView's vtkCPProcessor for insitu.c, which calls check, check_modules, start, run and finish.
+"""Drives ParaView's vtkCPProcessor for insitu.c, which calls check, prepare, start, run and finish.
 
 Each takes a JSON object and returns warnings, one a line; `run` adds the script's memory after an equals sign. An
 exception's text is the message for the user.
@@ -31,35 +31,50 @@ if TYPE_CHECKING:
 
 PICTURE = Path(__file__).with_name("picture.py")
 # A script exported from the GUI names a channel after the file that was open.
-CHANNEL_NAME = re.compile(r"(grid|particles|bodies|input)(\.xmf|\.hdf\.series|_\d*(\.hdf)?\*)?")
+CHANNEL_NAME = re.compile(r"(grid|particles|bodies|bonds|joints|input)(\.xmf|\.hdf\.series|_\d*(\.hdf)?\*)?")
 # ParaView gives a new producer its data twice, and complains of that. Default options serve well.
 HARMLESS = re.compile("New time step is not after last time step|missing Catalyst 'options'")
 
 sessions: dict[int, Session] = {}
 
 
-def check_modules(_request: str) -> str:
-    for module in ("paraview.catalyst.bridge", "mpi4py", "vtkmodules.vtkParallelMPI4Py"):
-        try:
-            importlib.import_module(module)
-        except ImportError as error:
-            raise UsageError(f"{sys.executable} cannot load {module} ({error}); install it again") from None
-    return ""
-
-
-def check(request: str) -> str:
-    """What `start` would refuse, without starting ParaView. The run may be on a host with a display, so that warns."""
-    fields = json.loads(request)
+def read_script(fields: dict[str, Any]) -> Script:
+    """Refuses a script that is not Python, or parameters that the built-in picture does not know."""
     script = Script(Path(fields["script"] or PICTURE))
-    script.require_imports()
     if script.path == PICTURE:
         with replaced(pumice_insitu, "active", pumice_insitu.Context(None, [], fields["parameters"], {})):
             read_settings()
+    return script
+
+
+def check(request: str) -> str:
+    """What `prepare` would refuse, without ParaView. The run may be on a host with a display, so that warns."""
+    script = read_script(json.loads(request))
+    script.require_imports()
     if (script.path == PICTURE or script.surely_draws) and not os.environ.get("DISPLAY"):
         try:
             display.require("the run")
         except UsageError as error:
             return str(error)
+    return ""
+
+
+def prepare(request: str) -> str:
+    """All that a rank can find wrong by itself. ParaView takes seconds to load, so it comes last."""
+    fields = json.loads(request)
+    script = read_script(fields)
+    if script.path == PICTURE:
+        if not fields["channels"]:
+            raise UsageError("the built-in picture has nothing to show; add gas or bodies")
+        display.require("the built-in picture")
+    elif script.surely_draws:
+        display.require(f"the script {script.path}")
+    sys.setdlopenflags(os.RTLD_LAZY)  # few of its symbols are ever used
+    for module in ("paraview.catalyst.bridge", "mpi4py", "vtkmodules.vtkParallelMPI4Py"):
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            raise UsageError(f"{sys.executable} cannot load {module} ({error}); install it again") from None
     return ""
 
 
@@ -140,7 +155,6 @@ class Session:
 
         with self._agreement():
             self.script = Script(Path(fields["script"] or PICTURE))
-            self._check_script()
         self.processor = start_paraview(comm)
 
     def run(self, call: int, step: int, time: float) -> str:
@@ -189,15 +203,6 @@ class Session:
         if not self.producers and not self.script.bypasses_producers:
             warnings.append(f"the script used no channel; {self._channel_advice()}")
         return "\n".join(warnings)
-
-    def _check_script(self) -> None:
-        if self.script.path == PICTURE:
-            read_settings()
-            if not self.context.channels:
-                raise UsageError("the built-in picture has nothing to show; add gas or bodies")
-            display.require("the built-in picture")
-        elif self.script.surely_draws:
-            display.require(f"the script {self.script.path}")
 
     def _load_script(self) -> None:
         from paraview.modules.vtkPVPythonCatalyst import vtkCPPythonScriptV2Pipeline

@@ -35,7 +35,7 @@ class Picture:
     def __init__(self) -> None:
         self.comm = pumice_insitu.communicator()
         self.settings = read_settings()
-        wanted = [name for name in pumice_insitu.channels() if name != "particles"]
+        wanted = [name for name in pumice_insitu.channels() if name in ("grid", "bodies")]
         self.channels = {name: simple.TrivialProducer(registrationName=name) for name in wanted}
         self.layers: dict[str, tuple[Any, Any]] = {}  # a producer of our own, and its display
         memory = pumice_insitu.memory()
