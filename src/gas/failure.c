@@ -12,7 +12,7 @@ static PetscErrorCode check_particles(const Gas *gas)
       const Real value = *carried_at(gas->flip, carried, n);
       if (fabs(value) < LARGEST_VALUE) continue;
       refuse_value(carried->scalar ? carried->scalar->name : "velocity", carried->location, value,
-                   place_of_point(&gas->grid->domain, particles_positions(particles)[n]));
+                   place_of_point(&gas->grid->domain, particles_position(particles, n)));
       return error_rephrase(ERROR_RUN, "a particle's ");
     }
   }

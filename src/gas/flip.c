@@ -5,6 +5,8 @@
  * If the ratio is the same everywhere, the second form needs one interpolation, not two. */
 #include "gas/flip.h"
 
+#include <string.h>
+
 #include "gas/samples.h"
 #include "gas/steps.h"
 
@@ -46,6 +48,14 @@ PetscErrorCode flip_fill_ghosts(const Gas *gas)
   PetscFunctionReturn(boundary_fill_scalars(gas, 1));
 }
 
+static void take_batch(const Gas *gas, Batch *batch, size_t first)
+{
+  const Flip *flip = gas->flip;
+  batch_take(batch, flip->particles, gas->solids, flip->kernel, first, batch_extent(flip->particles, first));
+  for (const Carried *c = flip->carried.items; c < flip->carried.items + flip->carried.count; c++)
+    if (c->component == 0) batch_look_ahead(batch, flip->particles, c->array, first);
+}
+
 PetscErrorCode flip_to_grid(void *self, const Step *step)
 {
   Gas *gas = self;
@@ -54,12 +64,11 @@ PetscErrorCode flip_to_grid(void *self, const Step *step)
   Batch batch;
   (void)step;
   PetscFunctionBeginUser;
-  for (size_t first = 0; first < flip->particles->count; first += BATCH_SIZE) {
-    batch_locate(&batch, gas->solids, particles_positions(flip->particles) + first,
-                 batch_count(first, flip->particles->count));
+  for (size_t first = 0; first < flip->particles->count; first += (size_t)batch.count) {
+    take_batch(gas, &batch, first);
     for (const Carried *c = carried; c < end; c++)
-      spline_deposit(&batch, flip->kernel, carried_at(flip, c, first), c->components, gradient_at(flip, c, first),
-                     c->location, c->deposits);
+      batch_deposit(&batch, carried_at(flip, c, first), c->components, gradient_at(flip, c, first), c->location,
+                    c->deposits);
   }
   for (const Carried *c = carried; c < end; c++)
     PetscCall(deposits_average(gas->grid, c->deposits, c->location, flip_reach(flip), *c->field));
@@ -111,40 +120,61 @@ static bool interpolates_once(const Flip *flip, const Carried *carried, const Bl
   return !blend->number && !gradient_at(flip, carried, 0);
 }
 
-static void update_batch(const Flip *flip, const Batch *batch, const Carried *carried, const Blend *blend, size_t first)
+/* What a batch's particles add to the share that they keep of their own values. */
+static void find_change(const Flip *flip, const Batch *batch, const Carried *carried, const Blend *blend, size_t first,
+                        BatchValues change)
 {
-  Real *values = carried_at(flip, carried, first), change[BATCH_SIZE], before[BATCH_SIZE];
-  const Real *shares = blend->shares;
-  const int stride = carried->components, count = batch->count;
+  BatchValues before;
   if (interpolates_once(flip, carried, blend)) {
-    spline_sample(batch, flip->kernel, carried->saved, carried->location, change, NULL);
-  } else {
-    spline_sample(batch, flip->kernel, *carried->field, carried->location, change, gradient_at(flip, carried, first));
-    if (blend->number || blend->uniform > 0) {
-      spline_sample(batch, flip->kernel, carried->saved, carried->location, before, NULL);
-      for (int n = 0; n < count; n++) change[n] -= shares[n] * before[n];
-    }
-  }
-  if (!carried->scalar || carried->scalar->diffusivity == 0) {
-    for (int n = 0; n < count; n++) values[n * stride] = shares[n] * values[n * stride] + change[n];
+    batch_sample(batch, carried->saved, carried->location, change, NULL);
     return;
   }
+  batch_sample(batch, *carried->field, carried->location, change, gradient_at(flip, carried, first));
+  if (!blend->number && blend->uniform == 0) return;
+  batch_sample(batch, carried->saved, carried->location, before, NULL);
+  for (int n = 0; n < batch->count; n++) change[n] -= blend->shares[n] * before[n];
+}
+
+static void update_velocity(const Flip *flip, const Batch *batch, const Blend *blend, size_t first)
+{
+  Real *restrict velocity = particles_values(flip->particles, flip->velocity_array) + 3 * first;
+  BatchValues change[3];
+  for (int axis = 0; axis < 3; axis++) {
+    if (batch->place[axis])
+      find_change(flip, batch, &flip->carried.items[axis], blend, first, change[axis]);
+    else
+      memset(change[axis], 0, sizeof change[axis]);
+  }
+  for (int n = 0, count = batch->count; n < count; n++)
+    for (int axis = 0; axis < 3; axis++)
+      velocity[3 * n + axis] = blend->shares[n] * velocity[3 * n + axis] + change[axis][n];
+}
+
+static void update_scalar(const Flip *flip, const Batch *batch, const Carried *carried, const Blend *blend,
+                          size_t first)
+{
+  Real *restrict values = carried_at(flip, carried, first);
+  const int count = batch->count;
+  BatchValues change;
+  find_change(flip, batch, carried, blend, first, change);
+  for (int n = 0; n < count; n++) values[n] = blend->shares[n] * values[n] + change[n];
   /* What diffuses out of a cell is taken from all its particles, also from those that have none to give. */
-  for (int n = 0; n < count; n++) values[n] = clamp(shares[n] * values[n] + change[n], carried->least, carried->most);
+  if (carried->scalar->diffusivity > 0)
+    for (int n = 0; n < count; n++) values[n] = (Real)clamp(values[n], carried->least, carried->most);
 }
 
 static PetscErrorCode update_particles(const Gas *gas, const Step *step, Samples *samples, Blend blends[2])
 {
   const Flip *flip = gas->flip;
-  const size_t count = flip->particles->count;
   Batch batch;
   PetscFunctionBeginUser;
-  for (size_t first = 0; first < count; first += BATCH_SIZE) {
-    batch_locate(&batch, gas->solids, particles_positions(flip->particles) + first, batch_count(first, count));
-    samples_take_particles(samples, first, batch.count);
+  for (size_t first = 0; first < flip->particles->count; first += (size_t)batch.count) {
+    take_batch(gas, &batch, first);
+    if (blends[0].number || blends[1].number) samples_take_particles(samples, first, batch.count);
     for (int n = 0; n < 2; n++) PetscCall(evaluate_blend(samples, step, &blends[n]));
-    for (size_t n = 0; n < flip->carried.count; n++)
-      update_batch(flip, &batch, &flip->carried.items[n], &blends[flip->carried.items[n].scalar != NULL], first);
+    update_velocity(flip, &batch, &blends[0], first);
+    for (size_t n = (size_t)gas->world->dimensions; n < flip->carried.count; n++)
+      update_scalar(flip, &batch, &flip->carried.items[n], &blends[1], first);
   }
   PetscFunctionReturn(0);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gas/gas.h"
-#include "particles/spline.h"
+#include "particles/transfer.h"
 
 /* One number that particles carry: a component of the velocity, or a scalar that varies. */
 typedef struct {
@@ -23,7 +23,7 @@ struct Flip {
   int gradient_array[3]; /* of each component; 0 unless the transfers are affine */
   int per_cell;
   Kernel kernel;
-  LIST(Carried) carried;
+  LIST(Carried) carried; /* the velocity's components come first */
 };
 
 /* A carried quantity's value on particle n; the next particle's is `components` further. */

@@ -26,7 +26,7 @@ void flip_list_carried(Gas *gas)
   }
   for (size_t n = 0; n < flip->carried.count; n++) {
     flip->carried.items[n].saved = grid_new_field(gas->grid);
-    flip->carried.items[n].deposits = NEW(Deposit, gas->grid->block.size);
+    flip->carried.items[n].deposits = memory_new_field(gas->grid->block.size, sizeof(Deposit));
   }
 }
 
@@ -36,15 +36,14 @@ static void take_from_grid(const Gas *gas, size_t newest)
   const Flip *flip = gas->flip;
   const size_t count = flip->particles->count;
   Batch batch;
-  Real values[BATCH_SIZE];
+  BatchValues values;
   for (size_t first = newest; first < count; first += BATCH_SIZE) {
-    batch_locate(&batch, gas->solids, particles_positions(flip->particles) + first, batch_count(first, count));
+    batch_take(&batch, flip->particles, gas->solids, KERNEL_LINEAR, first, batch_count(first, count));
     memset(particles_values(flip->particles, flip->velocity_array) + 3 * first, 0,
            3 * (size_t)batch.count * sizeof(Real));
     for (size_t n = 0; n < flip->carried.count; n++) {
       const Carried *carried = &flip->carried.items[n];
-      spline_sample(&batch, KERNEL_LINEAR, *carried->field, carried->location, values,
-                    gradient_at(flip, carried, first));
+      batch_sample(&batch, *carried->field, carried->location, values, gradient_at(flip, carried, first));
       for (int i = 0; i < batch.count; i++) *carried_at(flip, carried, first + (size_t)i) = values[i];
     }
   }
@@ -52,14 +51,16 @@ static void take_from_grid(const Gas *gas, size_t newest)
 
 /* Where a particle takes the deck's values: at the nearest point of the domain. Beside a wall it is on its cell's side,
  * wherever it lies, so it takes those of the centre. */
-static double sampling_coordinate(const Gas *gas, size_t n, int axis)
+static void find_sampling_coordinates(const Gas *gas, int axis, size_t first, size_t count, double *at)
 {
   const Grid *grid = gas->grid;
-  const uint32_t cell = gas->flip->particles->cell[n];
-  if (gas->solids->links[cell] != LINKS_ALL)
-    return grid_coordinates(grid, ON_CELLS, axis)[block_coordinate(&grid->block, cell, axis)];
-  return clamp(particles_positions(gas->flip->particles)[n].at[axis], grid->domain.lower.at[axis],
-               grid->domain.upper.at[axis]);
+  particles_coordinates(gas->flip->particles, axis, first, count, at, 1);
+  for (size_t n = 0; n < count; n++) {
+    const uint32_t cell = gas->flip->particles->cell[first + n];
+    at[n] = gas->solids->links[cell] == LINKS_ALL
+                ? clamp(at[n], grid->domain.lower.at[axis], grid->domain.upper.at[axis])
+                : grid_coordinates(grid, ON_CELLS, axis)[block_coordinate(&grid->block, cell, axis)];
+  }
 }
 
 /* Gives the particles from `newest` on a deck's number, or `otherwise` without one. */
@@ -72,8 +73,7 @@ static PetscErrorCode take_from_deck(const Gas *gas, const Carried *carried, con
   PetscFunctionBeginUser;
   for (size_t first = newest; first < particles->count; first += BATCH_SIZE) {
     const size_t count = (size_t)batch_count(first, particles->count);
-    for (int axis = 0; axis < 3 && number; axis++)
-      for (size_t i = 0; i < count; i++) at[axis][i] = sampling_coordinate(gas, first + i, axis);
+    for (int axis = 0; axis < 3 && number; axis++) find_sampling_coordinates(gas, axis, first, count, at[axis]);
     if (number) PetscCall(deck_evaluate_many(number, bindings, LENGTH(bindings), count, values));
     for (size_t i = 0; i < count; i++) *carried_at(gas->flip, carried, first + i) = number ? values[i] : otherwise;
   }
@@ -92,6 +92,7 @@ static PetscErrorCode seed_everywhere(Gas *gas)
   FOR_EACH_CELL (own, i, j, k)
     if (gas->solids->sight[block_index(block, i, j, k)]) seeder_fill(&seeder, i, j, k, flip->per_cell);
   seeder_end(&seeder);
+  particles_sort(flip->particles, UINT32_MAX, 0);
   take_from_grid(gas, 0);
   for (size_t n = 0; n < flip->carried.count; n++) {
     const Scalar *scalar = flip->carried.items[n].scalar;
@@ -158,6 +159,7 @@ PetscErrorCode flip_move(Gas *gas, const Step *step, int splits)
   PetscCall(boundary_fill_velocity(gas, gas->velocity, GHOST_WIDTH));
   PetscCall(boundary_fill_scalars(gas, 2));
   for (int split = 0; split < splits; split++) {
+    if (split) particles_sort(gas->flip->particles, UINT32_MAX, 0);
     PetscCall(admit(gas, step->start + (split + 0.5) * dt));
     particles_move(gas->flip->particles, gas->solids, gas->velocity, dt);
     PetscCall(particles_migrate(gas->flip->particles));
@@ -177,7 +179,7 @@ PetscErrorCode flip_resample(void *self, const Step *step)
   PetscFunctionBeginUser;
   PetscCall(flip_fill_ghosts(gas));
   particles_leave_solids(particles, gas->solids);
-  const uint32_t *tally = particles_tally(particles);
+  const uint32_t *tally = particles->tally;
   const size_t newest = particles->count;
   Seeder seeder = seeder_begin(particles, gas->solids, per_cell, 1);
   FOR_EACH_CELL (own, i, j, k) {

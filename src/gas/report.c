@@ -62,8 +62,9 @@ static PetscErrorCode fill_particle_view(void *self, View *view)
 {
   const Gas *gas = self;
   const Particles *particles = gas->flip->particles;
-  view->point_count = particles->count;
-  for (int n = 0; n < (int)particles->arrays.count; n++)
+  particles_begin_view(particles, view);
+  view_add(view, particles->arrays.items[PARTICLE_ID]);
+  for (int n = gas->flip->velocity_array; n < (int)particles->arrays.count; n++)
     if (!flip_is_gradient(gas->flip, n)) view_add(view, particles->arrays.items[n]);
   for (size_t n = 0; n < gas->scalars.count; n++) {
     const Scalar *scalar = &gas->scalars.items[n];

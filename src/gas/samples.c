@@ -77,7 +77,6 @@ void samples_take_particles(Samples *samples, size_t first, int count)
 {
   const Gas *gas = samples->gas;
   const Particles *particles = gas->flip->particles;
-  const Vec3 *positions = particles_positions(particles) + first;
   const Real *velocities = particles_values(particles, gas->flip->velocity_array) + 3 * first;
   samples->count = count;
   for (int n = 0; n < samples->variables; n++) {
@@ -85,13 +84,14 @@ void samples_take_particles(Samples *samples, size_t first, int count)
     if (!samples->bindings[n].values || n == SAMPLE_T) continue;
     if (n == SAMPLE_P) {
       Batch batch;
-      batch_locate(&batch, gas->solids, positions, count);
-      Real pressures[BATCH_SIZE];
-      batch_sample(&batch, gas->pressure, ON_CELLS, pressures);
+      BatchValues pressures;
+      batch_take(&batch, particles, gas->solids, KERNEL_LINEAR, first, count);
+      batch_sample(&batch, gas->pressure, ON_CELLS, pressures, NULL);
       for (int at = 0; at < count; at++) values[at] = pressures[at];
+    } else if (n < SAMPLE_U) {
+      particles_coordinates(particles, n, first, (size_t)count, values, 1);
     } else if (n < SAMPLE_P) {
-      for (int at = 0; at < count; at++)
-        values[at] = n < SAMPLE_U ? positions[at].at[n] : velocities[3 * at + n - SAMPLE_U];
+      for (int at = 0; at < count; at++) values[at] = velocities[3 * at + n - SAMPLE_U];
     } else {
       const Real *carried = particles_values(particles, gas->scalars.items[n - SAMPLE_SCALARS].particle_array) + first;
       for (int at = 0; at < count; at++) values[at] = carried[at];

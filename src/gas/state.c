@@ -4,9 +4,6 @@
 #include "gas/flip.h"
 #include "gas/steps.h"
 
-/* Particles are taken in a share at a time, so that the messages that carry them to their owners stay small. */
-enum { PARTICLE_ROUNDS = 8 };
-
 static void add_field(View *view, const char *name, Location location, Real *field)
 {
   view_add(view, (ViewArray){name, NULL, location, VALUE_REAL, 1, field});
@@ -112,7 +109,7 @@ static PetscErrorCode fill_particles(void *self, View *view)
 {
   const Gas *gas = self;
   Particles *particles = gas->flip->particles;
-  view->point_count = particles->count;
+  particles_begin_view(particles, view);
   for (int n = 0; n < (int)particles->arrays.count; n++) {
     ViewArray array = particles->arrays.items[n];
     if (scalar_of_array(gas, n)) array.name = view_name(view, GAS_SAVED_SCALAR, array.name);
@@ -122,32 +119,15 @@ static PetscErrorCode fill_particles(void *self, View *view)
   return 0;
 }
 
-/* A gradient that was not saved is 0. */
-static void append_saved(Particles *particles, const View *saved, size_t first, size_t count)
-{
-  particles_reserve(particles, particles->count + count);
-  for (size_t n = 0; n < particles->arrays.count; n++) {
-    const size_t size = view_item_size(&particles->arrays.items[n]);
-    const char *from = saved->arrays.items[n].data;
-    char *to = (char *)particles->arrays.items[n].data + particles->count * size;
-    from ? memcpy(to, from + first * size, count * size) : memset(to, 0, count * size);
-  }
-  particles->count += count;
-}
-
 static PetscErrorCode restore_particles(void *self, const View *saved)
 {
   const Gas *gas = self;
   Particles *particles = gas->flip->particles;
   const Block *block = &gas->grid->block;
   PetscFunctionBeginUser;
-  for (size_t round = 0; round < PARTICLE_ROUNDS; round++) {
-    const size_t first = saved->point_count * round / PARTICLE_ROUNDS;
-    append_saved(particles, saved, first, saved->point_count * (round + 1) / PARTICLE_ROUNDS - first);
-    PetscCall(particles_migrate(particles));
-  }
+  PetscCall(particles_restore(particles, saved));
   for (int n = 0; n < (int)particles->arrays.count; n++) { /* a scalar that was not saved is uniform */
-    const Scalar *scalar = saved->arrays.items[n].data ? NULL : scalar_of_array(gas, n);
+    const Scalar *scalar = saved->arrays.items[1 + n].data ? NULL : scalar_of_array(gas, n);
     for (size_t i = 0; scalar && i < particles->count; i++)
       particles_values(particles, n)[i] = scalar->field[block->first];
   }

@@ -1,111 +1,129 @@
 #include "particles/move.h"
 
-#include <string.h>
-
 #include "particles/transfer.h"
 
 /* How far inside its cell a particle is stopped, in cells. */
-static const double inset = 1e-4;
+static const Real inset = (Real)1e-4;
 
-/* Shortens a move that would end out of sight: first along the axes that are blocked, then along all. */
-static Vec3 confine(const Grid *grid, uint32_t sight, Vec3 from, Vec3 to)
+/* To the cell that a place lies in. */
+static int step_to(Real place)
 {
-  const Lattice lattice = lattice_of(grid);
-  int step[3];
-  Vec3 inside = to;
-  for (int axis = 0; axis < 3; axis++) {
-    const double cell = floor(lattice_coordinate(&lattice, from, axis)), end = lattice_coordinate(&lattice, to, axis);
-    step[axis] = (end >= cell + 1) - (end < cell);
-    if (step[axis])
-      inside.at[axis] =
-          lattice.origin.at[axis] + clamp(end, cell + inset, cell + 1 - inset) / lattice.per_metre.at[axis];
-  }
-  if (sight & sight_bit(step[0], step[1], step[2])) return to;
-  for (int axis = 0; axis < 3; axis++) {
-    if (sight & sight_bit(axis == 0 ? step[0] : 0, axis == 1 ? step[1] : 0, axis == 2 ? step[2] : 0)) continue;
-    to.at[axis] = inside.at[axis];
-    step[axis] = 0;
-  }
-  return sight & sight_bit(step[0], step[1], step[2]) ? to : inside;
+  return (place > 1) - (place < 0);
 }
 
-/* to = from + dt * (the velocity at the points of `probe`), where `home` holds the points `from`. */
-static void displace(const Batch *home, const Batch *probe, Real *const *velocity, double dt, const Vec3 *restrict from,
-                     Vec3 *restrict to)
+/* Shortens a move that would end out of sight: first along the axes that are blocked, then along all. */
+static void confine(uint32_t sight, int dimensions, BatchValues to[3], int n)
 {
-  const Solids *solids = home->solids;
-  const int count = home->count;
-  Real u[3][BATCH_SIZE];
-  for (int axis = 0; axis < 3; axis++) {
-    if (axis < solids->grid->block.dimensions)
-      batch_sample(probe, velocity[axis], (Location)axis, u[axis]);
-    else
-      memset(u[axis], 0, sizeof u[axis]);
+  int step[3] = {step_to(to[0][n]), step_to(to[1][n]), dimensions == 3 ? step_to(to[2][n]) : 0};
+  for (int pass = 0; pass < 2 && !(sight & sight_bit(step[0], step[1], step[2])); pass++) {
+    for (int axis = 0; axis < 3; axis++) {
+      const uint32_t straight = sight_bit(axis == 0 ? step[0] : 0, axis == 1 ? step[1] : 0, axis == 2 ? step[2] : 0);
+      if (!step[axis] || (pass == 0 && sight & straight)) continue;
+      to[axis][n] = step[axis] < 0 ? inset : 1 - inset;
+      step[axis] = 0;
+    }
   }
-  for (int n = 0; n < count; n++) {
-    to[n].x = from[n].x + dt * u[0][n];
-    to[n].y = from[n].y + dt * u[1][n];
-    to[n].z = from[n].z + dt * u[2][n];
+}
+
+/* to = from + dt * (the velocity where the batch was weighed) */
+static void displace(const Batch *batch, Real *const *velocity, double dt, Real *const from[3], BatchValues to[3])
+{
+  const Grid *grid = batch->solids->grid;
+  for (int axis = 0; axis < 3 && from[axis]; axis++) {
+    const Real scale = (Real)(dt / grid->domain.spacing.at[axis]);
+    batch_sample(batch, velocity[axis], (Location)axis, to[axis], NULL);
+    for (int n = 0; n < batch->count; n += REAL_LANES)
+      reals_store(to[axis] + n, reals_load(from[axis] + n) + scale * reals_load(to[axis] + n));
   }
-  for (int near = 0; near < home->near_count; near++) {
-    const int n = home->near[near];
-    to[n] = confine(solids->grid, solids->sight[home->cell[n]], from[n], to[n]);
+  for (const Bunch *pack = batch->near.items; pack < batch->near.items + batch->near.count; pack++)
+    for (int n = pack->start; n < pack->end; n++)
+      confine(batch->solids->sight[pack->cell], grid->block.dimensions, to, n);
+}
+
+/* Gives a particle the cell that its place lies in. */
+static void change_cell(Particles *particles, size_t n)
+{
+  const Block *block = &particles->grid->block;
+  ptrdiff_t hop = 0;
+  for (int axis = 0; axis < block->dimensions; axis++) {
+    Real *place = particles_places(particles, axis) + n;
+    const int step = step_to(*place);
+    *place = (Real)clamp(*place - (Real)step, 0, 1);
+    hop += step * block->stride[axis];
+  }
+  if (hop) particles_relocate(particles, n, (uint32_t)(particles->cell[n] + hop));
+}
+
+static void settle(Particles *particles, size_t first, int count, Real *const places[3], BatchValues moved[3])
+{
+  for (int n = 0; n < count; n += REAL_LANES) {
+    unsigned outside = 0;
+    for (int axis = 0; axis < 3 && places[axis]; axis++) {
+      const Reals place = reals_load(moved[axis] + n);
+      reals_store_first(places[axis] + n, place, count - n);
+      outside |= reals_signs(place * (1 - place));
+    }
+    for (; outside && n + __builtin_ctz(outside) < count; outside &= outside - 1)
+      change_cell(particles, first + (size_t)(n + __builtin_ctz(outside)));
   }
 }
 
 void particles_move(Particles *particles, const Solids *solids, Real *const *velocity, double dt)
 {
-  Batch start, middle;
-  Vec3 moved[BATCH_SIZE];
-  for (size_t first = 0; first < particles->count; first += BATCH_SIZE) {
-    const int count = batch_count(first, particles->count);
-    Vec3 *positions = particles_positions(particles) + first;
-    batch_locate(&start, solids, positions, count);
-    displace(&start, &start, velocity, dt / 2, positions, moved);
-    batch_locate(&middle, solids, moved, count);
-    displace(&start, &middle, velocity, dt, positions, moved);
-    memcpy(positions, moved, (size_t)count * sizeof(Vec3));
+  Batch batch;
+  BatchValues middle[3] = {0}, moved[3] = {0};
+  for (size_t first = 0; first < particles->count; first += (size_t)batch.count) {
+    Real *places[3] = {0};
+    for (int axis = 0; axis < LENGTH(places) && axis < solids->grid->block.dimensions; axis++)
+      places[axis] = particles_places(particles, axis) + first;
+    batch_take(&batch, particles, solids, KERNEL_LINEAR, first, batch_extent(particles, first));
+    displace(&batch, velocity, dt / 2, places, middle);
+    batch_weigh(&batch, KERNEL_OUTREACHING, middle);
+    displace(&batch, velocity, dt, places, moved);
+    settle(particles, first, batch.count, places, moved);
   }
 }
 
 /* Newton steps along the distance's gradient. False if the surface is not within the cell. */
-static bool push_out(const Solids *solids, uint32_t cell, Vec3 *position)
+static bool push_out(Particles *particles, const Solids *solids, size_t n)
 {
   const double clearance = 0.02; /* in finest cells */
-  const Lattice lattice = lattice_of(solids->grid);
-  Vec3 start, place, gradient;
-  for (int axis = 0; axis < 3; axis++) {
-    const double coordinate = lattice_coordinate(&lattice, *position, axis);
-    start.at[axis] = place.at[axis] = coordinate - floor(coordinate);
-  }
+  const int dimensions = solids->grid->block.dimensions == 2 ? 2 : 3;
+  Vec3 place = vec(0, 0, 0), gradient;
+  for (int axis = 0; axis < dimensions; axis++) place.at[axis] = particles_places(particles, axis)[n];
   for (int tries = 0;; tries++) {
-    const double distance = solids_distance(solids, cell, place, &gradient), slope = vec_dot(gradient, gradient);
+    const double distance = solids_distance(solids, particles->cell[n], place, &gradient);
+    const double slope = vec_dot(gradient, gradient);
     if (distance >= 0) break;
     if (tries == 3 || slope < 1e-12) return false;
-    for (int axis = 0; axis < solids->grid->block.dimensions; axis++)
+    for (int axis = 0; axis < dimensions; axis++)
       place.at[axis] = clamp(place.at[axis] + (clearance - distance) * gradient.at[axis] / slope, inset, 1 - inset);
   }
-  for (int axis = 0; axis < 3; axis++)
-    position->at[axis] += (place.at[axis] - start.at[axis]) / lattice.per_metre.at[axis];
+  for (int axis = 0; axis < dimensions; axis++) particles_places(particles, axis)[n] = (Real)place.at[axis];
   return true;
 }
 
-static void remove_swept(Particles *particles, const Solids *solids)
+static void leave_solid(Particles *particles, const Solids *solids, const bool *swept, size_t n)
 {
-  bool *swept = NEW(bool, solids->grid->block.size);
-  for (size_t n = 0; n < solids->swept.count; n++) swept[solids->swept.items[n]] = true;
-  for (size_t n = 0; n < particles->count; n++)
-    if (particles->cell[n] != PARTICLE_GONE && swept[particles->cell[n]]) particles->cell[n] = PARTICLE_GONE;
-  free(swept);
+  const uint32_t cell = particles->cell[n];
+  if (cell == PARTICLE_GONE) return;
+  if ((swept && swept[cell]) ||
+      (solids->fraction[cell] > 0 && (!solids->sight[cell] || !push_out(particles, solids, n))))
+    particles_remove(particles, n);
 }
 
 void particles_leave_solids(Particles *particles, const Solids *solids)
 {
-  if (solids->swept.count) remove_swept(particles, solids);
-  for (size_t n = 0; n < particles->count && solids->any; n++) {
-    const uint32_t cell = particles->cell[n];
-    if (cell == PARTICLE_GONE || solids->fraction[cell] == 0) continue;
-    if (!solids->sight[cell] || !push_out(solids, cell, &particles_positions(particles)[n]))
-      particles->cell[n] = PARTICLE_GONE;
+  const size_t cells = solids->grid->block.size;
+  if (!solids->any && !solids->swept.count) return;
+  bool *swept = solids->swept.count ? NEW(bool, cells) : NULL;
+  for (size_t n = 0; n < solids->swept.count; n++) swept[solids->swept.items[n]] = true;
+  for (size_t cell = 0; cell < cells; cell++) {
+    if (solids->fraction[cell] == 0 && !(swept && swept[cell])) continue;
+    for (uint32_t n = particles->first[cell]; n < particles->first[cell + 1]; n++)
+      if (particles->cell[n] == cell) leave_solid(particles, solids, swept, n);
   }
+  for (size_t m = 0; m < particles_unsorted_count(particles); m++)
+    leave_solid(particles, solids, swept, particles_unsorted(particles, m));
+  free(swept);
 }

@@ -5,9 +5,9 @@
 #include "particles/particles.h"
 
 /* One midpoint (RK2) step, in which nothing may move more than a cell along any axis. The velocity needs all its ghost
- * layers. No particle enters a cell that its own cannot reach. Migrate afterwards. */
+ * layers. No particle enters a cell that its own cannot reach. Migrate and sort before the next move. */
 void particles_move(Particles *particles, const Solids *solids, Real *const *velocity, double dt);
 
-/* Pushes particles that a solid has covered to its surface, within their cell, and marks the rest of those as gone.
- * So are those in the cells that a solid has passed over. */
+/* Pushes particles that a solid has covered to its surface, within their cell, and removes the rest of those.
+ * So go those in the cells that a solid has passed over. */
 void particles_leave_solids(Particles *particles, const Solids *solids);

@@ -46,16 +46,14 @@ void seeder_fill(Seeder *seeder, int i, int j, int k, int count)
     const uint64_t key = random_key(grid->world->seed, id);
     int *drawn = &seeder->free_strata[(int)(random_uniform(key, 3) * left)], stratum = *drawn;
     *drawn = seeder->free_strata[--left];
-    Vec3 place = vec(0, 0, 0), position = place, gradient;
+    Vec3 place = vec(0, 0, 0), gradient;
     for (int axis = 0; axis < dimensions; axis++, stratum /= seeder->strata) {
       const double offset = 0.5 + seeder->jitter * (random_uniform(key, (uint64_t)axis) - 0.5);
       place.at[axis] = (stratum % seeder->strata + offset) / seeder->strata;
-      position.at[axis] = grid->domain.lower.at[axis] +
-                          (grid->block.start[axis] + cell[axis] + place.at[axis]) * grid->domain.spacing.at[axis];
     }
     if (cut && solids_distance(seeder->solids, index, place, &gradient) < 0) continue;
-    particles_positions(particles)[particles->count] = position;
-    particles_ids(particles)[particles->count] = (int64_t)(id & INT64_MAX);
-    particles->cell[particles->count++] = (uint32_t)index;
+    const size_t n = particles_add(particles, (uint32_t)index);
+    particles_ids(particles)[n] = (int64_t)(id & INT64_MAX);
+    for (int axis = 0; axis < dimensions; axis++) particles_places(particles, axis)[n] = (Real)place.at[axis];
   }
 }

@@ -19,5 +19,5 @@ Seeder seeder_begin(Particles *particles, const Solids *solids, int per_cell, do
 void seeder_end(Seeder *seeder);
 
 /* Adds up to `count` <= per_cell particles to a cell, each in a stratum of its own, leaving out those that fall in a
- * solid. The cell may be one layer beyond the domain. They have a position, an id and a cell; the rest is unset. */
+ * solid. The cell may be one layer beyond the domain. They have a cell, a place and an id; the rest is unset. */
 void seeder_fill(Seeder *seeder, int i, int j, int k, int count);

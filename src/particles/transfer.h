@@ -1,39 +1,23 @@
-/* Multilinear transfers between particles and the staggered grid, a batch of particles at a time. Beside a solid, a
+/* Transfers between a batch of particles and the staggered grid. A particle may carry a gradient as well as a value:
+ * the affine particle-in-cell method (Jiang, Schroeder, Selle, Teran and Stomakhin, SIGGRAPH 2015). Beside a solid, a
  * particle reads and writes only the values that its cell can reach. */
 #pragma once
 
-#include "grid/solids.h"
-#include "particles/particles.h"
+#include "particles/batch.h"
 
-/* Few enough that a batch's weights stay in the first-level cache. */
-enum { BATCH_SIZE = 128 };
+/* values[n] = the field at particle n. If `gradients` is not NULL, it gets three numbers a particle, in the field's
+ * unit per metre. */
+void batch_sample(const Batch *batch, const Real *field, Location location, BatchValues values, Real *gradients);
 
+/* Side by side, so that one instruction adds to both. */
 typedef struct {
-  const Solids *solids;
-  int count;
-  int32_t cell[BATCH_SIZE];
-  int32_t back[3][BATCH_SIZE];  /* the step to the cell below, if the point lies before its own cell's centre; or 0 */
-  Real share[2][3][BATCH_SIZE]; /* [on faces][axis]: the weight of the upper of the two values round the point */
-  int near_count, near[BATCH_SIZE]; /* the points whose cell lacks full sight */
-} Batch;
+  Real sum, weight;
+} Deposit;
 
-/* How many of the particles from `first` up to `end` make the next batch. */
-static inline int batch_count(size_t first, size_t end)
-{
-  return end - first < BATCH_SIZE ? (int)(end - first) : BATCH_SIZE;
-}
-
-/* The points may lie up to two cells outside the block, if the fields have a ghost layer more than that. */
-void batch_locate(Batch *batch, const Solids *solids, const Vec3 *positions, int count);
-
-/* values[n] = the field at point n. */
-void batch_sample(const Batch *batch, const Real *field, Location location, Real *values);
-
-/* A weighted sum and its weight, side by side so that one instruction adds to both. */
-typedef Real Deposit __attribute__((vector_size(2 * sizeof(Real))));
-
-/* Adds values[n * stride] to the field of deposits round point n. */
-void batch_deposit(const Batch *batch, const Real *values, int stride, Location location, Deposit *deposits);
+/* Adds values[n * stride] to the field of deposits round particle n, whose cell must be an own one. If `gradients` is
+ * not NULL, each value is continued along its gradient. */
+void batch_deposit(const Batch *batch, const Real *values, int stride, const Real *gradients, Location location,
+                   Deposit *deposits);
 
 /* Collective. Replaces the field's own values with the deposits' means, and clears the deposits. They reach that many
  * ghost layers. Where nothing was deposited, the field keeps its value. */
