@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 
 static void *granted(void *block, size_t count, size_t size)
@@ -18,16 +19,25 @@ void *memory_new(size_t count, size_t size)
   return granted(calloc(count ? count : 1, size ? size : 1), count, size);
 }
 
+static void *on_huge_pages(char *block, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+  const size_t page = (size_t)2 << 20, lead = -(uintptr_t)block % page;
+  if (bytes >= lead + page) (void)madvise(block + lead, (bytes - lead) / page * page, MADV_HUGEPAGE);
+#endif
+  (void)bytes;
+  return block;
+}
+
 void *memory_new_field(size_t count, size_t size)
 {
-  const size_t huge_page = (size_t)2 << 20;
-  char *field = memory_new(count + FIELD_SPARE_ITEMS, size);
-#ifdef MADV_HUGEPAGE
-  const size_t lead = -(uintptr_t)field % huge_page;
-  if (count * size >= lead + huge_page)
-    (void)madvise(field + lead, (count * size - lead) / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
-  return field;
+  return on_huge_pages(memory_new(count + FIELD_SPARE_ITEMS, size), count * size);
+}
+
+void *memory_new_aligned(size_t count, size_t size)
+{
+  const size_t bytes = ((count + FIELD_SPARE_ITEMS) * size / CACHE_LINE + 1) * CACHE_LINE;
+  return memset(on_huge_pages(granted(aligned_alloc(CACHE_LINE, bytes), count, size), bytes), 0, bytes);
 }
 
 void *memory_resize(void *block, size_t count, size_t size)

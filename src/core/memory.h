@@ -7,10 +7,12 @@
 
 /* Zeroed. Large blocks cost no memory until they are written. */
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
-enum { FIELD_SPARE_ITEMS = 32 };
+enum { FIELD_SPARE_ITEMS = 32, CACHE_LINE = 64 };
 /* For a large array that will be swept from end to end. It is zeroed, has room for a vector's load at its last item,
  * and lies on huge pages if the system lends them, so it costs all its memory soon after the first write. */
 void *memory_new_field(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+/* The same, starting on a cache line. It costs its memory at once. */
+void *memory_new_aligned(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 /* Returns a block with room for `needed` items, growing geometrically. New items are not zeroed. */
 void *memory_reserve(void *block, size_t *capacity, size_t needed, size_t size);

@@ -7,6 +7,8 @@
 /* For a kernel that is compiled once for each constant, such as the number of dimensions, that its callers pass. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+#define NEVER_INLINE __attribute__((noinline))
+
 /* Before a loop whose passes do not depend on one another. `omp simd` says the same, but makes GCC keep the body's
  * structs in memory. */
 #ifdef __clang__
@@ -14,6 +16,9 @@
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
+
+/* Before a short loop of constant length over vectors, so that they stay in registers. */
+#define UNROLLED _Pragma("GCC unroll 8")
 
 /* condition ? a : b, by masking bits. With the plain form, GCC moves the operands' loads under the condition, and
  * vectorises them as masked loads, which cost several times as much. */

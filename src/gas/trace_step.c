@@ -4,29 +4,32 @@
 #include "gas/viscosity.h"
 #include "grid/advect.h"
 
-/* Carries every field along `carrier`, which may be the gas's own velocity. */
-static PetscErrorCode advect_fields(Gas *gas, Real *const *carrier, double dt, int splits)
+/* Carries every field along `carrier`, which may be the gas's own velocity if the step is not split. */
+static PetscErrorCode advect_all(Gas *gas, Real *const *carrier, double dt, int splits)
 {
-  const Advection advection = {gas->solids, carrier, gas->scheme->corrected,
-                               dt,          splits,  {gas->scratch[3], gas->scratch[4]}};
-  const int dimensions = gas->world->dimensions;
-  Ghosts ghosts[3];
+  const Advection advection = {gas->solids, carrier,      gas->scheme->corrected,
+                               dt / splits, gas->scratch, LENGTH(gas->scratch)};
+  LIST(Cargo) cargo = {0};
+  PetscErrorCode code = 0;
+  for (Scalar *scalar = gas->scalars.items; scalar < gas->scalars.items + gas->scalars.count; scalar++)
+    if (scalar->varies)
+      LIST_PUSH(cargo, (Cargo){&scalar->field, ON_CELLS, boundary_for_scalar(gas, scalar, FOR_TRACES)});
+  for (int axis = 0; axis < gas->world->dimensions; axis++)
+    LIST_PUSH(cargo, (Cargo){&gas->velocity[axis], (Location)axis, boundary_for_velocity(gas, axis, FOR_TRACES)});
+  for (int split = 0; split < splits && !code; split++) code = advect_fields(&advection, cargo.items, (int)cargo.count);
+  free(cargo.items);
+  return code;
+}
+
+/* A copy of the velocity, which stays as it is through the parts of a split step. */
+static PetscErrorCode freeze_velocity(Gas *gas, Real *frozen[3])
+{
   PetscFunctionBeginUser;
-  for (size_t n = 0; n < gas->scalars.count; n++) {
-    Scalar *scalar = &gas->scalars.items[n];
-    if (!scalar->varies) continue;
-    ghosts[0] = boundary_for_scalar(gas, scalar, FOR_TRACES);
-    PetscCall(ghosts_fill(gas->grid, scalar->field, ON_CELLS, &ghosts[0], 1));
-    PetscCall(advect_field(&advection, scalar->field, ON_CELLS, &ghosts[0], gas->scratch[0]));
-    SWAP(Real *, scalar->field, gas->scratch[0]);
+  for (int axis = 0; axis < gas->world->dimensions; axis++) {
+    const Ghosts upstream = boundary_for_velocity(gas, axis, FOR_TRACES);
+    field_copy(gas->grid, frozen[axis] = gas_held(gas, axis), gas->velocity[axis]);
+    PetscCall(ghosts_fill(gas->grid, frozen[axis], (Location)axis, &upstream, 2));
   }
-  for (int axis = 0; axis < dimensions; axis++) {
-    ghosts[axis] = boundary_for_velocity(gas, axis, FOR_TRACES);
-    PetscCall(ghosts_fill(gas->grid, gas->velocity[axis], (Location)axis, &ghosts[axis], 1));
-  }
-  for (int axis = 0; axis < dimensions; axis++)
-    PetscCall(advect_field(&advection, gas->velocity[axis], (Location)axis, &ghosts[axis], gas->scratch[axis]));
-  for (int axis = 0; axis < dimensions; axis++) SWAP(Real *, gas->velocity[axis], gas->scratch[axis]);
   PetscFunctionReturn(0);
 }
 
@@ -40,12 +43,14 @@ static void forget_earlier_solves(Gas *gas, const Step *step)
 PetscErrorCode gas_advect(void *self, const Step *step)
 {
   Gas *gas = self;
+  Real *frozen[3] = {0};
   int splits;
   PetscFunctionBeginUser;
   forget_earlier_solves(gas, step);
   PetscCall(advect_count_splits(gas->grid, gas->velocity, step->dt, &splits));
   if (gas->flip) PetscCall(flip_move(gas, step, splits));
-  PetscCall(advect_fields(gas, gas->velocity, step->dt, splits));
+  if (splits > 1) PetscCall(freeze_velocity(gas, frozen));
+  PetscCall(advect_all(gas, splits > 1 ? frozen : gas->velocity, step->dt, splits));
   PetscFunctionReturn(boundary_update(gas, step->end));
 }
 
@@ -66,7 +71,9 @@ static PetscErrorCode advect_half(Gas *gas, Real *const *carrier, const Step *st
   int splits;
   PetscFunctionBeginUser;
   PetscCall(advect_count_splits(gas->grid, carrier, step->dt / 2, &splits));
-  PetscCall(advect_fields(gas, carrier, step->dt / 2, splits));
+  for (int axis = 0; axis < gas->world->dimensions; axis++)
+    PetscCall(halo_exchange(&gas->grid->block, carrier[axis], sizeof(Real), 2));
+  PetscCall(advect_all(gas, carrier, step->dt / 2, splits));
   PetscFunctionReturn(boundary_update(gas, end));
 }
 

@@ -5,165 +5,19 @@
  * from Selle, Fedkiw, Kim, Liu and Rossignac, J. Sci. Comput. 35 (2008), limited to the values that the trace lands
  * among. The correction cancels the straight trace's error too, so it is second order in space.
  *
- * Steps are split until no trace is longer than a cell. A sample then only chooses between the neighbours on either
- * side, which vectorises as blends of plain loads, and no trace can jump a wall or outrun the halo. */
+ * Steps are split until no trace is longer than a cell, so that none can jump a wall or outrun the halo.
+ *
+ * All fields go through both sweeps one tile at a time, while the tile's velocity is in cache. A q then never goes to
+ * memory or to another rank: each tile finds the layer round it for itself. */
 #include "grid/advect.h"
 
-#include "core/simd.h"
+#include <string.h>
+
 #include "grid/finite.h"
+#include "grid/trace.h"
 
-/* The limiter admits a neighbour's value in full once the trace has gone 1/8 of the way to it. Admitting it at once, as
- * is usual, makes the result jump when a velocity changes sign, so round-off on a plane of symmetry would decide it. */
-#define LIMITER_REACH 8
-
-typedef struct {
-  Real value, least, most;
-} Sample;
-
-ALWAYS_INLINE Sample mix(Sample here, Sample there, Real shift)
-{
-  const Real share = fabs(shift), reach = lesser(LIMITER_REACH * share, 1);
-  return (Sample){here.value + share * (there.value - here.value),
-                  here.least + reach * lesser(there.least - here.least, 0),
-                  here.most + reach * greater(there.most - here.most, 0)};
-}
-
-ALWAYS_INLINE Real toward(Real shift, Real below, Real above)
-{
-  return simd_choose(shift < 0, below, above);
-}
-
-/* Along x between a row of three values. */
-ALWAYS_INLINE Sample sample_line(Real below, Real here, Real above, Real x)
-{
-  const Real rise = toward(x, below, above) - here, far = here + lesser(LIMITER_REACH * fabs(x), 1) * rise;
-  return (Sample){here + fabs(x) * rise, lesser(here, far), greater(here, far)};
-}
-
-/* In the plane through `below` or `above`, whichever z points to. */
-ALWAYS_INLINE Sample sample_plane(const Real *below, const Real *above, ptrdiff_t row, Real x, Real y, Real z)
-{
-#define AT(offset) toward(z, below[offset], above[offset])
-#define BESIDE(offset) toward(y, AT((offset)-row), AT((offset) + row))
-  return mix(sample_line(AT(-1), AT(0), AT(1), x), sample_line(BESIDE(-1), BESIDE(0), BESIDE(1), x), y);
-#undef BESIDE
-#undef AT
-}
-
-/* q interpolated at (x, y, z) cells from q[0]. What a caller leaves unused is never computed. */
-ALWAYS_INLINE Sample sample(const Real *q, ptrdiff_t row, ptrdiff_t plane, Real x, Real y, Real z, int dimensions)
-{
-  const Sample level = sample_plane(q, q, row, x, y, 0);
-  return dimensions == 2 ? level : mix(level, sample_plane(q - plane, q + plane, row, x, y, z), z);
-}
-
-/* One row's work: where its traces end, in cells from their start, and the arrays at its first value. */
-typedef struct {
-  int count;
-  ptrdiff_t row, plane;
-  Real *shift[3];
-  const Real *field, *carried;
-  Real *result;
-} Row;
-
-ALWAYS_INLINE void carry_row(Row r, int dimensions)
-{
-  INDEPENDENT
-  for (int i = 0; i < r.count; i++)
-    r.result[i] = sample(r.field + i, r.row, r.plane, r.shift[0][i], r.shift[1][i], r.shift[2][i], dimensions).value;
-}
-
-ALWAYS_INLINE void correct_row(Row r, int dimensions)
-{
-  INDEPENDENT
-  for (int i = 0; i < r.count; i++) {
-    const Real back =
-        sample(r.carried + i, r.row, r.plane, -r.shift[0][i], -r.shift[1][i], -r.shift[2][i], dimensions).value;
-    r.result[i] = r.carried[i] + (r.field[i] - back) / 2;
-  }
-  INDEPENDENT
-  for (int i = 0; i < r.count; i++) {
-    const Sample among = sample(r.field + i, r.row, r.plane, r.shift[0][i], r.shift[1][i], r.shift[2][i], dimensions);
-    r.result[i] = clamp(r.result[i], among.least, among.most);
-  }
-}
-
-/* The velocity at a location is the mean of the one, two or four nearest faces. */
-static void trace_row(const Advection *advection, Location location, ptrdiff_t first, Row r)
-{
-  const Grid *grid = advection->solids->grid;
-  for (int axis = 0; axis < grid->block.dimensions; axis++) {
-    const bool own = (int)location == axis;
-    const ptrdiff_t along = own ? 0 : grid->block.stride[axis];
-    const ptrdiff_t across = own || location == ON_CELLS ? 0 : -grid->block.stride[location];
-    const Real scale = -advection->dt / advection->splits / grid->domain.spacing.at[axis] / 4;
-    const Real *restrict u = advection->velocity[axis] + first;
-    Real *restrict shift = r.shift[axis];
-    for (int i = 0; i < r.count; i++)
-      shift[i] = scale * ((u[i] + u[i + along]) + (u[i + across] + u[i + along + across]));
-  }
-}
-
-/* Interpolates among the values that can be reached from `at`, which extends the fluid's values into the solid. */
-static Real sample_in_sight(const Solids *solids, const Real *field, Location location, ptrdiff_t at,
-                            const Real shift[3])
-{
-  const ptrdiff_t *stride = solids->grid->block.stride;
-  const bool on_faces = location != ON_CELLS;
-  if (on_faces ? solids->open[location][at] == 0 : !solids->sight[at]) return field[at];
-  const uint32_t sight = solids->sight[on_faces && shift[location] < 0 ? at - stride[location] : at];
-  Real sum = 0, total = 1e-30; /* the value itself breaks the tie when nothing else has weight */
-  for (int corner = 0; corner < 8; corner++) {
-    int step[3];
-    Real weight = 1;
-    for (int axis = 0; axis < 3; axis++) {
-      step[axis] = corner >> axis & 1 ? (shift[axis] < 0 ? -1 : 1) : 0;
-      weight *= step[axis] ? fabs(shift[axis]) : greater(1 - fabs(shift[axis]), 0);
-    }
-    const Real value = field[at + step[0] + step[1] * stride[1] + step[2] * stride[2]];
-    if (on_faces) step[location] = 0; /* both of its faces belong to the cell that the trace is in */
-    if (!(sight & sight_bit(step[0], step[1], step[2]))) continue;
-    sum += weight * (value - field[at]);
-    total += weight;
-  }
-  return field[at] + sum / total;
-}
-
-/* Within a cell of a solid the scheme is plain semi-Lagrangian, as Selle and others advise. */
-static void redo_near_solids(const Solids *solids, const Real *field, Location location, ptrdiff_t first, Row r)
-{
-  const ptrdiff_t behind = location == ON_CELLS ? 0 : solids->grid->block.stride[location];
-  for (int i = 0; i < r.count; i++) {
-    if ((solids->sight[first + i] & solids->sight[first + i - behind]) == SIGHT_ALL) continue;
-    const Real shift[3] = {r.shift[0][i], r.shift[1][i], r.shift[2][i]};
-    r.result[i] = sample_in_sight(solids, field, location, first + i, shift);
-  }
-}
-
-/* Carries the field; or, given what that gave, corrects it. */
-static void sweep(const Advection *advection, const Real *field, const Real *carried, Location location, Real *result)
-{
-  const Block *block = &advection->solids->grid->block;
-  const Range range = block_range(block, location);
-  const int count = range.hi[0];
-  Real *shifts = NEW(Real, 3 * (size_t)count);
-  Row r = {count, block->stride[1], block->stride[2], {shifts, shifts + count, shifts + 2 * (size_t)count}, 0, 0, 0};
-  FOR_EACH_ROW (range, j, k) {
-    const ptrdiff_t first = block_index(block, 0, j, k);
-    r.field = field + first;
-    r.result = result + first;
-    trace_row(advection, location, first, r);
-    if (carried) {
-      r.carried = carried + first;
-      block->dimensions == 3 ? correct_row(r, 3) : correct_row(r, 2);
-    } else {
-      block->dimensions == 3 ? carry_row(r, 3) : carry_row(r, 2);
-    }
-    if (solids_near_row(advection->solids, location, j, k))
-      redo_near_solids(advection->solids, field, location, first, r);
-  }
-  free(shifts);
-}
+/* A tile's fields fill about 1 MB. */
+static const int largest_tile[2][3] = {{512, 32, 1}, {128, 8, 16}};
 
 /* The backward trace leaves the domain where the gas does, and should find the field going on smoothly there. */
 static Ghosts downstream_of(const Grid *grid, Location location, Ghosts ghosts)
@@ -183,8 +37,7 @@ static void complete_inflow(const Advection *advection, const Real *field, int s
   const Grid *grid = advection->solids->grid;
   const int axis = side_axis(side);
   const ptrdiff_t outward = side_is_upper(side) ? grid->block.stride[axis] : -grid->block.stride[axis];
-  const Real cells_per_speed =
-      (side_is_upper(side) ? -1 : 1) * advection->dt / advection->splits / grid->domain.spacing.at[axis];
+  const Real cells_per_speed = (side_is_upper(side) ? -1 : 1) * advection->dt / grid->domain.spacing.at[axis];
   const Range edge = block_boundary_layer(&grid->block, ON_CELLS, side, 0);
   FOR_EACH_CELL (edge, i, j, k) {
     const ptrdiff_t at = block_index(&grid->block, i, j, k);
@@ -196,24 +49,96 @@ static void complete_inflow(const Advection *advection, const Real *field, int s
   }
 }
 
-PetscErrorCode advect_field(const Advection *advection, const Real *field, Location location, const Ghosts *upstream,
-                            Real *result)
+/* The values of a location that belong to a tile of cells. */
+static Range values_in(const Block *block, Range tile, Location location)
+{
+  if (location != ON_CELLS && tile.hi[location] == block->n[location])
+    tile.hi[location] = block_range(block, location).hi[location];
+  return tile;
+}
+
+static bool is_uniform(const Block *block, const Real *field, Range range)
+{
+  const Real first = field[block_index(block, range.lo[0], range.lo[1], range.lo[2])];
+  int differs = 0;
+  FOR_EACH_ROW (range, j, k) {
+    const Real *row = field + block_index(block, 0, j, k);
+    for (int i = range.lo[0]; i < range.hi[0]; i++) differs |= row[i] != first;
+    if (differs) return false;
+  }
+  return true;
+}
+
+static void copy_range(const Block *block, Real *to, const Real *from, Range range)
+{
+  FOR_EACH_ROW (range, j, k) {
+    const ptrdiff_t first = block_index(block, range.lo[0], j, k);
+    memcpy(to + first, from + first, (size_t)(range.hi[0] - range.lo[0]) * sizeof(Real));
+  }
+}
+
+static void advect_tile(const Advection *advection, const Cargo *cargo, Range tile, Real *buffer, Real *result)
 {
   const Grid *grid = advection->solids->grid;
-  const Ghosts downstream = downstream_of(grid, location, *upstream);
-  Real *carried = advection->scratch[0];
+  const Block *block = &grid->block;
+  const Range range = values_in(block, tile, cargo->location), own = block_range(block, cargo->location);
+  const Range wide = range_grown(block, range, 1);
+  if (is_uniform(block, *cargo->field, wide)) { /* as smoke and heat are, far from their sources */
+    copy_range(block, result, *cargo->field, range);
+    return;
+  }
+  if (!advection->corrected) {
+    trace_carry(advection, *cargo->field, cargo->location, range, (Patch){*block, result});
+    return;
+  }
+  Range traced = wide;
+  for (int axis = 0; axis < block->dimensions; axis++) {
+    if (block_ends_at(block, 2 * axis)) traced.lo[axis] = PetscMax(wide.lo[axis], 0);
+    if (block_ends_at(block, 2 * axis + 1)) traced.hi[axis] = PetscMin(wide.hi[axis], own.hi[axis]);
+  }
+  const Patch carried = {block_window(block, wide), buffer};
+  const Ghosts downstream = downstream_of(grid, cargo->location, cargo->upstream);
+  trace_carry(advection, *cargo->field, cargo->location, traced, carried);
+  ghosts_apply(&carried.layout, buffer, cargo->location, &downstream, wide);
+  trace_correct(advection, *cargo->field, cargo->location, range, carried, result);
+}
+
+/* No more fields than there are spares. */
+static void advect_together(const Advection *advection, const Cargo *cargo, int count)
+{
+  const Grid *grid = advection->solids->grid;
+  const Block *block = &grid->block;
+  const int *largest = largest_tile[block->dimensions == 3];
+  Range tiles = {0};
+  size_t size = 1;
+  for (int axis = 0; axis < 3; axis++) {
+    tiles.hi[axis] = (block->n[axis] + largest[axis] - 1) / largest[axis];
+    size *= (size_t)PetscMin(largest[axis], block->n[axis]) + 3;
+  }
+  Real *buffer = memory_new_field(size, sizeof(Real));
+  FOR_EACH_CELL (tiles, i, j, k) {
+    Range tile = {.lo = {i * largest[0], j * largest[1], k * largest[2]}};
+    for (int axis = 0; axis < 3; axis++) tile.hi[axis] = PetscMin(tile.lo[axis] + largest[axis], block->n[axis]);
+    for (int n = 0; n < count; n++) advect_tile(advection, &cargo[n], tile, buffer, advection->spares[n]);
+  }
+  free(buffer);
+  for (int n = 0; n < count; n++) {
+    for (int side = 0; side < 6 && advection->corrected && cargo[n].location == ON_CELLS; side++)
+      if (domain_passes_gas(&grid->domain, side))
+        complete_inflow(advection, *cargo[n].field, side, advection->spares[n]);
+  }
+  for (int n = 0; n < count; n++) SWAP(Real *, *cargo[n].field, advection->spares[n]);
+}
+
+PetscErrorCode advect_fields(const Advection *advection, const Cargo *cargo, int count)
+{
   PetscFunctionBeginUser;
-  for (int left = advection->splits - 1; left >= 0; left--) {
-    Real *next = left % 2 ? advection->scratch[1] : result;
-    if (advection->corrected) {
-      sweep(advection, field, NULL, location, carried);
-      PetscCall(ghosts_fill(grid, carried, location, &downstream, 1));
-    }
-    sweep(advection, field, advection->corrected ? carried : NULL, location, next);
-    for (int side = 0; side < 6 && advection->corrected && location == ON_CELLS; side++)
-      if (domain_passes_gas(&grid->domain, side)) complete_inflow(advection, field, side, next);
-    if (left) PetscCall(ghosts_fill(grid, next, location, upstream, 1));
-    field = next;
+  for (int n = 0; n < count; n++)
+    PetscCall(ghosts_fill(advection->solids->grid, *cargo[n].field, cargo[n].location, &cargo[n].upstream,
+                          advection->corrected ? 2 : 1));
+  for (int done = 0, batch; done < count; done += batch) {
+    batch = (count - done - 1) % advection->spare_count + 1; /* so that the last is full */
+    advect_together(advection, cargo + done, batch);
   }
   PetscFunctionReturn(0);
 }

@@ -15,6 +15,19 @@ void block_pad(Block *block, int ghost_width)
   }
 }
 
+Block block_window(const Block *block, Range range)
+{
+  Block window = *block;
+  window.size = 1;
+  window.first = 0;
+  for (int axis = 0; axis < block->dimensions; axis++) {
+    window.stride[axis] = (ptrdiff_t)window.size;
+    window.first -= range.lo[axis] * window.stride[axis];
+    window.size *= (size_t)(range.hi[axis] - range.lo[axis]);
+  }
+  return window;
+}
+
 Range block_range(const Block *block, Location location)
 {
   Range range = block_grown(block, 0);
@@ -28,6 +41,15 @@ Range block_grown(const Block *block, int width)
   for (int axis = 0; axis < 3 && block->n[0] > 0; axis++) {
     range.lo[axis] = axis < block->dimensions ? -width : 0;
     range.hi[axis] = block->n[axis] - range.lo[axis];
+  }
+  return range;
+}
+
+Range range_grown(const Block *block, Range range, int width)
+{
+  for (int axis = 0; axis < block->dimensions; axis++) {
+    range.lo[axis] -= width;
+    range.hi[axis] += width;
   }
   return range;
 }
@@ -93,18 +115,26 @@ static void copy_slab(const Block *block, Range range, char *field, size_t size,
 }
 
 /* A periodic axis that one rank holds whole. Layer by layer, since it may have fewer cells than ghosts. */
-static void wrap(const Block *block, int axis, char *field, size_t size, int width)
+static void wrap_within(const Block *block, int axis, char *field, size_t size, int width, Range within)
 {
   const ptrdiff_t period = (ptrdiff_t)size * block->n[axis] * block->stride[axis];
   for (int layer = 0; layer < 2 * width; layer++) {
     const bool upper = layer % 2;
-    const Range range =
-        range_layer(block_grown(block, width), axis, upper ? block->n[axis] + layer / 2 : -1 - layer / 2);
+    const Range range = range_layer(within, axis, upper ? block->n[axis] + layer / 2 : -1 - layer / 2);
     FOR_EACH_ROW (range, j, k) {
       char *row = field + size * (size_t)block_index(block, range.lo[0], j, k);
       copy_row(row, upper ? row - period : row + period, size * (size_t)(range.hi[0] - range.lo[0]));
     }
   }
+}
+
+/* Ghosts across x share their cache lines, so all those of a plane are filled together. */
+static void wrap(const Block *block, int axis, char *field, size_t size, int width)
+{
+  const Range all = block_grown(block, width);
+  if (axis > 0) wrap_within(block, axis, field, size, width, all);
+  for (int k = all.lo[2]; k < all.hi[2] && axis == 0; k++)
+    wrap_within(block, axis, field, size, width, range_layer(all, 2, k));
 }
 
 /* Swaps slabs with both neighbours along an axis. The buffer holds two slabs to send, then the two received. */
@@ -126,27 +156,28 @@ static PetscErrorCode swap_slabs(const Block *block, int axis, char *field, size
   PetscFunctionReturn(0);
 }
 
-static bool has_neighbours(const Block *block, int axis)
+PetscErrorCode halo_exchange_along(const Block *block, int axis, void *field, size_t value_size, int width)
 {
-  return block->neighbour[2 * axis] != MPI_PROC_NULL || block->neighbour[2 * axis + 1] != MPI_PROC_NULL;
+  PetscFunctionBeginUser;
+  if (block_wraps(block, axis)) {
+    wrap(block, axis, field, value_size, width);
+  } else if (block_has_neighbours(block, axis)) {
+    const size_t bytes = value_size * range_count(slab(block, 2 * axis, width, true));
+    char *buffer = memory_resize(NULL, 4, bytes);
+    PetscCall(swap_slabs(block, axis, field, value_size, width, false, buffer, bytes));
+    for (int side = 2 * axis; side < 2 * axis + 2; side++)
+      if (block->neighbour[side] != MPI_PROC_NULL)
+        copy_slab(block, slab(block, side, width, true), field, value_size, buffer + (2 + side % 2) * bytes, true);
+    free(buffer);
+  }
+  PetscFunctionReturn(0);
 }
 
 PetscErrorCode halo_exchange(const Block *block, void *field, size_t value_size, int width)
 {
   PetscFunctionBeginUser;
-  for (int axis = 0; axis < block->dimensions; axis++) {
-    if (block->neighbour[2 * axis] == block->rank) {
-      wrap(block, axis, field, value_size, width);
-    } else if (has_neighbours(block, axis)) {
-      const size_t bytes = value_size * range_count(slab(block, 2 * axis, width, true));
-      char *buffer = memory_resize(NULL, 4, bytes);
-      PetscCall(swap_slabs(block, axis, field, value_size, width, false, buffer, bytes));
-      for (int side = 2 * axis; side < 2 * axis + 2; side++)
-        if (block->neighbour[side] != MPI_PROC_NULL)
-          copy_slab(block, slab(block, side, width, true), field, value_size, buffer + (2 + side % 2) * bytes, true);
-      free(buffer);
-    }
-  }
+  for (int axis = 0; axis < block->dimensions; axis++)
+    PetscCall(halo_exchange_along(block, axis, field, value_size, width));
   PetscFunctionReturn(0);
 }
 
@@ -157,7 +188,7 @@ PetscErrorCode halo_add(const Block *block, void *field, MPI_Datatype type, int 
   PetscCallMPI(MPI_Type_size(type, &type_size));
   const size_t size = (size_t)type_size * (size_t)components;
   for (int axis = block->dimensions - 1; axis >= 0; axis--) {
-    if (!has_neighbours(block, axis)) continue;
+    if (!block_has_neighbours(block, axis)) continue;
     const size_t count = range_count(slab(block, 2 * axis, width, true)), bytes = size * count;
     char *buffer = memory_resize(NULL, 4, bytes);
     PetscCall(swap_slabs(block, axis, field, size, width, true, buffer, bytes));

@@ -49,6 +49,9 @@ typedef struct {
 
 void block_pad(Block *block, int ghost_width);
 
+/* The same block, laid out in an array that holds just the range. */
+Block block_window(const Block *block, Range range);
+
 static inline ptrdiff_t block_index(const Block *block, int i, int j, int k)
 {
   return block->first + i + j * block->stride[1] + k * block->stride[2];
@@ -95,10 +98,23 @@ static inline bool block_ends_at(const Block *block, int side)
   return block->n[0] > 0 && side_axis(side) < block->dimensions && block->neighbour[side] == MPI_PROC_NULL;
 }
 
+static inline bool block_has_neighbours(const Block *block, int axis)
+{
+  return block->neighbour[2 * axis] != MPI_PROC_NULL || block->neighbour[2 * axis + 1] != MPI_PROC_NULL;
+}
+
+/* Whether the axis is periodic, and this rank holds it whole. */
+static inline bool block_wraps(const Block *block, int axis)
+{
+  return block->neighbour[2 * axis] == block->rank;
+}
+
 /* The cells or faces that this rank owns. */
 Range block_range(const Block *block, Location location);
 /* Its cells, and `width` layers round them. */
 Range block_grown(const Block *block, int width);
+/* A range, and `width` layers round it. */
+Range range_grown(const Block *block, Range range, int width);
 /* The layer at one side: the outermost own values of a location at depth 0, the first ghosts at depth 1. It is empty
  * unless the domain ends there. */
 Range block_boundary_layer(const Block *block, Location location, int side, int depth);
@@ -109,5 +125,7 @@ Range range_layer(Range range, int axis, int index);
 
 /* Fills `width` ghost layers, corners too, from the neighbours. Ghosts beyond the domain travel along with them. */
 PetscErrorCode halo_exchange(const Block *block, void *field, size_t value_size, int width);
+/* One of its three rounds. */
+PetscErrorCode halo_exchange_along(const Block *block, int axis, void *field, size_t value_size, int width);
 /* The reverse: adds what was accumulated in ghosts to its owner. Each cell holds `components` values of `type`. */
 PetscErrorCode halo_add(const Block *block, void *field, MPI_Datatype type, int components, int width);

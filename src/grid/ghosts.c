@@ -30,33 +30,68 @@ PetscErrorCode plane_evaluate(const Grid *grid, int side, Location location, con
   PetscFunctionReturn(0);
 }
 
-/* Fills the layer that lies `depth` beyond the last own value. At depth 0 that is the boundary's own face. */
-static void fill_layer(const Block *block, Real *field, Location location, int side, GhostSide ghost, int depth,
-                       int width)
+/* A line of ghosts, and where their images lie. */
+typedef struct {
+  Real *values;
+  const Real *given; /* the rule's values */
+  int count;
+  ptrdiff_t step, given_step;
+  ptrdiff_t image, further;
+} Line;
+
+static void fill_line(GhostRule rule, Line line)
 {
-  const int axis = side_axis(side), outward = side_is_upper(side) ? 1 : -1;
-  const bool on_boundary = (int)location == axis;
-  const int index = (side_is_upper(side) ? block->n[axis] - !on_boundary : 0) + outward * depth;
-  if (index >= block->n[axis] + block->ghost[axis] || (depth == 0 && !(on_boundary && ghost.rule == GHOST_ABOUT_VALUE)))
-    return;
-  const Range range = range_layer(block_grown(block, width), axis, index);
-  const ptrdiff_t inward = -outward * block->stride[axis], mirror = (2 * depth - 1) * inward;
-  const ptrdiff_t image = on_boundary ? mirror + inward : mirror;
-  const ptrdiff_t further = block->cells[axis] > 1 ? 2 * inward : inward;
-  const int count = range.hi[0] - range.lo[0];
-  FOR_EACH_ROW (range, j, k) {
-    Real *q = field + block_index(block, range.lo[0], j, k);
-    const Real *plane = ghost.plane ? ghost.plane + plane_index(block, side, range.lo[0], j, k) : NULL;
-    for (int i = 0; i < count; i++) {
-      const Real value = plane ? plane[i] : ghost.constant;
-      switch (ghost.rule) {
-      case GHOST_MIRROR: q[i] = q[i + mirror]; break;
-      case GHOST_ABOUT_VALUE: q[i] = depth ? 2 * value - q[i + image] : value; break;
-      case GHOST_VALUE: q[i] = value; break;
-      case GHOST_EXTRAPOLATE: q[i] = 2 * q[i + inward] - q[i + further]; break;
-      }
+  for (int n = 0; n < line.count; n++) {
+    Real *q = line.values + n * line.step;
+    switch (rule) {
+    case GHOST_MIRROR: *q = q[line.image]; break;
+    case GHOST_ABOUT_VALUE: *q = 2 * line.given[n * line.given_step] - q[line.image]; break;
+    case GHOST_VALUE: *q = line.given[n * line.given_step]; break;
+    case GHOST_EXTRAPOLATE: *q = 2 * q[line.image] - q[line.further]; break;
     }
   }
+}
+
+/* Fills the layer that lies `depth` beyond the last own value. At depth 0 that is the boundary's own face. */
+static void fill_layer(const Block *block, Real *field, Location location, int side, const GhostSide *ghost, int depth,
+                       Range within)
+{
+  const int axis = side_axis(side), outward = side_is_upper(side) ? 1 : -1, along = axis == 0;
+  const bool on_boundary = (int)location == axis;
+  const int index = (side_is_upper(side) ? block->n[axis] - !on_boundary : 0) + outward * depth;
+  if (index < within.lo[axis] || index >= within.hi[axis]) return;
+  if (depth == 0 && !(on_boundary && ghost->rule == GHOST_ABOUT_VALUE)) return;
+  const GhostRule rule = depth ? ghost->rule : GHOST_VALUE;
+  const ptrdiff_t inward = -outward * block->stride[axis];
+  const int image = rule == GHOST_EXTRAPOLATE ? 1 : 2 * depth - 1 + (on_boundary && rule == GHOST_ABOUT_VALUE);
+  Line line = {.given = &ghost->constant,
+               .count = within.hi[along] - within.lo[along],
+               .step = block->stride[along],
+               .given_step = ghost->plane != NULL,
+               .image = image * inward,
+               .further = block->cells[axis] > 1 ? 2 * inward : inward};
+  const Range starts = range_layer(range_layer(within, axis, index), along, within.lo[along]);
+  FOR_EACH_ROW (starts, j, k) {
+    line.values = field + block_index(block, starts.lo[0], j, k);
+    if (ghost->plane) line.given = ghost->plane + plane_index(block, side, starts.lo[0], j, k);
+    fill_line(rule, line);
+  }
+}
+
+/* Both ends advance together, since on a thin grid one end's image may be a ghost of the other. */
+static void fill_axis(const Block *block, Real *field, Location location, const Ghosts *ghosts, int axis, Range within)
+{
+  for (int depth = 0; depth <= GHOST_WIDTH; depth++)
+    for (int side = 2 * axis; side < 2 * axis + 2; side++)
+      if (block_ends_at(block, side)) fill_layer(block, field, location, side, &ghosts->side[side], depth, within);
+}
+
+void ghosts_apply(const Block *block, Real *field, Location location, const Ghosts *ghosts, Range within)
+{
+  /* Each ghost across x has a cache line to itself, so all those of a plane are filled while it is in cache. */
+  for (int k = within.lo[2]; k < within.hi[2]; k++)
+    for (int axis = 0; axis < 2; axis++) fill_axis(block, field, location, ghosts, axis, range_layer(within, 2, k));
+  fill_axis(block, field, location, ghosts, 2, within);
 }
 
 PetscErrorCode ghosts_fill(const Grid *grid, Real *field, Location location, const Ghosts *ghosts, int width)
@@ -64,11 +99,9 @@ PetscErrorCode ghosts_fill(const Grid *grid, Real *field, Location location, con
   const Block *block = &grid->block;
   /* An open upper face is an unknown that lies in the first ghost layer itself, so its stencils reach one further. */
   if (location < ON_CELLS && grid->domain.face[2 * location + 1] == FACE_OPEN && width < GHOST_WIDTH) width++;
-  /* Both ends advance together, since on a thin grid one end's image may be a ghost of the other. */
-  for (int axis = 0; axis < block->dimensions; axis++)
-    for (int depth = 0; depth <= width; depth++)
-      for (int side = 2 * axis; side < 2 * axis + 2; side++)
-        if (block_ends_at(block, side)) fill_layer(block, field, location, side, ghosts->side[side], depth, width);
+  Range within = block_grown(block, width);
+  if (location < ON_CELLS && block_ends_at(block, 2 * (int)location + 1) && width < GHOST_WIDTH) within.hi[location]++;
+  ghosts_apply(block, field, location, ghosts, within);
   return halo_exchange(block, field, sizeof(Real), width);
 }
 

@@ -23,6 +23,9 @@ typedef struct {
 /* Makes `width` ghost layers valid: beyond the domain by the rules, elsewhere from the neighbours. */
 PetscErrorCode ghosts_fill(const Grid *grid, Real *field, Location location, const Ghosts *ghosts, int width);
 
+/* Only applies the rules, to the ghosts in a range. The block may be a window on that range. */
+void ghosts_apply(const Block *block, Real *field, Location location, const Ghosts *ghosts, Range within);
+
 /* The same rules with every value 0: those that a change of the field obeys. */
 Ghosts ghosts_for_changes(Ghosts ghosts);
 

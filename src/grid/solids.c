@@ -126,6 +126,21 @@ static void find_sight(Solids *solids)
   free(column);
 }
 
+/* The outermost ghosts' sight comes from their owners. */
+static void mark_outer_ghosts(Solids *solids)
+{
+  const Block *block = &solids->grid->block;
+  const Range inner = block_grown(block, 1), outer = block_grown(block, 2);
+  FOR_EACH_ROW (outer, j, k) {
+    const uint32_t *sight = solids->sight + block_index(block, 0, j, k);
+    const bool found = j >= inner.lo[1] && j < inner.hi[1] && k >= inner.lo[2] && k < inner.hi[2];
+    bool *near = &solids->row_is_near[block_row(block, j, k)];
+    uint32_t common = sight[outer.lo[0]];
+    for (int i = inner.lo[0]; i < inner.hi[0] && !found; i++) common &= sight[i];
+    *near = (found && *near) || common != SIGHT_ALL;
+  }
+}
+
 /* Whether a cell of the gas is cut, and so is every cell that it sees. */
 static bool is_in_crevice(const Solids *solids, ptrdiff_t cell)
 {
@@ -228,6 +243,7 @@ PetscErrorCode solids_finish(Solids *solids)
   PetscCall(halo_exchange(block, solids->links, sizeof(uint8_t), 2));
   find_sight(solids);
   PetscCall(halo_exchange(block, solids->sight, sizeof(uint32_t), 2));
+  mark_outer_ghosts(solids);
   double found[2] = {settle_fractions(solids)};
   PetscCall(ghosts_fill(grid, solids->fraction, ON_CELLS, &(Ghosts){0}, 2));
   found[1] = find_outflow(solids);

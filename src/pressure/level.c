@@ -2,21 +2,33 @@
 
 #include <string.h>
 
-#include "core/simd.h"
+#include "core/lanes.h"
+
+static Block aligned_block(Block block)
+{
+  block_pad(&block, 1);
+  block.stride[1] = (block.n[0] + 2 + MOST_FLOAT_LANES - 1) / MOST_FLOAT_LANES * MOST_FLOAT_LANES;
+  const ptrdiff_t plane = block.stride[1] * (block.n[1] + 2);
+  block.stride[2] = block.dimensions == 3 ? plane : 0;
+  block.first = MOST_FLOAT_LANES + block.stride[1] + block.stride[2];
+  block.size = (size_t)(MOST_FLOAT_LANES + plane * (block.n[2] + 2 * block.ghost[2]));
+  return block;
+}
+
+float *level_new_field(const Level *level)
+{
+  return memory_new_aligned(level->block.size, sizeof(float));
+}
 
 void level_init(Level *level, Block block, const float scale[3])
 {
-  block_pad(&block, 1);
-  *level = (Level){.block = block,
-                   .scale = {scale[0], scale[1], scale[2]},
-                   .inverse_diagonal = NEW(float, block.size),
-                   .stencil_at = NEW(ptrdiff_t, block_row_count(&block)),
-                   .x = NEW(float, block.size),
-                   .b = NEW(float, block.size),
-                   .row = NEW(float, block.n[0]),
-                   .alternating = NEW(float, block.n[0] + 1)};
-  for (int axis = 0; axis < 3; axis++) level->face[axis] = NEW(float, block.size);
-  for (int i = 0; i <= block.n[0]; i += 2) level->alternating[i] = 1;
+  *level = (Level){.block = aligned_block(block), .scale = {scale[0], scale[1], scale[2]}};
+  level->stencil_at = NEW(ptrdiff_t, block_row_count(&level->block));
+  level->inverse_diagonal = level_new_field(level);
+  level->x = level_new_field(level);
+  level->b = level_new_field(level);
+  level->row = memory_new_aligned((size_t)block.n[0], sizeof(float));
+  for (int axis = 0; axis < 3; axis++) level->face[axis] = level_new_field(level);
 }
 
 void level_clear(Level *level)
@@ -27,7 +39,6 @@ void level_clear(Level *level)
   free(level->x);
   free(level->b);
   free(level->row);
-  free(level->alternating);
 }
 
 static bool same_stencil(const Level *level, ptrdiff_t a, ptrdiff_t b)
@@ -87,60 +98,93 @@ ALWAYS_INLINE Stencil stencil_of(const Level *level, int j, int k)
 }
 
 /* Written in differences, so that a constant in x, which a sealed region allows, costs no digits. */
-ALWAYS_INLINE float residual(Stencil s, int i)
+ALWAYS_INLINE Floats residual(const Stencil *s, ptrdiff_t i, Floats left)
 {
-  const float here = s.x[i];
-  const float x = s.across_x[i] * (s.x[i - 1] - here) + s.across_x[i + 1] * (s.x[i + 1] - here);
-  const float y = s.across_y[i] * (s.x[i - s.row] - here) + s.across_y[i + s.row] * (s.x[i + s.row] - here);
-  const float z = s.across_z[i] * (s.x[i - s.plane] - here) + s.across_z[i + s.plane] * (s.x[i + s.plane] - here);
-  return s.b[i] + s.scale_x * x + s.scale_y * y + s.scale_z * z;
+  const float *x = s->x + i;
+  const Floats here = floats_load(x);
+#define FLUX(face, beyond) (floats_load((face) + i) * ((beyond)-here))
+  const Floats along_x = FLUX(s->across_x, left) + FLUX(s->across_x + 1, floats_load(x + 1));
+  const Floats along_y =
+      FLUX(s->across_y, floats_load(x - s->row)) + FLUX(s->across_y + s->row, floats_load(x + s->row));
+  const Floats along_z =
+      FLUX(s->across_z, floats_load(x - s->plane)) + FLUX(s->across_z + s->plane, floats_load(x + s->plane));
+#undef FLUX
+  return floats_load(s->b + i) + s->scale_x * along_x + s->scale_y * along_y + s->scale_z * along_z;
 }
 
 /* 1 at the row's cells of that colour. */
-static const float *colour_mask(const Level *level, int colour, int j, int k)
+ALWAYS_INLINE Floats colour_mask(const Level *level, int colour, int j, int k)
 {
+  static const float alternating[MOST_FLOAT_LANES + 1] = {1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1};
   const int *start = level->block.start;
-  return level->alternating + (colour + start[0] + start[1] + j + start[2] + k) % 2;
+  return floats_load(alternating + ((colour + start[0] + start[1] + j + start[2] + k) & 1));
 }
 
-/* Whole rows are computed and half is masked out: contiguous vectors beat strided ones. The change goes through a
- * scratch row, since loading x[i - 1] straight after storing x[i - 8...] would stall. */
-PetscErrorCode level_relax(Level *level, int colour, float over_relaxation)
+ALWAYS_INLINE void wrap(const Block *block, float *x)
 {
-  const Range own = block_range(&level->block, ON_CELLS);
-  const int n = level->block.n[0];
-  float *change = level->row;
-  FOR_EACH_ROW (own, j, k) {
-    const Stencil s = stencil_of(level, j, k);
-    const float *mask = colour_mask(level, colour, j, k);
-    float *x = level->x + block_index(&level->block, 0, j, k);
-    INDEPENDENT
-    for (int i = 0; i < n; i++) change[i] = mask[i] * s.inverse[i] * residual(s, i);
-    INDEPENDENT
-    for (int i = 0; i < n; i++) x[i] += over_relaxation * change[i];
-  }
-  return halo_exchange(&level->block, level->x, sizeof(float), 1);
+  if (!block_wraps(block, 0)) return;
+  x[-1] = x[block->n[0] - 1];
+  x[block->n[0]] = x[0];
 }
 
-PetscErrorCode level_relax_from_zero(Level *level, int colour, float over_relaxation)
+void level_wrap_row(Level *level, int j, int k)
 {
-  const Range own = block_range(&level->block, ON_CELLS);
-  const int n = level->block.n[0];
-  FOR_EACH_ROW (own, j, k) {
-    const Stencil s = stencil_of(level, j, k);
-    const float *mask = colour_mask(level, colour, j, k);
-    float *x = level->x + block_index(&level->block, 0, j, k);
-    INDEPENDENT
-    for (int i = 0; i < n; i++) x[i] = over_relaxation * mask[i] * s.inverse[i] * s.b[i];
+  wrap(&level->block, level->x + block_index(&level->block, 0, j, k));
+}
+
+/* Whole vectors are computed and half is masked out: contiguous loads beat strided ones. Beyond the row's end the
+ * inverse diagonal is 0. Each vector's left neighbours are loaded before the store that overlaps them, which would
+ * otherwise stall the load. */
+void level_relax_row(Level *level, int colour, float over_relaxation, int j, int k)
+{
+  const Stencil s = stencil_of(level, j, k);
+  const Floats weight = over_relaxation * colour_mask(level, colour, j, k);
+  float *x = level->x + block_index(&level->block, 0, j, k);
+  Floats left = floats_load(x - 1);
+  for (ptrdiff_t i = 0, n = level->block.n[0]; i < n; i += FLOAT_LANES) {
+    const Floats relaxed = floats_load(x + i) + weight * floats_load(s.inverse + i) * residual(&s, i, left);
+    left = floats_load(x + i + FLOAT_LANES - 1);
+    floats_store(x + i, relaxed);
   }
-  return halo_exchange(&level->block, level->x, sizeof(float), 1);
+  wrap(&level->block, x);
+}
+
+void level_start_row(Level *level, int colour, float over_relaxation, int j, int k)
+{
+  const Stencil s = stencil_of(level, j, k);
+  const Floats weight = over_relaxation * colour_mask(level, colour, j, k);
+  float *x = level->x + block_index(&level->block, 0, j, k);
+  for (ptrdiff_t i = 0, n = level->block.n[0]; i < n; i += FLOAT_LANES)
+    floats_store(x + i, weight * floats_load(s.inverse + i) * floats_load(s.b + i));
+  wrap(&level->block, x);
 }
 
 void level_residual_row(Level *level, int j, int k)
 {
   const Stencil s = stencil_of(level, j, k);
-  const int n = level->block.n[0];
   float *row = level->row;
-  INDEPENDENT
-  for (int i = 0; i < n; i++) row[i] = residual(s, i);
+  for (ptrdiff_t i = 0, n = level->block.n[0]; i < n; i += FLOAT_LANES)
+    floats_store(row + i, residual(&s, i, floats_load(s.x + i - 1)));
+}
+
+ALWAYS_INLINE void add_lanes(double *sums, Floats row)
+{
+#pragma omp simd simdlen(FLOAT_LANES)
+  for (int lane = 0; lane < FLOAT_LANES; lane++) sums[lane] += row[lane];
+}
+
+void level_add_row_sums(const Level *level, const float *other, int j, int k, LevelSums *sums)
+{
+  const Stencil s = stencil_of(level, j, k);
+  Floats with_b = {0}, with_other = {0}, with_residual = {0};
+  other += block_index(&level->block, 0, j, k);
+  for (int i = 0, n = level->block.n[0]; i < n; i += FLOAT_LANES) {
+    const Floats x = floats_select(floats_first(n - i), floats_load(s.x + i), (Floats){0});
+    with_b += x * floats_load(s.b + i);
+    with_other += x * floats_load(other + i);
+    with_residual += x * residual(&s, i, floats_load(s.x + i - 1));
+  }
+  add_lanes(sums->with_b, with_b);
+  add_lanes(sums->with_other, with_other);
+  add_lanes(sums->with_residual, with_residual);
 }

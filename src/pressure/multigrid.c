@@ -11,8 +11,9 @@
 
 #include "core/vec.h"
 #include "pressure/gather.h"
+#include "pressure/wavefront.h"
 
-enum { SWEEPS = 2 };
+enum { SWEEPS = 2, HALF_SWEEPS = 2 * SWEEPS };
 
 static const float over_relaxation = 1.25f;
 
@@ -204,32 +205,83 @@ static ptrdiff_t parent_row(const Tier *coarse, int j, int k)
   return block_index(parents_block(coarse), parent(coarse, 0, 0), parent(coarse, 1, j), parent(coarse, 2, k));
 }
 
-static PetscErrorCode cycle(Tier *tier, const Tier *last)
+/* A level's part of a cycle. */
+typedef struct {
+  Tier *tier;
+  float *parents;         /* the residual's sums on the way down, and their correction on the way up */
+  const float *earlier_b; /* if the products are wanted */
+  LevelSums sums;
+} Visit;
+
+/* Relaxes, then sums the residual into the parents. */
+static void descend(void *context, int pass, int j, int k)
 {
-  Level *level = tier->level;
-  const Block *block = &level->block;
-  const Range own = block_range(block, ON_CELLS);
-  PetscFunctionBeginUser;
-  if (tier == last) PetscFunctionReturn(level_relax_from_zero(level, 0, 1)); /* a single cell */
-  PetscCall(level_relax_from_zero(level, 0, over_relaxation));
-  for (int half = 1; half < 2 * SWEEPS; half++) PetscCall(level_relax(level, half % 2, over_relaxation));
-
-  Tier *coarse = tier + 1;
-  Level *held = coarse->level;
-  float *b = held ? held->b : NULL, *x = held ? held->x : NULL, *sums = begin_sums(coarse, b);
-  FOR_EACH_ROW (own, j, k) {
+  const Visit *visit = context;
+  const Tier *coarse = visit->tier + 1;
+  Level *level = visit->tier->level;
+  if (pass == 0) {
+    level_start_row(level, 0, over_relaxation, j, k);
+  } else if (pass < HALF_SWEEPS) {
+    level_relax_row(level, pass % 2, over_relaxation, j, k);
+  } else {
     level_residual_row(level, j, k);
-    add_to_parents(coarse, level->row, block->n[0], 1, sums + parent_row(coarse, j, k));
+    add_to_parents(coarse, level->row, level->block.n[0], 1, visit->parents + parent_row(coarse, j, k));
   }
-  PetscCall(finish_sums(coarse, b));
-  if (held) PetscCall(cycle(coarse, last));
-  if (coarse->gather.windows.count) PetscCall(gather_return(&coarse->gather, held ? &held->block : NULL, x));
-  const float *correction = parents_values(coarse, x);
-  FOR_EACH_ROW (own, j, k)
-    add_to_children(coarse, correction + parent_row(coarse, j, k), block->n[0], level->x + block_index(block, 0, j, k));
-  PetscCall(halo_exchange(block, level->x, sizeof(float), 1));
+}
 
-  for (int half = 2 * SWEEPS - 1; half >= 0; half--) PetscCall(level_relax(level, half % 2, over_relaxation));
+/* Adds the parents' correction, then relaxes. */
+static void ascend(void *context, int pass, int j, int k)
+{
+  Visit *visit = context;
+  const Tier *coarse = visit->tier + 1;
+  Level *level = visit->tier->level;
+  if (pass == 0) {
+    add_to_children(coarse, visit->parents + parent_row(coarse, j, k), level->block.n[0],
+                    level->x + block_index(&level->block, 0, j, k));
+    level_wrap_row(level, j, k);
+  } else if (pass <= HALF_SWEEPS) {
+    level_relax_row(level, pass % 2, over_relaxation, j, k);
+  } else if (visit->earlier_b) {
+    level_add_row_sums(level, visit->earlier_b, j, k, &visit->sums);
+  }
+}
+
+/* Leaves x with valid ghosts. */
+static PetscErrorCode cycle(const Multigrid *multigrid, Visit *visit)
+{
+  Level *level = visit->tier->level;
+  const Block *block = &level->block;
+  Tier *coarse = visit->tier + 1;
+  PetscFunctionBeginUser;
+  if (coarse == multigrid->tiers.items + multigrid->tiers.count) { /* a single cell */
+    level_start_row(level, 0, 1, 0, 0);
+    if (visit->earlier_b) level_add_row_sums(level, visit->earlier_b, 0, 0, &visit->sums);
+    PetscFunctionReturn(halo_exchange(block, level->x, sizeof(float), 1));
+  }
+  Level *held = coarse->level;
+  float *b = held ? held->b : NULL, *x = held ? held->x : NULL;
+  visit->parents = begin_sums(coarse, b);
+  PetscCall(wavefront_run(block, (Wavefront){HALF_SWEEPS + 1, descend, visit, level->x, sizeof(float)}));
+  PetscCall(finish_sums(coarse, b));
+  if (held) PetscCall(cycle(multigrid, &(Visit){.tier = coarse}));
+  if (coarse->gather.windows.count) PetscCall(gather_return(&coarse->gather, held ? &held->block : NULL, x));
+  visit->parents = parents_values(coarse, x);
+  PetscFunctionReturn(wavefront_run(block, (Wavefront){HALF_SWEEPS + 2, ascend, visit, level->x, sizeof(float)}));
+}
+
+PetscErrorCode multigrid_cycle(Multigrid *multigrid, const float *earlier_b, Products *products)
+{
+  Visit visit = {.tier = multigrid->tiers.items, .earlier_b = earlier_b};
+  double sums[3] = {0, 0, 0};
+  PetscFunctionBeginUser;
+  PetscCall(cycle(multigrid, &visit));
+  for (int lane = 0; lane < MOST_FLOAT_LANES; lane++) {
+    sums[0] += visit.sums.with_b[lane];
+    sums[1] += visit.sums.with_other[lane];
+    sums[2] += visit.sums.with_residual[lane];
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_DOUBLE, MPI_SUM, visit.tier->level->block.comm));
+  *products = (Products){sums[0], sums[1], sums[0] - sums[2]};
   PetscFunctionReturn(0);
 }
 
@@ -245,7 +297,7 @@ PetscErrorCode multigrid_apply(Multigrid *multigrid, const double *residual, dou
     for (int i = 0; i < n; i++) b[i] = (float)(per_size * residual[i]);
     residual += n;
   }
-  PetscCall(cycle(multigrid->tiers.items, &multigrid->tiers.items[multigrid->tiers.count - 1]));
+  PetscCall(cycle(multigrid, &(Visit){.tier = multigrid->tiers.items}));
   FOR_EACH_ROW (own, j, k) {
     const float *x = finest->x + block_index(&finest->block, 0, j, k);
     for (int i = 0; i < n; i++) correction[i] = size * x[i];

@@ -51,21 +51,32 @@ PetscErrorCode operator_set_faces(Operator *poisson, float *const open[3])
 
 /* A PETSc vector has no ghosts. Copying all of it into a padded array would double the memory traffic of a product, so
  * only its surface goes there, to be exchanged. */
+void operator_offer_row(const Operator *poisson, const double *x, int j, int k)
+{
+  const Block *block = &poisson->level.block;
+  const int n = block->n[0], at[3] = {0, j, k};
+  const double *own = x + operator_row_start(poisson, j, k);
+  double *shell = poisson->shell + block_index(block, 0, j, k);
+  for (int side = 2; side < 2 * block->dimensions; side++)
+    if (!block_ends_at(block, side) && at[side_axis(side)] == (side_is_upper(side) ? block->n[side_axis(side)] - 1 : 0))
+      memcpy(shell, own, (size_t)n * sizeof(double));
+  if (!block_has_neighbours(block, 0) || block_wraps(block, 0)) return;
+  shell[0] = own[0];
+  shell[n - 1] = own[n - 1];
+}
+
 static PetscErrorCode exchange_surface(Operator *poisson, const double *x)
 {
   const Block *block = &poisson->level.block;
-  for (int side = 0; side < 2 * block->dimensions; side++) {
-    if (block->neighbour[side] == MPI_PROC_NULL) continue;
-    const int axis = side_axis(side);
-    const Range layer = range_layer(block_range(block, ON_CELLS), axis, side_is_upper(side) ? block->n[axis] - 1 : 0);
-    FOR_EACH_CELL (layer, i, j, k)
-      poisson->shell[block_index(block, i, j, k)] = x[i + block->n[0] * (j + (ptrdiff_t)block->n[1] * k)];
-  }
-  return halo_exchange(block, poisson->shell, sizeof(double), 1);
+  const Range own = block_range(block, ON_CELLS);
+  PetscFunctionBeginUser;
+  FOR_EACH_ROW (own, j, k) operator_offer_row(poisson, x, j, k);
+  for (int axis = block_wraps(block, 0); axis < block->dimensions; axis++)
+    PetscCall(halo_exchange_along(block, axis, poisson->shell, sizeof(double), 1));
+  PetscFunctionReturn(0);
 }
 
-/* One own row of A x, from the vector's values and the shell's ghosts. */
-static void apply_row(const Operator *poisson, const double *x, int j, int k, double *product)
+void operator_apply_row(const Operator *poisson, const double *x, int j, int k, double *product)
 {
   const Level *level = &poisson->level;
   const Block *block = &level->block;
@@ -73,13 +84,13 @@ static void apply_row(const Operator *poisson, const double *x, int j, int k, do
   const ptrdiff_t row = block->stride[1], plane = block->stride[2], layer = (ptrdiff_t)n * block->n[1];
   const ptrdiff_t stencil = level->stencil_at[block_row(block, j, k)];
   const float *fx = level->face[0] + stencil, *fy = level->face[1] + stencil, *fz = level->face[2] + stencil;
-  const double *own = x + (ptrdiff_t)j * n + k * layer, *shell = poisson->shell + block_index(block, 0, j, k);
+  const double *own = x + operator_row_start(poisson, j, k), *shell = poisson->shell + block_index(block, 0, j, k);
   const double *south = j ? own - n : shell - row, *north = j + 1 < block->n[1] ? own + n : shell + row;
   const double *below = k ? own - layer : shell - plane, *above = k + 1 < block->n[2] ? own + layer : shell + plane;
   const double sx = poisson->scale[0], sy = poisson->scale[1], sz = poisson->scale[2];
   double *line = memcpy(poisson->line + 1, own, (size_t)n * sizeof(double));
-  line[-1] = block_ends_at(block, 0) ? 0 : shell[-1];
-  line[n] = block_ends_at(block, 1) ? 0 : shell[n];
+  line[-1] = block_ends_at(block, 0) ? 0 : block_wraps(block, 0) ? own[n - 1] : shell[-1];
+  line[n] = block_ends_at(block, 1) ? 0 : block_wraps(block, 0) ? own[0] : shell[n];
   INDEPENDENT
   for (int i = 0; i < n; i++) {
     const double here = line[i];
@@ -98,7 +109,7 @@ PetscErrorCode operator_apply(Operator *poisson, Vec x, Vec product)
   PetscCall(VecGetArrayRead(x, &in));
   PetscCall(VecGetArrayWrite(product, &out));
   PetscCall(exchange_surface(poisson, in));
-  FOR_EACH_ROW (own, j, k) apply_row(poisson, in, j, k, out + own.hi[0] * (j + (ptrdiff_t)k * own.hi[1]));
+  FOR_EACH_ROW (own, j, k) operator_apply_row(poisson, in, j, k, out + operator_row_start(poisson, j, k));
   PetscCall(VecRestoreArrayWrite(product, &out));
   PetscFunctionReturn(VecRestoreArrayRead(x, &in));
 }
@@ -114,8 +125,8 @@ PetscErrorCode operator_residual(Operator *poisson, Vec x, Vec b, double *norm, 
   PetscCall(exchange_surface(poisson, in));
   double *product = NEW(double, own.hi[0]);
   FOR_EACH_ROW (own, j, k) {
-    const double *row = wanted + own.hi[0] * (j + (ptrdiff_t)k * own.hi[1]);
-    apply_row(poisson, in, j, k, product);
+    const double *row = wanted + operator_row_start(poisson, j, k);
+    operator_apply_row(poisson, in, j, k, product);
 #pragma omp simd reduction(+ : squares) reduction(max : peak)
     for (int i = 0; i < own.hi[0]; i++) {
       squares += (row[i] - product[i]) * (row[i] - product[i]);

@@ -22,6 +22,16 @@ void operator_clear(Operator *poisson);
 /* Collective. `open` holds the faces' coefficients on the grid's block; the domain's boundary is added here. */
 PetscErrorCode operator_set_faces(Operator *poisson, float *const open[3]);
 
+/* Where a row starts in a vector, which has no ghosts. */
+static inline ptrdiff_t operator_row_start(const Operator *poisson, int j, int k)
+{
+  return poisson->level.block.n[0] * (j + (ptrdiff_t)poisson->level.block.n[1] * k);
+}
+
+/* A product in two passes of a wavefront over the shell: the first copies there what neighbours need of a row. */
+void operator_offer_row(const Operator *poisson, const double *x, int j, int k);
+void operator_apply_row(const Operator *poisson, const double *x, int j, int k, double *product);
+
 /* Collective. */
 PetscErrorCode operator_apply(Operator *poisson, Vec x, Vec product);
 /* Collective. The 2-norm of b - A x, and its largest entry on this rank. */

@@ -4,12 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Small pockets come and go between touching bodies, and are not worth a warning. */
-static bool is_sizeable(const Block *block, double cells)
-{
-  return cells >= fmin(256, (double)block->cells[0] * block->cells[1] * block->cells[2] / 16);
-}
-
 typedef struct {
   int at[3]; /* the run's first cell */
   size_t parent;
@@ -61,7 +55,7 @@ static void find_runs(Search *search, int j, int k)
     Member member = {.at = {start, j, k}, .parent = search->members.count, .piece = -1};
     member.label = global_index(block, member.at);
     LIST_PUSH(search->members, member);
-    LIST_PUSH(search->pockets->runs, (Run){(size_t)start + (size_t)n * (j + (size_t)block->n[1] * k), end - start, 0});
+    LIST_PUSH(search->pockets->runs, (Run){{start, j, k}, end - start, 0});
   }
 }
 
@@ -207,52 +201,4 @@ void pockets_clear(Pockets *pockets)
   free(pockets->runs.items);
   free(pockets->anchors.items);
   junction_clear(&pockets->junction);
-}
-
-typedef struct {
-  double sum, cells;
-} Total;
-
-static void add_run(Run run, const double *values, Weights weights, Total *total)
-{
-  double sum = 0, cells = run.length;
-  values += run.first;
-#pragma omp simd reduction(+ : sum)
-  for (int i = 0; i < run.length; i++) sum += values[i];
-  if (weights.solid) {
-    const size_t n = (size_t)weights.block->n[0], rows = (size_t)weights.block->n[1], row = run.first / n;
-    const Real *solid =
-        weights.solid + block_index(weights.block, (int)(run.first % n), (int)(row % rows), (int)(row / rows));
-#pragma omp simd reduction(+ : sum, cells)
-    for (int i = 0; i < run.length; i++) {
-      sum -= solid[i] * values[i];
-      cells -= solid[i];
-    }
-  }
-  total->sum += sum;
-  total->cells += cells;
-}
-
-PetscErrorCode pockets_remove_means(const Pockets *pockets, Weights weights, double *values, double *largest)
-{
-  Total *totals = NEW(Total, pockets->count);
-  const Run *first = pockets->runs.items;
-  PetscFunctionBeginUser;
-  for (size_t n = 0; n < pockets->runs.count; n++)
-    if (first[n].pocket != POCKET_VENTED) add_run(first[n], values, weights, &totals[first[n].pocket]);
-  PetscCall(junction_combine(&pockets->junction, JUNCTION_SUM, sizeof(Total) / sizeof(double), (double *)totals));
-  size_t done = 0;
-  *largest = 0;
-  for (size_t n = 0; n < pockets->runs.count; n++) {
-    const Run run = first[n];
-    memset(values + done, 0, (run.first - done) * sizeof(double));
-    done = run.first + (size_t)run.length;
-    if (run.pocket == POCKET_VENTED) continue;
-    const double mean = totals[run.pocket].sum / totals[run.pocket].cells;
-    for (size_t i = run.first; i < done; i++) values[i] -= mean;
-    if (is_sizeable(pockets->block, totals[run.pocket].cells)) *largest = fabs(mean) > fabs(*largest) ? mean : *largest;
-  }
-  memset(values + done, 0, (block_cell_count(pockets->block) - done) * sizeof(double));
-  free(totals);
-  PetscFunctionReturn(0);
 }

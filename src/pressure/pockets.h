@@ -9,7 +9,7 @@ enum { POCKET_VENTED = -1 };
 
 /* Cells in a row that are joined along x. Cells without open faces are in no run. */
 typedef struct {
-  size_t first; /* among the own cells, without ghosts */
+  int at[3]; /* its first cell */
   int length;
   int pocket;
 } Run;
@@ -30,12 +30,12 @@ typedef struct {
 PetscErrorCode pockets_find(const Level *level, Pockets *pockets);
 void pockets_clear(Pockets *pockets);
 
-/* Cells count by their share of fluid, or equally if `solid` is NULL. */
-typedef struct {
-  const Block *block;
-  const Real *solid;
-} Weights;
+/* These copy between a field on `block` and a vector, which has no ghosts. They take each pocket's mean away, and zero
+ * the cells without open faces. Both are collective. */
 
-/* Collective. Gives each pocket's values a mean of zero, and zeroes cells without open faces. Of the means that this
- * rank removed from pockets of many cells, `largest` is the furthest from zero. */
-PetscErrorCode pockets_remove_means(const Pockets *pockets, Weights weights, double *values, double *largest);
+/* Of the means that this rank removed from pockets of many cells, `largest` is the furthest from zero. */
+PetscErrorCode pockets_load(const Pockets *pockets, const Block *block, const Real *field, double *vector,
+                            double *largest, double *norm);
+/* In the mean, cells count by their share of fluid, or equally if `solid` is NULL. */
+PetscErrorCode pockets_store(const Pockets *pockets, const Block *block, const Real *solid, const double *vector,
+                             double scale, Real *field);

@@ -4,8 +4,7 @@
 
 #include "grid/finite.h"
 #include "pressure/conjugate.h"
-#include "pressure/multigrid.h"
-#include "pressure/operator.h"
+#include "pressure/descent.h"
 
 const Key pressure_keys[] = {
     {"tolerance", KEY_NUMBER, "1e-6", NULL, "the residual's 2-norm, relative to the right-hand side's",
@@ -26,8 +25,10 @@ struct Pressure {
   Operator poisson;
   Pockets pockets;
   Multigrid *multigrid; /* unless another preconditioner was chosen, which gets the assembled matrix */
+  Descent descent;      /* zero unless it is the KSP's type */
   Mat shell, assembled;
   Vec x, b;
+  double *vector_values[2]; /* theirs, on huge pages */
   double b_norm;
 };
 
@@ -70,8 +71,11 @@ static PetscErrorCode create_solver(Pressure *pressure, const DeckNode *section)
   PC pc;
   PetscFunctionBeginUser;
   operator_init(&pressure->poisson, grid);
-  PetscCall(DMCreateGlobalVector(grid->dm, &pressure->x));
-  PetscCall(VecDuplicate(pressure->x, &pressure->b));
+  for (int n = 0; n < 2; n++) {
+    pressure->vector_values[n] = memory_new_aligned((size_t)own, sizeof(double));
+    PetscCall(VecCreateMPIWithArray(grid->block.comm, 1, own, PETSC_DETERMINE, pressure->vector_values[n],
+                                    n ? &pressure->b : &pressure->x));
+  }
   PetscCall(MatCreateShell(grid->block.comm, own, own, PETSC_DETERMINE, PETSC_DETERMINE, pressure, &pressure->shell));
   PetscCall(MatShellSetOperation(pressure->shell, MATOP_MULT, (void (*)(void))multiply));
   PetscCall(MatSetOption(pressure->shell, MAT_SYMMETRIC, PETSC_TRUE));
@@ -80,14 +84,16 @@ static PetscErrorCode create_solver(Pressure *pressure, const DeckNode *section)
   KSP ksp = pressure->ksp;
   PetscCall(KSPSetOptionsPrefix(ksp, "pressure_"));
   PetscCall(conjugate_register());
-  PetscCall(KSPSetType(ksp, KSP_FUSED_CG));
+  PetscCall(descent_register());
   PetscCall(KSPSetTolerances(ksp, deck_number(section, "tolerance"), PETSC_DEFAULT, PETSC_DEFAULT,
                              (PetscInt)deck_integer(section, "max_iterations")));
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(PCSetType(pc, PCSHELL));
   PetscCall(KSPSetOperators(ksp, pressure->shell, pressure->shell));
   PetscCall(PetscOptionsGetString(NULL, "pressure_", "-pc_type", type, sizeof type, &chosen));
-  if (!chosen || !strcmp(type, PCSHELL)) {
+  const bool ours = !chosen || !strcmp(type, PCSHELL);
+  PetscCall(KSPSetType(ksp, ours ? KSP_MULTIGRID_CG : KSP_FUSED_CG));
+  if (ours) {
     pressure->multigrid = multigrid_create(&pressure->poisson.level, grid->layout);
     PetscCall(PCShellSetName(pc, "pumice geometric multigrid"));
     PetscCall(PCShellSetContext(pc, pressure));
@@ -98,7 +104,12 @@ static PetscErrorCode create_solver(Pressure *pressure, const DeckNode *section)
     PetscCall(KSPSetOperators(ksp, pressure->shell, pressure->assembled));
   }
   PetscCall(KSPSetNormType(ksp, KSP_NORM_UNPRECONDITIONED));
-  PetscFunctionReturn(apply_options(ksp));
+  PetscCall(apply_options(ksp));
+  PetscCall(PetscObjectTypeCompare((PetscObject)ksp, KSP_MULTIGRID_CG, &chosen));
+  if (!chosen || !ours) PetscFunctionReturn(0);
+  pressure->descent = (Descent){.poisson = &pressure->poisson, .multigrid = pressure->multigrid};
+  descent_attach(ksp, &pressure->descent);
+  PetscFunctionReturn(0);
 }
 
 PetscErrorCode pressure_create(const Grid *grid, const DeckNode *section, Pressure **out)
@@ -118,6 +129,9 @@ PetscErrorCode pressure_destroy(Pressure *pressure)
   PetscCall(MatDestroy(&pressure->assembled));
   PetscCall(VecDestroy(&pressure->x));
   PetscCall(VecDestroy(&pressure->b));
+  free(pressure->vector_values[0]);
+  free(pressure->vector_values[1]);
+  descent_clear(&pressure->descent);
   multigrid_destroy(pressure->multigrid);
   pockets_clear(&pressure->pockets);
   operator_clear(&pressure->poisson);
@@ -152,42 +166,38 @@ PetscErrorCode pressure_set_faces(Pressure *pressure, float *const coefficients[
   return error_agree(pressure->grid->world->comm, pressure->ksp ? set_own_faces(pressure, coefficients) : 0);
 }
 
-/* vector = scale * field, less the pockets' means */
-static PetscErrorCode load(const Pressure *pressure, const Real *field, double scale, Vec vector, double *largest_mean)
+static PetscErrorCode load_right_side(Pressure *pressure, const Real *field, double *largest_mean)
 {
-  const Block *block = &pressure->grid->block;
-  const Range own = block_range(block, ON_CELLS);
-  const int n = block->n[0];
   double *values;
   PetscFunctionBeginUser;
-  PetscCall(VecGetArrayWrite(vector, &values));
-  double *row = values;
-  FOR_EACH_ROW (own, j, k) {
-    const Real *from = field + block_index(block, 0, j, k);
-    for (int i = 0; i < n; i++) row[i] = scale * from[i];
-    row += n;
-  }
-  if (largest_mean) PetscCall(pockets_remove_means(&pressure->pockets, (Weights){0}, values, largest_mean));
-  PetscFunctionReturn(VecRestoreArrayWrite(vector, &values));
+  PetscCall(VecGetArrayWrite(pressure->b, &values));
+  PetscCall(pockets_load(&pressure->pockets, &pressure->grid->block, field, values, largest_mean, &pressure->b_norm));
+  pressure->descent.b_norm = pressure->b_norm;
+  PetscFunctionReturn(VecRestoreArrayWrite(pressure->b, &values));
 }
 
-/* field = scale * (vector less the pockets' means) */
-static PetscErrorCode store(const Pressure *pressure, Vec vector, double scale, Real *field)
+static PetscErrorCode load_guess(const Pressure *pressure, const Real *field, double scale)
 {
   const Block *block = &pressure->grid->block;
   const Range own = block_range(block, ON_CELLS);
-  const int n = block->n[0];
-  double *values, mean;
+  double *values;
   PetscFunctionBeginUser;
-  PetscCall(VecGetArray(vector, &values));
-  PetscCall(pockets_remove_means(&pressure->pockets, (Weights){block, pressure->solid}, values, &mean));
-  const double *row = values;
+  PetscCall(VecGetArrayWrite(pressure->x, &values));
   FOR_EACH_ROW (own, j, k) {
-    Real *to = field + block_index(block, 0, j, k);
-    for (int i = 0; i < n; i++) to[i] = scale * row[i];
-    row += n;
+    const Real *restrict from = field + block_index(block, 0, j, k);
+    double *restrict to = values + operator_row_start(&pressure->poisson, j, k);
+    for (int i = 0; i < own.hi[0]; i++) to[i] = scale * from[i];
   }
-  PetscFunctionReturn(VecRestoreArray(vector, &values));
+  PetscFunctionReturn(VecRestoreArrayWrite(pressure->x, &values));
+}
+
+static PetscErrorCode store(const Pressure *pressure, Vec vector, double scale, Real *field)
+{
+  const double *values;
+  PetscFunctionBeginUser;
+  PetscCall(VecGetArrayRead(vector, &values));
+  PetscCall(pockets_store(&pressure->pockets, &pressure->grid->block, pressure->solid, values, scale, field));
+  PetscFunctionReturn(VecRestoreArrayRead(vector, &values));
 }
 
 PetscErrorCode pressure_sealed_means(Pressure *pressure, Real *field)
@@ -199,7 +209,7 @@ PetscErrorCode pressure_sealed_means(Pressure *pressure, Real *field)
   size_t n = 0;
   PetscFunctionBeginUser;
   if (!pressure->ksp) PetscFunctionReturn(0);
-  PetscCall(load(pressure, field, 1, pressure->b, &mean));
+  PetscCall(load_right_side(pressure, field, &mean));
   PetscCall(VecGetArrayRead(pressure->b, &rest));
   FOR_EACH_CELL (own, i, j, k) field[block_index(block, i, j, k)] -= rest[n++];
   PetscFunctionReturn(VecRestoreArrayRead(pressure->b, &rest));
@@ -248,7 +258,10 @@ static PetscErrorCode iterate(Pressure *pressure, double floor, PressureReport *
   PetscCall(KSPGetIterationNumber(pressure->ksp, &iterations));
   report->iterations = (int)iterations;
 
-  PetscCall(operator_residual(&pressure->poisson, pressure->x, pressure->b, &residual, &report->residual));
+  PetscCall(KSPGetResidualNorm(pressure->ksp, &residual));
+  report->residual = pressure->descent.largest_residual;
+  if (!pressure->descent.poisson) /* which has just found it */
+    PetscCall(operator_residual(&pressure->poisson, pressure->x, pressure->b, &residual, &report->residual));
   const double allowed = drift_allowed * greater(tolerance * pressure->b_norm, floor);
   if (!(residual <= allowed)) PetscCall(VecNorm(pressure->x, NORM_2, &size));
   if (reason > 0 && residual <= allowed + 16 * PETSC_MACHINE_EPSILON * size) /* what rounding x to doubles leaves */
@@ -267,17 +280,15 @@ static PetscErrorCode solve_own(Pressure *pressure, const Real *b, double noise,
 {
   const Domain *domain = &pressure->grid->domain;
   const double h = domain_finest_spacing(domain), floor = noise * sqrt(domain_cell_count(domain));
-  double squares[2];
+
   PetscFunctionBeginUser;
-  PetscCall(load(pressure, b, 1, pressure->b, &report->excess));
-  PetscCall(conjugate_dots(pressure->b, pressure->b, pressure->b, squares));
-  pressure->b_norm = sqrt(squares[0]);
+  PetscCall(load_right_side(pressure, b, &report->excess));
   RunCheck(isfinite(pressure->b_norm), "the pressure solve failed: the velocity is not finite; check the forces");
   if (pressure->b_norm <= floor) {
     PetscCall(VecNorm(pressure->b, NORM_INFINITY, &report->residual));
     PetscFunctionReturn(store(pressure, pressure->b, 0, p));
   }
-  PetscCall(load(pressure, p, 1 / (h * h), pressure->x, NULL));
+  PetscCall(load_guess(pressure, p, 1 / (h * h)));
   PetscCall(iterate(pressure, floor, report));
   PetscFunctionReturn(store(pressure, pressure->x, h * h, p));
 }

@@ -85,7 +85,7 @@ static void records_arrive_in_order_of_sender(void **state)
 
 typedef struct {
   Fixture f;
-  Real *velocity[3], *field, *result;
+  Real *velocity[3], *field, *spares[3];
   Advection advection;
 } Flow;
 
@@ -96,22 +96,24 @@ static void flow_open(Flow *flow, bool corrected)
   const Range all = block_grown(&grid->block, GHOST_WIDTH);
   for (int axis = 0; axis < 3; axis++) flow->velocity[axis] = grid_new_field(grid);
   flow->field = grid_new_field(grid);
-  flow->result = grid_new_field(grid);
-  flow->advection =
-      (Advection){flow->f.solids, flow->velocity, corrected, 1, 1, {grid_new_field(grid), grid_new_field(grid)}};
+  for (int n = 0; n < 3; n++) flow->spares[n] = grid_new_field(grid);
+  flow->advection = (Advection){flow->f.solids, flow->velocity, corrected, 1, flow->spares, 3};
   FOR_EACH_CELL (all, i, j, k) flow->field[block_index(&grid->block, i, j, k)] = cell_random(&grid->block, 1, i, j, k);
 }
 
 static void flow_step(Flow *flow)
 {
-  assert_ok(advect_count_splits(flow->f.grid, flow->velocity, 1, &flow->advection.splits));
-  assert_ok(advect_field(&flow->advection, flow->field, ON_CELLS, &(Ghosts){0}, flow->result));
+  int splits;
+  assert_ok(advect_count_splits(flow->f.grid, flow->velocity, 1, &splits));
+  flow->advection.dt = 1.0 / splits;
+  for (int split = 0; split < splits; split++)
+    assert_ok(advect_fields(&flow->advection, &(Cargo){.field = &flow->field, ON_CELLS}, 1));
 }
 
 static void flow_close(Flow *flow)
 {
-  Real *fields[] = {flow->velocity[0], flow->velocity[1],          flow->velocity[2],         flow->field,
-                    flow->result,      flow->advection.scratch[0], flow->advection.scratch[1]};
+  Real *fields[] = {flow->velocity[0], flow->velocity[1], flow->velocity[2], flow->field,
+                    flow->spares[0],   flow->spares[1],   flow->spares[2]};
   for (int n = 0; n < LENGTH(fields); n++) free(fields[n]);
   fixture_close(&flow->f);
 }
@@ -128,7 +130,7 @@ static void a_whole_number_of_cells_is_an_exact_shift(void **state)
     for (size_t at = 0; at < block->size; at++) flow.velocity[0][at] = -(flow.velocity[2][at] = -7);
     flow_step(&flow);
     FOR_EACH_CELL (own, i, j, k)
-      assert_near(flow.result[block_index(block, i, j, k)], cell_random(block, 1, i - 7, j, k + 7), 1e-14);
+      assert_near(flow.field[block_index(block, i, j, k)], cell_random(block, 1, i - 7, j, k + 7), 1e-14);
     flow_close(&flow);
   }
 }
@@ -149,7 +151,7 @@ static void no_velocity_makes_a_new_extreme(void **state)
             (double)(seed + 1) * (cell_random(block, 3 * seed + (uint64_t)axis + 2, i, j, k) - 0.5);
     }
     flow_step(&flow);
-    FOR_EACH_CELL (own, i, j, k) assert_near(flow.result[block_index(block, i, j, k)], 0.5, 0.5 + 1e-15);
+    FOR_EACH_CELL (own, i, j, k) assert_near(flow.field[block_index(block, i, j, k)], 0.5, 0.5 + 1e-15);
     flow_close(&flow);
   }
 }
