@@ -46,9 +46,8 @@ void *memory_resize(void *block, size_t count, size_t size)
   return granted(realloc(block, count && size ? count * size : 1), count, size);
 }
 
-void *memory_reserve(void *block, size_t *capacity, size_t needed, size_t size)
+void *memory_grow(void *block, size_t *capacity, size_t needed, size_t size)
 {
-  if (block && needed <= *capacity) return block;
   const size_t grown = *capacity + *capacity / 2 + 8;
   *capacity = needed > grown ? needed : grown;
   return memory_resize(block, *capacity, size);

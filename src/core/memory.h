@@ -14,8 +14,13 @@ void *memory_new_field(size_t count, size_t size) __attribute__((returns_nonnull
 /* The same, starting on a cache line. It costs its memory at once. */
 void *memory_new_aligned(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
-/* Returns a block with room for `needed` items, growing geometrically. New items are not zeroed. */
-void *memory_reserve(void *block, size_t *capacity, size_t needed, size_t size);
+/* These return a block with room for `needed` items, growing geometrically. New items are not zeroed. */
+void *memory_grow(void *block, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+
+static inline void *memory_reserve(void *block, size_t *capacity, size_t needed, size_t size)
+{
+  return block && needed <= *capacity ? block : memory_grow(block, capacity, needed, size);
+}
 
 #define NEW(type, count) ((type *)memory_new(count, sizeof(type)))
 #define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))

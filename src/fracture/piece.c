@@ -4,11 +4,7 @@
 #include "fracture/plan.h"
 #include "fracture/polygon.h"
 #include "fracture/stitch.h"
-#include "geometry/decompose.h"
 
-#define NEARLY_CONVEX 0.25 /* of the tolerance: one hull will do, though a few might fit exactly */
-
-typedef LIST(Hull) Hulls;
 
 static bool is_plain_box(const Solid *solid)
 {
@@ -29,23 +25,28 @@ static Shape *box_shape(Bounds bounds)
   return shape;
 }
 
+/* What a piece collides as. */
+typedef struct {
+  LIST(Hull) hulls;
+  double added_volume, blocked;
+  bool is_loose;
+} Proxy;
+
 /* A part lies in a convex region of its own, and so do its hulls: those of neighbours cannot overlap. */
-static void add_hulls(const Fracture *plan, Knife *knife, Polyhedron *part, Hulls *hulls)
+static void add_hulls(const Fracture *plan, Knife *knife, Polyhedron *part, Proxy *proxy)
 {
   if (is_film(knife, part, 1)) return;
   if (part->convex) {
     polyhedron_make_polygons(part, knife->tolerance);
-    LIST_PUSH(*hulls, hull_from_polyhedron(part));
+    LIST_PUSH(proxy->hulls, hull_from_polyhedron(part));
     return;
   }
   Surface surface = surface_from_polyhedron(part, knife->tolerance);
-  const double tolerance = deck_number(plan->section, "proxy.tolerance");
-  Decomposition split = decompose(&surface, tolerance, 1);
-  if (split.excess > NEARLY_CONVEX * tolerance) {
-    decomposition_clear(&split);
-    split = decompose(&surface, tolerance, (int)deck_integer(plan->section, "proxy.parts"));
-  }
-  for (size_t i = 0; i < split.hulls.count; i++) LIST_PUSH(*hulls, split.hulls.items[i]);
+  const Decomposition split = decompose(&surface, plan->fit);
+  for (size_t i = 0; i < split.hulls.count; i++) LIST_PUSH(proxy->hulls, split.hulls.items[i]);
+  proxy->added_volume += split.excess * polyhedron_volume(part);
+  proxy->blocked = greater(proxy->blocked, split.blocked.width);
+  proxy->is_loose = true;
   free(split.hulls.items);
   surface_clear(&surface);
 }
@@ -62,25 +63,39 @@ static void weigh_as(Shape *shape, const Solid *solid)
   shape->inverse_inertia = mat_invert_symmetric(&shape->inertia);
 }
 
-/* `drawn` is empty unless it is rough. */
-static Shape *shape_of(const Fracture *plan, Knife *knife, Solid *solid, Polyhedron *drawn)
+/* Empty if one hull shows it. */
+static Surface smooth_surface(Knife *knife, const Solid *solid)
 {
-  const bool rough = drawn->faces.count;
-  Hulls hulls = {0};
-  for (size_t i = 0; i < solid->count; i++) add_hulls(plan, knife, &solid->items[i], &hulls);
-  if (!hulls.count) return NULL;
-  if (!rough && solid->count > 1) {
-    polyhedron_clear(drawn);
-    *drawn = stitch(knife, solid->items, solid->count);
+  if (solid->count == 1) return solid->items->convex ? (Surface){0} : surface_from_polyhedron(solid->items, knife->tolerance);
+  Polyhedron whole = stitch(knife, solid->items, solid->count);
+  const Surface surface = surface_from_polyhedron(&whole, knife->tolerance);
+  polyhedron_clear(&whole);
+  return surface;
+}
+
+/* `rough` is empty for a smooth piece. */
+static void give_shape(const Fracture *plan, Knife *knife, Solid *solid, const Polyhedron *rough, Piece *piece)
+{
+  const bool is_rough = rough->faces.count;
+  Proxy proxy = {0};
+  for (size_t i = 0; i < solid->count; i++) add_hulls(plan, knife, &solid->items[i], &proxy);
+  if (!proxy.hulls.count) return;
+  Surface drawn = is_rough ? surface_from_polyhedron(rough, knife->tolerance) : smooth_surface(knife, solid);
+  Shape *shape = shape_from_hulls(proxy.hulls.items, proxy.hulls.count, surface_count(&drawn) ? &drawn : NULL);
+  Surface smooth = is_rough && proxy.is_loose ? smooth_surface(knife, solid) : (Surface){0};
+  if (is_rough) weigh_as(shape, solid);
+  if (shape->assembly) {
+    shape->assembly->is_loose = proxy.is_loose;
+    if (surface_count(&smooth)) shape->assembly->smooth = mesh_new(&smooth, surface_count(&smooth), 0);
   }
-  const Polyhedron *shown = drawn->faces.count ? drawn : solid->items;
-  Surface surface = shown->convex ? (Surface){0} : surface_from_polyhedron(shown, knife->tolerance);
-  Shape *shape = shape_from_hulls(hulls.items, hulls.count, surface_count(&surface) ? &surface : NULL);
-  if (rough) weigh_as(shape, solid);
-  for (size_t i = 0; i < hulls.count; i++) hull_clear(&hulls.items[i]);
-  free(hulls.items);
-  surface_clear(&surface);
-  return shape;
+  const double excess = proxy.added_volume / shape->volume;
+  piece->shape = shape;
+  piece->excess = excess_is_over(excess, plan->fit.tolerance) ? excess : 0;
+  piece->blocked = proxy.blocked;
+  for (size_t i = 0; i < proxy.hulls.count; i++) hull_clear(&proxy.hulls.items[i]);
+  free(proxy.hulls.items);
+  surface_clear(&drawn);
+  surface_clear(&smooth);
 }
 
 static int64_t nearest_point(const Points *points, Vec3 to)
@@ -96,7 +111,7 @@ bool piece_make(const Fracture *plan, Knife *knife, const Branch *branch, Piece 
   const Bounds bounds = solid_bounds(branch->solid);
   const Vec3 middle = vec_between(bounds.lower, bounds.upper, 0.5);
   const Pose to_middle = {vec_negate(middle), QUAT_IDENTITY};
-  *piece = (Piece){branch->range.first, branch->cluster, branch->material, vec_add(plan->middle, middle), NULL};
+  *piece = (Piece){branch->range.first, branch->cluster, branch->material, .origin = vec_add(plan->middle, middle)};
   if (is_plain_box(branch->solid)) {
     piece->shape = box_shape(bounds);
   } else {
@@ -107,7 +122,7 @@ bool piece_make(const Fracture *plan, Knife *knife, const Branch *branch, Piece 
       polyhedron_move(&solid.items[i], to_middle);
     }
     polyhedron_move(&drawn, to_middle);
-    piece->shape = shape_of(plan, knife, &solid, &drawn);
+    give_shape(plan, knife, &solid, &drawn, piece);
     polyhedron_clear(&drawn);
     solid_clear(&solid);
   }

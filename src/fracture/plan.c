@@ -7,6 +7,7 @@
 #include "fracture/wall.h"
 
 #define TOLERANCE 1e-12 /* of the shape's size */
+#define NEARLY_CONVEX 0.25 /* of the proxy's tolerance */
 #define AMPLITUDES_A_BEND 5
 #define METHODS "pieces, size, seeds, lattice, cuts and bricks"
 
@@ -192,6 +193,8 @@ PetscErrorCode fracture_plan(const DeckNode *section, const Whole *whole, Fractu
   const Bounds bounds = shape_bounds(whole->shape, (Pose){.rotation = QUAT_IDENTITY});
   const double size = bounds_diagonal(bounds);
   *plan = (Fracture){section, .copy = {whole->copy[0], whole->copy[1], whole->copy[2]}, .tolerance = TOLERANCE * size};
+  const double share = deck_number(section, "proxy.tolerance");
+  plan->fit = (Fit){share, (int)deck_integer(section, "proxy.parts"), NEARLY_CONVEX * share};
   PetscCall(add_layer(plan, section, size));
   for (int i = 0; i < deck_count(layers); i++) PetscCall(add_layer(plan, deck_item(layers, i), size));
   PetscCall(check_noise(deck_find(section, "roughness"), size));

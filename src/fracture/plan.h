@@ -6,6 +6,7 @@
 #include "fracture/carve.h"
 #include "fracture/fracture.h"
 #include "fracture/voronoi.h"
+#include "geometry/decompose.h"
 
 #define CLEARANCE 1e6 /* tolerances between a piece and the walls of its room */
 
@@ -48,6 +49,7 @@ struct Fracture {
   Pose frame;  /* takes our points to where the deck's positions are given */
   double copy[3], tolerance, estimate;
   Warp roughness;
+ Fit fit; /* of a concave piece's convex parts */
   Voronoi first_cells; /* of the first layer, if it has seeds */
   Points cluster_seeds;
 };

@@ -35,6 +35,12 @@ void polygon_from_face(Polygon *polygon, const Polyhedron *polyhedron, const Fac
   for (int i = 0; i < face->count; i++) LIST_PUSH(*polygon, face_corner(polyhedron, face, i));
 }
 
+void polygon_from_triangle(Polygon *polygon, Triangle triangle)
+{
+  polygon->count = 0;
+  for (int i = 0; i < 3; i++) LIST_PUSH(*polygon, triangle.at[i]);
+}
+
 /* Sutherland and Hodgman's method. The result is written after the old corners, and then moved down. */
 void polygon_clip(Polygon *polygon, Plane plane)
 {

@@ -13,6 +13,7 @@ void polyhedron_join_faces(Polyhedron *polyhedron, double tolerance);
 
 /* Replaces the polygon by a face whose edges are in order. */
 void polygon_from_face(Polygon *polygon, const Polyhedron *polyhedron, const Face *face);
+void polygon_from_triangle(Polygon *polygon, Triangle triangle);
 /* These keep what lies in the half-space, whose normal may have any length, and what lies over another convex polygon
  * that runs counter-clockwise about `normal`. */
 void polygon_clip(Polygon *polygon, Plane plane);

@@ -1,4 +1,5 @@
-/* The shared area is a sum of convex polygons, one for each pair of parts and faces that meet. */
+/* The shared area is a sum of convex polygons, one for each pair of faces that meet. A compound whose parts only
+ * come close to it meets others with the triangles of its true surface; only an overlap is measured on its parts. */
 #include "fracture/touch.h"
 
 #include "fracture/facets.h"
@@ -17,6 +18,7 @@ typedef struct {
   Pose pose; /* of b */
   Planes planes[2];
   Polygon shared, other;
+ bool sections_only; /* the faces of parts do not count */
   /* the sums */
   Vec3 origin, first, normal;
   Mat3 second;
@@ -86,14 +88,19 @@ static void move_polygon(Polygon *polygon, Pose pose)
   for (size_t i = 0; i < polygon->count; i++) polygon->items[i] = pose_to_world(pose, polygon->items[i]);
 }
 
+static bool clip_to_gap(Meeting *meeting, Plane plane)
+{
+  polygon_clip(&meeting->shared, (Plane){plane.normal, plane.offset + meeting->gap});
+  polygon_clip(&meeting->shared, other_side((Plane){plane.normal, plane.offset - meeting->gap}));
+  return meeting->shared.count > 2;
+}
+
 /* Sets `shared` to as much of a's face as lies within the gap of a plane that faces it. */
 static bool find_near_face(Meeting *meeting, const Shape *a, size_t face, Plane plane)
 {
   if (vec_dot(meeting->planes[0].items[face].normal, plane.normal) > FACING) return false;
   make_flat_face(&meeting->shared, a, face);
-  polygon_clip(&meeting->shared, (Plane){plane.normal, plane.offset + meeting->gap});
-  polygon_clip(&meeting->shared, other_side((Plane){plane.normal, plane.offset - meeting->gap}));
-  return meeting->shared.count > 2;
+ return clip_to_gap(meeting, plane);
 }
 
 /* Sets `shared` to the plane's section through a. */
@@ -115,8 +122,8 @@ static void meet_convex(Meeting *meeting, const Shape *a, const Shape *b)
   for (size_t g = 0; g < flat_face_count(b); g++)
     for (size_t f = 0; f < flat_face_count(a); f++) {
       if (!find_near_face(meeting, a, f, planes[g])) continue;
-      make_flat_face(&meeting->other, b, g);
-      move_polygon(&meeting->other, meeting->pose);
+      if (meeting->sections_only) return;
+ make_flat_face(&meeting->other, b, g); move_polygon(&meeting->other, meeting->pose);
       polygon_clip_over(&meeting->shared, &meeting->other, planes[g].normal, SHORTEST_EDGE * reach);
       add_shared(meeting, meeting->planes[0].items[f].normal, reach);
       face_to_face = true;
@@ -129,11 +136,30 @@ static void meet_convex(Meeting *meeting, const Shape *a, const Shape *b)
   add_shared(meeting, gap.normal, reach);
 }
 
-/* The surface of a half-space, or the triangle in `other` if there is one. */
-static void meet_surface(Meeting *meeting, const Shape *a, Plane plane)
+static void meet_true_surface(Meeting *meeting, const Shape *a, Plane plane)
 {
+  const Mesh *mesh = shape_true_surface(a);
+  const Polygon *other = &meeting->other;
+  Bounds box = other->count ? BOUNDS_EMPTY : box_node_bounds(mesh->tree.nodes.items);
+  BoxWalk walk;
+  int32_t number;
+  for (size_t i = 0; i < other->count; i++) box = bounds_include(box, other->items[i]);
+  for (box_walk_start(&walk, &mesh->tree, bounds_grow(box, meeting->gap), vec(0, 0, 0)); box_walk_next(&walk, &number);) {
+    const Triangle triangle = surface_triangle(&mesh->surface, (size_t)number);
+    const Vec3 normal = vec_unit_or(triangle_span(triangle), vec(0, 0, 0));
+    if (vec_dot(normal, plane.normal) > FACING) continue;
+    polygon_from_triangle(&meeting->shared, triangle);
+    if (!clip_to_gap(meeting, plane)) continue;
+    if (other->count) polygon_clip_over(&meeting->shared, other, plane.normal, SHORTEST_EDGE * a->reach);
+    add_shared(meeting, normal, a->reach);
+  }
+}
+
+/* The surface of a half-space, or the polygon in `other` if there is one. `a` is convex, or has a true surface. */
+static void meet_surface(Meeting *meeting, const Shape *a, Plane plane) {
+  if (shape_true_surface(a)) return meet_true_surface(meeting, a, plane);
   const bool sunk = height_above(plane, shape_support(a, vec_negate(plane.normal))) < -meeting->gap;
-  if (sunk && height_above(plane, shape_support(a, plane.normal)) <= meeting->gap) return;
+  if (sunk ? height_above(plane, shape_support(a, plane.normal)) <= meeting->gap : meeting->sections_only) return;
   for (size_t f = 0; f < (sunk ? 1 : flat_face_count(a)); f++) {
     if (sunk)
       find_section(meeting, a, plane);
@@ -152,8 +178,7 @@ static void meet_triangle(Meeting *meeting, const Shape *a, const Mesh *mesh, si
   if (is_sheet && vec_dot(triangle_span(triangle), vec_sub(a->centre, triangle.at[0])) < 0)
     SWAP(Vec3, triangle.at[1], triangle.at[2]);
   const Vec3 normal = vec_unit_or(triangle_span(triangle), vec(0, 0, 0));
-  meeting->other.count = 0;
-  for (int i = 0; i < 3; i++) LIST_PUSH(meeting->other, triangle.at[i]);
+  polygon_from_triangle(&meeting->other, triangle);
   if (!vec_is_zero(normal)) meet_surface(meeting, a, (Plane){normal, vec_dot(normal, triangle.at[0])});
 }
 
@@ -171,6 +196,30 @@ static bool is_scenery(const Shape *shape)
   return shape->kind == SHAPE_PLANE || shape->kind == SHAPE_MESH;
 }
 
+static void meet_flat_faces(Meeting *meeting, const Shape *a, const Shape *b)
+{
+  facets_of(b, FINE_SECTORS, &meeting->planes[1]);
+  for (size_t g = 0; g < flat_face_count(b); g++) {
+    make_flat_face(&meeting->other, b, g);
+    move_polygon(&meeting->other, meeting->pose);
+    meet_surface(meeting, a, plane_moved(meeting->planes[1].items[g], meeting->pose));
+  }
+}
+
+/* `a` is a part, or a whole shape with a true surface. */
+static void meet_scenery(Meeting *meeting, const Shape *a, const Shape *b)
+{
+  if (b->kind == SHAPE_MESH) return meet_mesh(meeting, a, b->assembly->mesh);
+  meet_surface(meeting, a, plane_moved((Plane){b->normal, 0}, meeting->pose));
+}
+
+static void meet_with_true_surface(Meeting *meeting, const Shape *a, const Shape *b)
+{
+  if (is_scenery(b)) return meet_scenery(meeting, a, b);
+  if (shape_true_surface(b)) return meet_mesh(meeting, a, shape_true_surface(b));
+  for (size_t part = 0; part < shape_part_count(b); part++) meet_flat_faces(meeting, a, shape_part(b, part));
+}
+
 static bool touch_reversed(const Shape *a, const Shape *b, Pose pose, double gap, Touch *touch)
 {
   if (!touch_between(b, a, pose_inverse(pose), gap, touch)) return false;
@@ -182,10 +231,12 @@ static bool touch_reversed(const Shape *a, const Shape *b, Pose pose, double gap
 
 bool touch_between(const Shape *a, const Shape *b, Pose pose, double gap, Touch *touch)
 {
-  Meeting meeting = {.gap = gap, .pose = pose};
+  Meeting meeting = {.gap = gap, .pose = pose, .sections_only = shape_true_surface(a)};
   PartPairs pairs = {0};
   *touch = (Touch){0};
   if (is_scenery(a)) return !is_scenery(b) && touch_reversed(a, b, pose, gap, touch);
+  if (shape_true_surface(b) && !shape_true_surface(a)) return touch_reversed(a, b, pose, gap, touch);
+  if (shape_true_surface(a)) meet_with_true_surface(&meeting, a, b);
   if (!is_scenery(b)) parts_near(a, b, pose, vec(0, 0, 0), gap, &pairs);
   for (int32_t part = 0; is_scenery(b) && part < (int32_t)shape_part_count(a); part++)
     LIST_PUSH(pairs, (PartPair){part, 0});
@@ -193,10 +244,7 @@ bool touch_between(const Shape *a, const Shape *b, Pose pose, double gap, Touch 
     const PartPair pair = pairs.items[i];
     const Shape *part = shape_part(a, pair.a);
     facets_of(part, FINE_SECTORS, &meeting.planes[0]);
-    if (b->kind == SHAPE_PLANE)
-      meet_surface(&meeting, part, plane_moved((Plane){b->normal, 0}, pose));
-    else if (b->kind == SHAPE_MESH)
-      meet_mesh(&meeting, part, b->assembly->mesh);
+    if (is_scenery(b)) meet_scenery(&meeting, part, b);
     else
       meet_convex(&meeting, part, shape_part(b, pair.b));
   }

@@ -1,14 +1,17 @@
 /* The part whose hull adds most volume is cut in two, by the best of a few planes, again and again (the greedy form of
  * Wei, Liu, Ling and Su, ACM Trans. Graph. 41 (2022) 42). A dent is a face that has some of its part in front of it.
- * A cut along a dent's plane removes it for good, so such cuts alone end in exactly convex parts. */
+ * A cut along a dent's plane removes it for good, so such cuts alone end in exactly convex parts.
+ * Last, the parts that block a bore are cut along its middle. */
 #include "geometry/decompose.h"
 
+#include "geometry/envelope.h"
 #include "geometry/knife.h"
 
-enum { DENTS_TRIED = 6, FEW_POINTS = 128, SAMPLED_POINTS = 600 };
+enum { DENTS_TRIED = 6, BORES_TRIED = 6, FEW_POINTS = 128, SAMPLED_POINTS = 600 };
 
 #define ON_PLANE 1e-5 /* of the solid's size: what a file's six digits blur */
 #define BALANCE 0.25  /* the weight of the worse half, which makes a ring worth cutting */
+#define LEAST_BORE 0.1 /* of the tolerance times the solid's size */
 #define ROUGHNESS 3   /* of the hulls that rank the planes, against the final ones */
 
 typedef struct {
@@ -28,8 +31,10 @@ typedef struct {
   LIST(Dent) dents;
   LIST(Plane) planes;
   LIST(Vec3) sample;
-  Knife knife;
-  double slack; /* how far a point may stay outside its hull */
+  Bores bores;
+ Knife knife;
+ Envelope envelope;
+ double slack; /* how far a point may stay outside its hull */
   bool exact;
 } Cutter;
 
@@ -70,10 +75,11 @@ static bool is_listed(const Cutter *cutter, const Part *part, Plane plane)
   return false;
 }
 
-/* Lists the distinct planes of the weightiest dents. */
-static void list_dent_planes(Cutter *cutter, const Part *part, size_t most)
+/* Adds the distinct planes of the weightiest dents to the list. */
+static void add_dent_planes(Cutter *cutter, const Part *part, size_t most)
 {
-  cutter->dents.count = cutter->planes.count = 0;
+  cutter->dents.count = 0;
+ most += cutter->planes.count;
   for (size_t f = 0; f < part->solid.faces.count; f++) {
     const Face *face = &part->solid.faces.items[f];
     const double depth =
@@ -119,8 +125,7 @@ static void add_axis_planes(Cutter *cutter, const Part *part)
 
 static void keep_behind(Cutter *cutter, const Part *part, Plane plane, Part *half)
 {
-  polyhedron_clear(&half->solid);
-  half->solid = polyhedron_copy(&part->solid);
+  polyhedron_assign(&half->solid, &part->solid);
   knife_clip(&cutter->knife, &half->solid, plane, FACE_SEAM);
 }
 
@@ -136,11 +141,9 @@ static double rough_excess(Cutter *cutter, const Part *part, Plane plane, Part *
     const Vec3 corner = part->hull.vertices.items[i];
     if (vec_dot(plane.normal, corner) < plane.offset - cutter->knife.tolerance) LIST_PUSH(cutter->sample, corner);
   }
-  hull_clear(&half->hull);
-  if (!hull_build_within(cutter->sample.items, (int)cutter->sample.count, cutter->exact ? 0 : ROUGHNESS * cutter->slack,
-                         &half->hull))
-    return INFINITY;
-  return hull_volume(&half->hull) - polyhedron_volume(&half->solid);
+  const double slack = greater(cutter->exact ? 0 : ROUGHNESS * cutter->slack, cutter->knife.tolerance);
+  const double volume = envelope_volume(&cutter->envelope, cutter->sample.items, cutter->sample.count, slack);
+  return volume > 0 ? volume - polyhedron_volume(&half->solid) : INFINITY;
 }
 
 static bool cut_off(Cutter *cutter, const Part *part, Plane plane, Part *half)
@@ -149,11 +152,10 @@ static bool cut_off(Cutter *cutter, const Part *part, Plane plane, Part *half)
   return part_wrap(half, cutter->slack);
 }
 
+/* By the best of the listed planes. */
 static void cut_part(Cutter *cutter, size_t index)
 {
   Part *part = &cutter->parts.items[index], halves[2] = {0};
-  list_dent_planes(cutter, part, DENTS_TRIED);
-  if (cutter->planes.count && !cutter->exact) add_axis_planes(cutter, part);
   const Plane *best = NULL;
   double least = INFINITY;
   for (size_t i = 0; i < cutter->planes.count; i++) {
@@ -188,8 +190,46 @@ static void cut_until(Cutter *cutter, double excess, size_t most_parts)
     for (size_t i = 0; i < cutter->parts.count; i++)
       if (!parts[i].is_final && (!worst || parts[i].excess > worst->excess)) worst = &parts[i];
     if (!worst) return;
+    cutter->planes.count = 0;
+ add_dent_planes(cutter, worst, DENTS_TRIED);
+    if (cutter->planes.count && !cutter->exact) add_axis_planes(cutter, worst);
     cut_part(cutter, (size_t)(worst - parts));
   }
+}
+
+/* Lists the middles of some of the bores that the part blocks, evenly chosen, and returns the widest. */
+static const Bore *list_bore_planes(Cutter *cutter, const Part *part)
+{
+  const Bore *widest = NULL;
+  cutter->planes.count = 0;
+  for (const Bore *bore = cutter->bores.items; bore < cutter->bores.items + cutter->bores.count; bore++) {
+    if (!bore_is_blocked(bore, &part->hull)) continue;
+    if (!widest || bore->width > widest->width) widest = bore;
+    LIST_PUSH(cutter->planes, bore->middle);
+  }
+  const size_t count = cutter->planes.count;
+  if (count > BORES_TRIED) cutter->planes.count = BORES_TRIED;
+  for (size_t i = 0; i < cutter->planes.count; i++)
+    cutter->planes.items[i] = cutter->planes.items[i * count / cutter->planes.count];
+  return widest;
+}
+
+/* Returns the widest that stays blocked. */
+static Bore open_bores(Cutter *cutter, size_t most_parts)
+{
+  Bore blocked = {0};
+  for (size_t i = 0; i < cutter->parts.count;) {
+    const Part *part = &cutter->parts.items[i];
+    const Bore *widest = list_bore_planes(cutter, part);
+    if (widest && !part->is_final && cutter->parts.count < most_parts) {
+      add_dent_planes(cutter, part, DENTS_TRIED);
+      cut_part(cutter, i);
+      continue;
+    }
+    if (widest && widest->width > blocked.width) blocked = *widest;
+    i++;
+  }
+  return blocked;
 }
 
 /* Leaves the whole solid as the one part, or none if it has no hull. */
@@ -204,20 +244,34 @@ static void start(Cutter *cutter, const Surface *closed, double slack)
     part_clear(&whole);
 }
 
-Decomposition decompose(const Surface *closed, double tolerance, int most_parts)
+/* Cuts the whole solid, which is the one part so far. */
+static void cut_whole(Cutter *cutter, const Surface *closed, Fit fit, double volume)
 {
-  const double volume = surface_volume(closed), depth = volume / surface_area(closed), rounding = 1e-6 * volume;
+  const double rounding = 1e-6 * volume, allowed = greater(fit.tolerance * volume, rounding);
+  const size_t most_parts = (size_t)fit.most_parts;
+  if (total_excess(cutter) <= greater(fit.negligible * volume, rounding)) return;
+  add_dent_planes(cutter, cutter->parts.items, most_parts + 1);
+  cutter->exact = cutter->planes.count && cutter->planes.count <= most_parts;
+  if (cutter->exact) cut_until(cutter, rounding, most_parts);
+  if (cutter->exact && total_excess(cutter) > allowed) start(cutter, closed, cutter->slack);
+  cutter->exact = false;
+  cut_until(cutter, allowed, most_parts);
+}
+
+Decomposition decompose(const Surface *closed, Fit fit)
+{
+  const double volume = surface_volume(closed), depth = volume / surface_area(closed);
+  const double size = bounds_diagonal(surface_bounds(closed));
   Decomposition result = {0};
   if (!(volume > 0)) return result;
-  Cutter cutter = {.knife.tolerance = lesser(ON_PLANE * bounds_diagonal(surface_bounds(closed)), 0.01 * depth)};
-  start(&cutter, closed, tolerance * depth / 2);
-  if (cutter.parts.count) list_dent_planes(&cutter, cutter.parts.items, (size_t)most_parts + 1);
-  cutter.exact = cutter.planes.count && cutter.planes.count <= (size_t)most_parts;
-  if (cutter.exact) cut_until(&cutter, rounding, (size_t)most_parts);
-  if (cutter.exact && total_excess(&cutter) > greater(tolerance * volume, rounding))
-    start(&cutter, closed, cutter.slack);
-  cutter.exact = false;
-  cut_until(&cutter, greater(tolerance * volume, rounding), (size_t)most_parts);
+  Cutter cutter = {.knife.tolerance = lesser(ON_PLANE * size, 0.01 * depth)};
+  start(&cutter, closed, fit.tolerance * depth / 2);
+  if (cutter.parts.count) {
+    const double least_bore = greater(LEAST_BORE * fit.tolerance, 10 * ON_PLANE) * size;
+    cutter.bores = bores_find(closed, &cutter.parts.items[0].hull, least_bore);
+    cut_whole(&cutter, closed, fit, volume);
+    result.blocked = open_bores(&cutter, (size_t)fit.most_parts);
+  }
   result.excess = total_excess(&cutter) / volume;
   for (size_t i = 0; i < cutter.parts.count; i++) {
     LIST_PUSH(result.hulls, cutter.parts.items[i].hull);
@@ -225,6 +279,8 @@ Decomposition decompose(const Surface *closed, double tolerance, int most_parts)
   }
   free(cutter.parts.items);
   knife_clear(&cutter.knife);
+ envelope_clear(&cutter.envelope);
+ free(cutter.bores.items);
   free(cutter.dents.items);
   free(cutter.planes.items);
   free(cutter.sample.items);
@@ -236,13 +292,4 @@ void decomposition_clear(Decomposition *decomposition)
   for (size_t i = 0; i < decomposition->hulls.count; i++) hull_clear(&decomposition->hulls.items[i]);
   free(decomposition->hulls.items);
   *decomposition = (Decomposition){0};
-}
-
-Shape *shape_decompose(Surface *closed, double tolerance, int most_parts)
-{
-  Decomposition parts = decompose(closed, tolerance, most_parts);
-  Shape *shape = parts.hulls.count ? shape_from_hulls(parts.hulls.items, parts.hulls.count, closed) : NULL;
-  decomposition_clear(&parts);
-  surface_clear(closed);
-  return shape;
 }

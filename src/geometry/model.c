@@ -27,11 +27,16 @@ typedef struct {
   Holes holes;
 } Reading;
 
+static bool needs_volume(ShapeUse use)
+{
+ return use == USE_SOLID || use == USE_BROKEN;
+}
+
 static PetscErrorCode read_holes(Reading *r, Model *model)
 {
   const DeckNode *thickness = deck_find(r->section, "thickness"), *holes = deck_find(r->section, "holes");
   r->holes = (Holes)deck_choice(holes, "");
-  DeckCheck(r->use != USE_SOLID || (!thickness && r->holes != HOLES_KEEP), thickness ? thickness : holes,
+  DeckCheck(!needs_volume(r->use) || (!thickness && r->holes != HOLES_KEEP), thickness ? thickness : holes,
             "a dynamic or fractured body cannot be a sheet; remove this, and model %s with both sides of its walls",
             r->path);
   if (thickness) model->sheet_thickness = deck_number(thickness, "");
@@ -46,7 +51,7 @@ static void warn_of_idle_keys(const Reading *r)
     if (words_find("tolerance parts", key->name) < 0) continue;
     if (deck_number(r->section, key->name) != strtod(key->fallback, NULL))
       deck_warn(r->world, deck_find(r->section, key->name),
-                "has no effect on a mesh that is neither dynamic nor fractured");
+                "has no effect on a mesh that is %s", r->use == USE_BROKEN ? "fractured; its pieces go by `fracture.proxy`" : "not dynamic");
   }
 }
 
@@ -88,7 +93,7 @@ static PetscErrorCode judge(const Reading *r, const Mended *mended, double sheet
               "%s is open, so its holes were closed, which adds %.2g%% to its area; accept that with "
               "`holes: fill`%s",
               r->path, 100 * mended->filled_area / surface_area(&mended->solid),
-              r->use == USE_SOLID ? "" : ", or make it a sheet with `holes: keep`");
+              needs_volume(r->use) ? "" : ", or make it a sheet with `holes: keep`");
   if (sheets && !sheets_serve)
     deck_warn(r->world, r->node, "%s has %zu triangles that enclose no volume, and are left out", r->path, sheets);
   else if (sheets && r->holes != HOLES_KEEP)
@@ -109,19 +114,41 @@ static PetscErrorCode judge(const Reading *r, const Mended *mended, double sheet
   return 0;
 }
 
+/* Keeps the hull alone if it is all of the solid. */
+static bool drop_surface_if_convex(Model *model)
+{
+  const double volume = surface_volume(&model->surface);
+  if (model->parts.hulls.count != 1 || fabs(hull_volume(model->parts.hulls.items) - volume) > 1e-7 * volume) return false;
+  surface_clear(&model->surface);
+  return true;
+}
+
+/* Convex shapes are much quicker to break. */
+static void wrap_if_convex(Model *model)
+{
+  Hull hull;
+  if (!hull_build(model->surface.points.items, (int)model->surface.points.count, 3, &hull)) return;
+  LIST_PUSH(model->parts.hulls, hull);
+  if (!drop_surface_if_convex(model)) decomposition_clear(&model->parts);
+}
+
 static PetscErrorCode cut_into_parts(const Reading *r, Model *model)
 {
-  const double tolerance = deck_number(r->section, "tolerance"), volume = surface_volume(&model->surface);
-  model->parts = decompose(&model->surface, tolerance, (int)deck_integer(r->section, "parts"));
+  const Fit fit = {deck_number(r->section, "tolerance"), (int)deck_integer(r->section, "parts"), 0};
+  const char *const remedy = "raise `parts` for a closer fit, or `tolerance` to accept this";
+  model->parts = decompose(&model->surface, fit);
   const size_t count = model->parts.hulls.count;
+  const Bore *bore = &model->parts.blocked;
   DeckCheck(count, r->node, "%s is too flat for a dynamic body; make it thicker than 1e-5 of its size", r->path);
-  if (model->parts.excess > greater(tolerance, 1e-5))
+  if (excess_is_over(model->parts.excess, fit.tolerance))
+    deck_warn(r->world, r->node, "%s collides as %zu convex part%s with %.3g%% more volume than it has; %s", r->path,
+              count, count > 1 ? "s" : "", 100 * model->parts.excess, remedy);
+  if (bore->width > 0)
     deck_warn(r->world, r->node,
-              "%s collides as %zu convex part%s with %.3g%% more volume than it has; raise `parts` "
-              "for a closer fit, or `tolerance` to accept this",
-              r->path, count, count > 1 ? "s" : "", 100 * model->parts.excess);
-  if (count == 1 && fabs(hull_volume(model->parts.hulls.items) - volume) <= 1e-7 * volume)
-    surface_clear(&model->surface);
+              "%s has a bore or slot %.3g wide near (%.4g, %.4g, %.4g), in the file's units, that is filled in "
+              "collisions; %s",
+              r->path, bore->width, bore->probe.x, bore->probe.y, bore->probe.z, remedy);
+  drop_surface_if_convex(model);
   return 0;
 }
 
@@ -146,6 +173,7 @@ PetscErrorCode model_read(World *world, const DeckNode *section, ShapeUse use, M
   if (use == USE_OBSTACLE || model->sheet_thickness > 0) surface_append(&model->surface, &mended.sheets);
   if (!surface_count(&mended.sheets)) model->sheet_thickness = 0;
   surface_clear(&mended.sheets);
+  if (!code && use == USE_BROKEN) wrap_if_convex(model);
   PetscFunctionReturn(code || use != USE_SOLID ? code : cut_into_parts(&r, model));
 }
 
@@ -161,8 +189,8 @@ Shape *model_scaled(const Model *model, Vec3 scale)
   for (size_t i = 0; i < model->parts.hulls.count; i++)
     LIST_PUSH(parts.hulls, hull_scaled(&model->parts.hulls.items[i], scale));
   Shape *shape = shape_from_hulls(parts.hulls.items, parts.hulls.count, surface_count(&surface) ? &surface : NULL);
-  decomposition_clear(&parts);
-  return shape;
+  if (shape->assembly) shape->assembly->is_loose = true;
+ decomposition_clear(&parts); return shape;
 }
 
 void model_clear(Model *model)

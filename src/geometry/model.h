@@ -8,7 +8,7 @@ typedef struct {
   Surface surface; /* the solid's triangles, then the sheets'; empty if one hull is all of it */
   size_t solid_count;
   double sheet_thickness;
-  Decomposition parts; /* for USE_SOLID */
+  Decomposition parts; /* for USE_SOLID, and of a convex mesh for USE_BROKEN */
 } Model;
 
 /* The model must be cleared even when this fails. */

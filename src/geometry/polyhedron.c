@@ -51,12 +51,18 @@ Polyhedron polyhedron_of(const Surface *closed)
   return polyhedron;
 }
 
+void polyhedron_assign(Polyhedron *polyhedron, const Polyhedron *from)
+{
+  polyhedron->convex = from->convex;
+  LIST_COPY(polyhedron->vertices, from->vertices);
+  LIST_COPY(polyhedron->faces, from->faces);
+  LIST_COPY(polyhedron->edges, from->edges);
+}
+
 Polyhedron polyhedron_copy(const Polyhedron *polyhedron)
 {
-  Polyhedron copy = {.convex = polyhedron->convex};
-  LIST_COPY(copy.vertices, polyhedron->vertices);
-  LIST_COPY(copy.faces, polyhedron->faces);
-  LIST_COPY(copy.edges, polyhedron->edges);
+  Polyhedron copy = {0};
+  polyhedron_assign(&copy, polyhedron);
   return copy;
 }
 

@@ -74,7 +74,8 @@ void polyhedron_add_triangle(Polyhedron *polyhedron, const int corners[3], FaceK
 /* If its triangles do not share points, neither will the faces of a cut. */
 Polyhedron polyhedron_of(const Surface *closed);
 Polyhedron polyhedron_copy(const Polyhedron *polyhedron);
-/* Keeps its memory. */
+/* These two keep its memory. */
+void polyhedron_assign(Polyhedron *polyhedron, const Polyhedron *from);
 void polyhedron_empty(Polyhedron *polyhedron);
 void polyhedron_clear(Polyhedron *polyhedron);
 void polyhedron_move(Polyhedron *polyhedron, Pose pose);

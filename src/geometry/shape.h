@@ -41,7 +41,16 @@ typedef struct Assembly {
   Mesh *mesh;              /* drawn, weighed and shown to fluids; a compound without one uses its parts for that too */
   struct Terrain *terrain; /* of a SHAPE_MESH */
   double thinnest_wall;
+  bool is_loose; /* a compound's parts only come close to its solid */
+  Mesh *smooth;  /* of a loose compound whose mesh is drawn rough: the solid's true surface */
 } Assembly;
+
+/* The surface of a compound whose parts only come close to it; NULL for any other shape. */
+static inline const Mesh *shape_true_surface(const Shape *shape)
+{
+  const Assembly *assembly = shape->assembly;
+  return !assembly || !assembly->is_loose ? NULL : assembly->smooth ? assembly->smooth : assembly->mesh;
+}
 
 static inline bool shape_is_convex(const Shape *shape)
 {

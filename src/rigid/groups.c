@@ -160,7 +160,7 @@ static PetscErrorCode read_group(Rigid *rigid, Group *group, int64_t earlier_cop
   PetscCall(read_motion(rigid->world, group));
   DeckCheck(!group->fracture || group->motion == MOTION_DYNAMIC, group->fracture,
             "only a dynamic body can be fractured; to keep its pieces in place, give it `hold` or `glue`");
-  const ShapeUse use = group->motion == MOTION_DYNAMIC ? USE_SOLID : USE_OBSTACLE;
+  const ShapeUse use = group->fracture ? USE_BROKEN : group->motion == MOTION_DYNAMIC ? USE_SOLID : USE_OBSTACLE;
   PetscCall(mould_read(rigid->world, deck_find(node, "shape"), use, &group->mould));
   if (!varies_by_copy(deck_find(node, "shape"))) PetscCall(mould_cast(group->mould, NULL, 0, &group->shape));
   if (group->copies > 1 && !varies_by_copy(deck_find(node, "position")) &&

@@ -33,8 +33,40 @@ static PetscErrorCode add_piece(Rigid *rigid, const Body *whole, const Piece *pi
   PetscFunctionReturn(0);
 }
 
+/* The pieces whose convex parts fit them less well than the deck asks. */
+typedef struct {
+  int64_t counts[2]; /* of those that add too much volume, and of those that fill a bore */
+  double worst[2];   /* that share, and that width */
+} Misfits;
+
+static void note_misfit(Misfits *misfits, const Piece *piece)
+{
+  const double faults[2] = {piece->excess, piece->blocked};
+  for (int i = 0; i < 2; i++) {
+    misfits->counts[i] += faults[i] > 0;
+    misfits->worst[i] = greater(misfits->worst[i], faults[i]);
+  }
+}
+
+/* Collective. */
+static PetscErrorCode warn_of_misfits(World *world, const Group *group, Misfits all)
+{
+  const char *const remedy = "raise `proxy.parts` for a closer fit, or `proxy.tolerance` to accept this";
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, all.counts, 2, MPI_INT64_T, MPI_SUM, world->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, all.worst, 2, MPI_DOUBLE, MPI_MAX, world->comm));
+  if (all.counts[0])
+    deck_warn(world, group->fracture, "in collisions, %lld of the %lld pieces have up to %.3g%% too much volume; %s",
+              (long long)all.counts[0], (long long)group->count, 100 * all.worst[0], remedy);
+  if (all.counts[1])
+    deck_warn(world, group->fracture,
+              "in collisions, %lld of the %lld pieces have a bore or slot filled, up to %.3g m wide; %s",
+              (long long)all.counts[1], (long long)group->count, all.worst[1], remedy);
+  PetscFunctionReturn(0);
+}
+
 /* Adds the pieces of a copy that lie in the given ones of as many ranges as there are ranks. */
-static PetscErrorCode break_copy(Rigid *rigid, const Body *whole, int64_t first, int64_t beyond, Fracture **plan)
+static PetscErrorCode break_copy(Rigid *rigid, const Body *whole, int64_t first, int64_t beyond, Fracture **plan, Misfits *misfits)
 {
   const World *world = rigid->world;
   const Group *group = &rigid->groups.items[whole->group];
@@ -52,8 +84,8 @@ static PetscErrorCode break_copy(Rigid *rigid, const Body *whole, int64_t first,
             MOST_PIECES_A_RANK);
   PetscErrorCode code = fracture_make(*plan, fracture_range_start(first, world->ranks),
                                       fracture_range_start(beyond, world->ranks), &pieces);
-  for (size_t i = 0; i < pieces.count; i++)
-    if (code)
+  for (size_t i = 0; i < pieces.count; i++) note_misfit(misfits, &pieces.items[i]);
+ for (size_t i = 0; i < pieces.count; i++) if (code)
       shape_free(pieces.items[i].shape);
     else
       code = add_piece(rigid, whole, &pieces.items[i], cbrt(whole->shape->volume / estimate));
@@ -62,7 +94,7 @@ static PetscErrorCode break_copy(Rigid *rigid, const Body *whole, int64_t first,
 }
 
 /* Each copy is cut into as many ranges as there are ranks, and each rank takes an equal run of all those. */
-static PetscErrorCode break_share(Rigid *rigid, int32_t group)
+static PetscErrorCode break_share(Rigid *rigid, int32_t group, Misfits *misfits)
 {
   const int64_t ranks = rigid->world->ranks, copies = rigid->groups.items[group].copies;
   PetscErrorCode code = 0;
@@ -71,7 +103,7 @@ static PetscErrorCode break_share(Rigid *rigid, int32_t group)
     Fracture *plan = NULL;
     const int64_t first = range % ranks, beyond = PetscMin(ranks, first + end - range);
     code = body_make_copy(rigid, &whole);
-    if (!code) code = break_copy(rigid, &whole, first, beyond, &plan);
+    if (!code) code = break_copy(rigid, &whole, first, beyond, &plan, misfits);
     if (plan) fracture_free(plan);
     body_release(rigid, &whole);
     range += beyond - first;
@@ -85,12 +117,13 @@ static PetscErrorCode make_pieces(Rigid *rigid, int32_t index)
   MPI_Comm comm = rigid->world->comm;
   Group *group = &rigid->groups.items[index];
   const size_t first = rigid->bodies.count;
-  PetscFunctionBeginUser;
-  PetscCall(error_agree(comm, break_share(rigid, index)));
+  Misfits misfits = {0};
+ PetscFunctionBeginUser; PetscCall(error_agree(comm, break_share(rigid, index, &misfits)));
   int64_t own = (int64_t)(rigid->bodies.count - first), with_own;
   PetscCallMPI(MPI_Scan(&own, &with_own, 1, MPI_INT64_T, MPI_SUM, comm));
   PetscCallMPI(MPI_Allreduce(&own, &group->count, 1, MPI_INT64_T, MPI_SUM, comm));
   for (int64_t i = 0; i < own; i++) rigid->bodies.items[first + (size_t)i].id = group->first_id + with_own - own + i;
+ PetscCall(warn_of_misfits(rigid->world, group, misfits));
   PetscFunctionReturn(0);
 }
 

@@ -28,6 +28,16 @@ static Surface solid_of(Surface *surface)
   return mended.solid;
 }
 
+/* With the default fit. Takes the surface. */
+static Shape *compound_of(Surface *solid)
+{
+  Decomposition parts = decompose(solid, (Fit){0.05, 64, 0});
+  assert_near(parts.blocked.width, 0, 0);
+  Shape *shape = shape_from_hulls(parts.hulls.items, parts.hulls.count, solid);
+  decomposition_clear(&parts);
+  return shape;
+}
+
 static Shape *mesh_of(Surface *surface)
 {
   Surface solid = solid_of(surface);
@@ -92,9 +102,7 @@ static void heaps_of_boxes_are_united_and_cut_exactly(void **state)
       surface.points.items[i / 3].at[i % 3] = (float)surface.points.items[i / 3].at[i % 3];
     if (trial % 3 == 0) turn_from(&surface, 0);
     Surface solid = solid_of(&surface);
-    Shape *shape = shape_decompose(&solid, 0.05, 64);
-    double parts_volume = 0;
-    for (size_t i = 0; i < shape_part_count(shape); i++) parts_volume += shape_part(shape, i)->volume;
+    Shape *shape = compound_of(&solid); double parts_volume = 0; for (size_t i = 0; i < shape_part_count(shape); i++) parts_volume += shape_part(shape, i)->volume;
     assert_near(shape->volume, volume, tolerance);
     assert_near(parts_volume, volume, 10 * tolerance);
     for (int cell = 0; cell < SIDE * SIDE * SIDE; cell++) {
@@ -229,7 +237,7 @@ static void a_ring_keeps_its_hole(void **state)
   enum { ROUND = 48, ACROSS = 24 };
   Surface surface = lattice_of(ROUND, ACROSS, on_ring), solid = solid_of(&surface);
   (void)state;
-  Shape *ring = shape_decompose(&solid, 0.05, 64);
+  Shape *ring = compound_of(&solid);
   const double section = ACROSS / 2.0 * 0.09 * sin(2 * PI / ACROSS);
   assert_near(ring->volume, ROUND * sin(2 * PI / ROUND) * section, 1e-12);
   double parts_volume = 0;
@@ -280,7 +288,7 @@ static void shapes_come_back_from_bytes(void **state)
   (void)state;
   ring.inner.items[7] = 1;
   surface_append(&copy, &ring);
-  Decomposition parts = decompose(&ring, 0.2, 8);
+  Decomposition parts = decompose(&ring, (Fit){0.2, 8, 0});
   parts.hulls.items[0].faces.items[1].inner = true;
   Shape *box = NEW(Shape, 1);
   *box = box_of(vec(1, 2, 3));
