@@ -100,8 +100,6 @@ typedef struct {
   bool crushes;            /* neither could give way, and they were driven into each other */
 } Transfer;
 
-enum { CACHE_LINE = 64 };
-
 /* Contacts and bodies lie scattered in memory, so loops ask for the bytes that they need a few turns ahead. GCC would
  * drop the call if it were not inlined, since it has no effect. */
 ALWAYS_INLINE void prefetch(const void *record, size_t bytes)
