@@ -95,6 +95,12 @@ ALWAYS_INLINE FloatMask floats_first(int count)
   return floats_load(numbers) < (float)count;
 }
 
+/* Zeroes all but the first `count` lanes. */
+ALWAYS_INLINE Reals reals_keep_first(Reals values, int count)
+{
+  return count >= REAL_LANES ? values : (Reals)((RealMask)values & reals_first(count));
+}
+
 /* For the end of a row: what lies beyond the first `count` values keeps its bits. */
 ALWAYS_INLINE void reals_store_first(Real *to, Reals values, int count)
 {
@@ -151,6 +157,13 @@ ALWAYS_INLINE double floats_sum(Floats a)
   double sum = 0;
   for (int lane = 0; lane < FLOAT_LANES; lane++) sum += a[lane];
   return sum;
+}
+
+ALWAYS_INLINE Real reals_least(Reals a)
+{
+  Real least = a[0];
+  for (int lane = 1; lane < REAL_LANES; lane++) least = a[lane] < least ? a[lane] : least;
+  return least;
 }
 
 ALWAYS_INLINE Real reals_most(Reals a)

@@ -16,9 +16,10 @@ size_t value_size(ValueType type);
 
 /* What the reader wants. A publisher adds the arrays that serve it, and derives nothing else. */
 typedef enum {
-  VIEW_FOR_OUTPUT, /* frames and Catalyst; grid arrays are on cells */
-  VIEW_FOR_PROBES, /* arrays with symbols: double on points; Real on a grid, with one component, maybe on faces */
-  VIEW_FOR_STATE   /* checkpoints; only a StateView is opened for this */
+  VIEW_FOR_OUTPUT,    /* frames and Catalyst; grid arrays are on cells */
+  VIEW_FOR_PROBES,    /* arrays with symbols: double on points; Real on a grid, with one component, maybe on faces */
+  VIEW_FOR_GRADIENTS, /* a grid as for probes, with two valid ghost layers */
+  VIEW_FOR_STATE      /* checkpoints; only a StateView is opened for this */
 } ViewPurpose;
 
 typedef enum { VIEW_GRID, VIEW_POINTS, VIEW_MESH, VIEW_LINES } ViewKind;
@@ -44,7 +45,7 @@ static inline size_t view_item_size(const ViewArray *array)
 }
 
 /* A rank's part of a grid. An array holds (n + 2 ghost) values along each axis, x fastest, and its first ghost layer
- * (for probes, the first two) is valid: the neighbour's cells, or beyond the domain the values that make interpolation
+ * is valid: the neighbour's cells, or beyond the domain the values that make interpolation
  * meet the boundary condition. In 2D, z has one cell, no ghosts, origin 0 and spacing 1. */
 typedef struct {
   int dimensions;

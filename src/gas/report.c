@@ -40,7 +40,7 @@ static PetscErrorCode fill_grid_view(void *self, View *view)
   const Gas *gas = self;
   PetscFunctionBeginUser;
   view->grid = grid_view(gas->grid);
-  PetscCall(fill_ghosts(gas, view->purpose == VIEW_FOR_PROBES ? 2 : 1));
+  PetscCall(fill_ghosts(gas, view->purpose == VIEW_FOR_GRADIENTS ? 2 : 1));
   if (view->purpose == VIEW_FOR_OUTPUT) {
     Real *velocity = velocity_on_cells(gas, view);
     PetscCall(halo_exchange(&gas->grid->block, velocity, 3 * sizeof(Real), 1));

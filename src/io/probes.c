@@ -12,15 +12,17 @@ struct Probes {
   World *world;
   char *folder;
   bool periodic[3];
-  bool lines_begun;
+  bool lines_begun, take_gradients;
   LIST(Probe) list;
 };
 
-static PetscErrorCode views_open(const World *world, bool grid, bool transforms, bool joints, ProbeViews *views)
+static PetscErrorCode views_open(const Probes *probes, bool grid, bool transforms, bool joints, ProbeViews *views)
 {
+  const World *world = probes->world;
+  const ViewPurpose purpose = probes->take_gradients ? VIEW_FOR_GRADIENTS : VIEW_FOR_PROBES;
   PetscFunctionBeginUser;
   *views = (ProbeViews){0};
-  if (grid) PetscCall(view_open(&world->publishers, "grid", VIEW_FOR_PROBES, &views->grid));
+  if (grid) PetscCall(view_open(&world->publishers, "grid", purpose, &views->grid));
   if (transforms) PetscCall(view_open(&world->publishers, "transforms", VIEW_FOR_PROBES, &views->transforms));
   if (joints) PetscCall(view_open(&world->publishers, "joints", VIEW_FOR_PROBES, &views->joints));
   PetscFunctionReturn(0);
@@ -72,12 +74,21 @@ static PetscErrorCode check_name(const Probes *probes, const Probe *probe, const
   PetscFunctionReturn(error_agree(world->comm, world->rank == 0 ? lines_check_free(probes->folder, probe) : 0));
 }
 
+static bool uses_gradient(const View *grid, const Expression *expression)
+{
+  Gradient gradient;
+  for (int input = 0; expression && input < expression_input_count(expression); input++)
+    if (gradient_find(grid, expression_input_name(expression, input), &gradient)) return true;
+  return false;
+}
+
 static PetscErrorCode add_probe(Probes *probes, const DeckNode *entry, const ProbeViews *views, const Columns *taken)
 {
   Probe probe;
   PetscFunctionBeginUser;
   PetscCall(probe_read(entry, views, &probe));
   PetscCall(check_name(probes, &probe, taken));
+  probes->take_gradients |= uses_gradient(&views->grid, probe.value) || uses_gradient(&views->grid, probe.where);
   probe.results = NEW(double, probe.points);
   if (deck_find(entry, "average")) probe.average = average_create(deck_number(entry, "average.from"), probe.points);
   LIST_PUSH(probes->list, probe);
@@ -112,7 +123,7 @@ PetscErrorCode probes_create(World *world, const DeckNode *root, const char *fol
   if (!deck_count(entries)) PetscFunctionReturn(0);
   if (deck_find(root, "domain")) PetscCall(read_periodic_axes(probes, deck_find(root, "domain")));
   ProbeViews views;
-  PetscErrorCode code = views_open(world, true, true, true, &views);
+  PetscErrorCode code = views_open(probes, true, true, true, &views);
   for (int i = 0; !code && i < deck_count(entries); i++) code = add_probe(probes, deck_item(entries, i), &views, taken);
   views_close(&views);
   PetscFunctionReturn(code);
@@ -186,7 +197,7 @@ PetscErrorCode probes_measure(Probes *probes, const Step *step, Columns *columns
   if (!count) PetscFunctionReturn(0);
   ProbeViews views;
   Tally *tallies = NEW(Tally, count);
-  PetscErrorCode code = views_open(probes->world, needs_fields_each_step(probes), has_kind(probes, PROBE_OVER_BODIES),
+  PetscErrorCode code = views_open(probes, needs_fields_each_step(probes), has_kind(probes, PROBE_OVER_BODIES),
                                    has_kind(probes, PROBE_OVER_JOINTS), &views);
   if (!code) tally_this_rank(probes, &views, step->end, tallies);
   if (!code) code = tally_combine(probes->world->comm, (int)count, tallies);
@@ -230,7 +241,7 @@ PetscErrorCode probes_write_lines(Probes *probes, const Step *step, bool last)
   PetscFunctionBeginUser;
   if (!has_kind(probes, PROBE_ALONG_LINE)) PetscFunctionReturn(0);
   ProbeViews views;
-  PetscErrorCode code = views_open(world, true, false, false, &views);
+  PetscErrorCode code = views_open(probes, true, false, false, &views);
   if (!code) code = sample_lines(probes, &views.grid, step->end, false);
   views_close(&views);
   if (!code) code = error_agree(world->comm, world->rank == 0 ? append_lines(probes, step->end, last) : 0);
