@@ -1,61 +1,17 @@
-/* Which bodies are near each other. Space is cut into coarse cells that are dealt to the ranks by a hash. A body's
- * bounds go to the ranks of the cells that they cover, and a pair is reported by the rank that has the lower corner of
- * its overlap. The bounds leave room to move, so a list serves many cycles, as Verlet's does in molecular dynamics. */
+/* Which bodies are near each other: those whose roomy bounds overlap. Space is cut into coarse cells that are dealt to
+ * the ranks by a hash. A body's bounds go to the ranks of the cells that they cover, and a pair is reported by the rank
+ * that has the lower corner of its overlap. Only the pairs of bodies with new bounds are sought again. */
 #include "rigid/state.h"
 #include "rigid/tree.h"
 
-#define ROOM 0.08 /* of a body's thickness */
 #define BODIES_A_CELL_SIDE 12
 #define MOST_CELLS_A_BODY 512 /* a larger body goes to every rank */
-
-/* The speed at which spin moves the outline; turning about an axis of symmetry does not. */
-static double turning_speed(const Body *body, Vec3 spin)
-{
-  const Shape *shape = body->shape;
-  if (shape->kind == SHAPE_SPHERE || shape->kind == SHAPE_PLANE) return 0;
-  if (shape->kind > SHAPE_CYLINDER) return shape->reach * vec_length(spin);
-  return shape->reach * vec_length(vec_cross(spin, quat_rotate(body->rotation, vec(0, 0, 1))));
-}
-
-void body_sweep(Body *body)
-{
-  if (body_motion(body) != MOTION_PRESCRIBED) {
-    body->course = body->velocity;
-    body->swirl = body->spin;
-  }
-  const double straying = vec_length(vec_sub(body->velocity, body->course));
-  const double turning =
-      turning_speed(body, vec_square(body->spin) > vec_square(body->swirl) ? body->spin : body->swirl);
-  const double skin = body->motion == MOTION_DYNAMIC ? SKIN * body->thickness : 0;
-  const double margin = skin + straying * body->cycle + lesser(turning * body->cycle, body->shape->reach);
-  body->speed = vec_length(body->course);
-  body->wander = straying + turning;
-  body->swept = bounds_sweep(bounds_grow(shape_bounds(body->shape, body_pose(body)), margin),
-                             vec_scale(body->cycle, body->course));
-}
-
-bool body_may_meet(const Body *body, const Bounds *bounds)
-{
-  if (body->shape->kind != SHAPE_PLANE) return bounds_overlap(&body->swept, bounds);
-  if (body->motion == MOTION_PRESCRIBED) return true;
-  const Vec3 normal = quat_rotate(body->rotation, body->shape->normal);
-  double height = 0;
-  for (int axis = 0; axis < 3; axis++)
-    height +=
-        normal.at[axis] * ((normal.at[axis] > 0 ? bounds->lower : bounds->upper).at[axis] - body->centre.at[axis]);
-  return height <= 0;
-}
-
-void body_make_room(Body *body)
-{
-  const double room = body->motion == MOTION_STATIC ? 0 : ROOM * body->thickness;
-  body->roomy = bounds_sweep(bounds_grow(body->swept, room), vec_scale(1.5 * body->cycle, body->course));
-}
 
 typedef struct {
   Bounds bounds;
   int64_t id;
   int32_t index, rank; /* NO_RANK unless the body is dynamic */
+  bool sought;
 } Proxy;
 
 typedef struct {
@@ -73,16 +29,24 @@ static int cell_rank(Cells cells, int64_t i, int64_t j, int64_t k)
   return (int)(random_key(random_key((uint64_t)i, (uint64_t)j), (uint64_t)k) % (uint64_t)cells.ranks);
 }
 
+/* Other ranks cannot tell whether a prescribed body has new bounds, so its pairs are always sought. */
+static bool is_sought(const Rigid *rigid, const bool *renewed, size_t index)
+{
+  const Body *body = &rigid->bodies.items[index];
+  if (!renewed) return body->motion == MOTION_DYNAMIC;
+  return body->motion == MOTION_DYNAMIC ? renewed[index] : body->motion == MOTION_PRESCRIBED;
+}
+
 /* Collective. The cells follow the dynamic bodies' mean size. They decide who finds a pair, never whether it is found.
  */
-static PetscErrorCode choose_cells(const Rigid *rigid, Cells *cells)
+static PetscErrorCode measure_reach(Rigid *rigid)
 {
   double reach = 0;
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++)
     if (rigid->bodies.items[i].motion == MOTION_DYNAMIC) reach += rigid->bodies.items[i].shape->reach;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &reach, 1, MPI_DOUBLE, MPI_SUM, rigid->world->comm));
-  *cells = (Cells){BODIES_A_CELL_SIDE * reach / (double)rigid->dynamic_count, rigid->world->ranks};
+  rigid->mean_reach = reach / (double)rigid->dynamic_count;
   PetscFunctionReturn(0);
 }
 
@@ -125,11 +89,11 @@ static void report_pairs(Cells cells, int rank, const Proxy *proxies, size_t cou
 {
   TreeBox *boxes = memory_resize(NULL, count, sizeof *boxes);
   Overlaps overlaps = {0};
-  for (size_t i = 0; i < count; i++) boxes[i] = (TreeBox){proxies[i].bounds, (int32_t)i, proxies[i].rank != NO_RANK};
+  for (size_t i = 0; i < count; i++) boxes[i] = (TreeBox){proxies[i].bounds, (int32_t)i, proxies[i].sought};
   tree_find_overlaps(boxes, count, &overlaps);
   for (size_t i = 0; i < overlaps.count; i++) {
     const Proxy *a = &proxies[overlaps.items[i].first], *b = &proxies[overlaps.items[i].second];
-    if (reporting_rank(cells, a, b) != rank) continue;
+    if ((a->rank == NO_RANK && b->rank == NO_RANK) || reporting_rank(cells, a, b) != rank) continue;
     if (a->rank == NO_RANK || (b->rank != NO_RANK && b->id < a->id)) SWAP(const Proxy *, a, b);
     *(Pair *)outbox_add(outbox, a->rank) = (Pair){{a->id, b->id, a->index, b->index, b->rank}, .contact = NO_CONTACT};
   }
@@ -138,13 +102,14 @@ static void report_pairs(Cells cells, int rank, const Proxy *proxies, size_t cou
 }
 
 /* Every rank has the planes, so their pairs need no search. */
-static void report_plane_pairs(const Rigid *rigid, Outbox *outbox)
+static void report_plane_pairs(const Rigid *rigid, const bool *renewed, Outbox *outbox)
 {
   for (size_t guest = rigid->first_guest; guest < rigid->bodies.count; guest++) {
     const Body *plane = &rigid->bodies.items[guest];
     if (plane->shape->kind != SHAPE_PLANE) continue;
     for (size_t i = 0; i < rigid->owned; i++) {
       const Body *body = &rigid->bodies.items[i];
+      if (renewed && !renewed[i] && plane->motion != MOTION_PRESCRIBED) continue;
       if (body->motion != MOTION_DYNAMIC || !body_may_meet(plane, &body->roomy)) continue;
       *(Pair *)outbox_add(outbox, rigid->world->rank) =
           (Pair){{body->id, plane->id, (int32_t)i, 0, NO_RANK}, .contact = NO_CONTACT};
@@ -180,48 +145,105 @@ static Pairs sort_pairs(const Pair *found, size_t count, size_t owned)
   return pairs;
 }
 
-/* Pairs that are in both lists keep their contacts. */
-static void replace_pairs(Rigid *rigid, Pairs fresh)
+static bool pair_is_sought(const Rigid *rigid, const bool *renewed, const Pair *pair)
 {
-  Pair *next = fresh.items, *end = fresh.items + fresh.count;
-  for (size_t i = 0; i < rigid->pairs.count; i++) {
-    Pair *old = &rigid->pairs.items[i];
-    if (old->contact == NO_CONTACT) continue;
-    while (next < end && edges_compare(next, old) < 0) next++;
-    if (next < end && !edges_compare(next, old)) {
-      *next = (Pair){next->edge, old->contact, old->point_count, old->hit, .separation = old->separation};
-    } else {
-      contacts_close(rigid, old);
-    }
-  }
-  free(rigid->pairs.items);
-  rigid->pairs = fresh;
+  if (!renewed || renewed[pair->edge.a]) return true;
+  return pair->edge.rank_b != NO_RANK ? renewed[pair->edge.b] : is_sought(rigid, renewed, (size_t)pair->edge.b);
 }
 
-PetscErrorCode broad_list_pairs(Rigid *rigid)
+static bool are_known(const Rigid *rigid, const bool *renewed, const Pairs *found)
+{
+  size_t known = 0;
+  for (const Pair *old = rigid->pairs.items; old < rigid->pairs.items + rigid->pairs.count; old++)
+    if (pair_is_sought(rigid, renewed, old) && (known == found->count || edges_compare(old, &found->items[known++])))
+      return false;
+  return known == found->count;
+}
+
+/* Puts the pairs that were found in place of those that were sought. One that is in both lists keeps its contacts. */
+static void merge_pairs(Rigid *rigid, const bool *renewed, const Pairs *found)
+{
+  const size_t most = found->count + (renewed ? rigid->pairs.count : 0);
+  Pairs merged = {memory_resize(NULL, most, sizeof(Pair)), 0, most};
+  const Pair *next = found->items, *const end = found->items + found->count;
+  for (Pair *old = rigid->pairs.items; old < rigid->pairs.items + rigid->pairs.count; old++) {
+    while (next < end && edges_compare(next, old) < 0) merged.items[merged.count++] = *next++;
+    const bool is_found = next < end && !edges_compare(next, old);
+    if (is_found) old->edge = next++->edge;
+    if (is_found || !pair_is_sought(rigid, renewed, old))
+      merged.items[merged.count++] = *old;
+    else
+      contacts_close(rigid, old);
+  }
+  while (next < end) merged.items[merged.count++] = *next++;
+  free(rigid->pairs.items);
+  rigid->pairs = merged;
+}
+
+/* Collective. Holds the bounds of all bodies whose pairs are sought, so that the search can pass over most others. */
+static PetscErrorCode find_region(const Rigid *rigid, const bool *renewed, Bounds *region)
+{
+  PetscFunctionBeginUser;
+  *region = BOUNDS_EMPTY;
+  for (size_t i = 0; i < rigid->owned; i++)
+    if (is_sought(rigid, renewed, i) && rigid->bodies.items[i].shape->kind != SHAPE_PLANE)
+      *region = bounds_join(*region, rigid->bodies.items[i].roomy);
+  region->upper = vec_negate(region->upper);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, region, 6, MPI_DOUBLE, MPI_MIN, rigid->world->comm));
+  region->upper = vec_negate(region->upper);
+  PetscFunctionReturn(0);
+}
+
+/* Collective. Gives each rank the sought pairs that it holds, in order. */
+static PetscErrorCode seek_pairs(const Rigid *rigid, const bool *renewed, Pairs *pairs)
 {
   const World *world = rigid->world;
+  const Cells cells = {BODIES_A_CELL_SIDE * rigid->mean_reach, world->ranks};
   Outbox bounds = {.record_size = sizeof(Proxy)}, reports = {.record_size = sizeof(Pair)};
-  Cells cells = {0};
+  Bounds region;
   Proxy *proxies;
   Pair *found;
   size_t count;
   PetscFunctionBeginUser;
-  PetscCall(choose_cells(rigid, &cells));
+  PetscCall(find_region(rigid, renewed, &region));
   int32_t *latest = NEW(int32_t, world->ranks);
   for (size_t i = 0; i < rigid->owned; i++) {
-    Body *body = &rigid->bodies.items[i];
-    if (body->shape->kind == SHAPE_PLANE) continue;
-    const Proxy proxy = {body->roomy, body->id, (int32_t)i, body->motion == MOTION_DYNAMIC ? world->rank : NO_RANK};
+    const Body *body = &rigid->bodies.items[i];
+    if (!bounds_overlap(&body->roomy, &region) || body->shape->kind == SHAPE_PLANE) continue;
+    const Proxy proxy = {body->roomy, body->id, (int32_t)i, body->motion == MOTION_DYNAMIC ? world->rank : NO_RANK,
+                         is_sought(rigid, renewed, i)};
     send_to_cells(&bounds, cells, &proxy, latest);
   }
   free(latest);
   PetscCall(outbox_deliver(world->comm, &bounds, &proxies, &count));
   report_pairs(cells, world->rank, proxies, count, &reports);
-  report_plane_pairs(rigid, &reports);
+  report_plane_pairs(rigid, renewed, &reports);
   free(proxies);
   PetscCall(outbox_deliver(world->comm, &reports, &found, &count));
-  replace_pairs(rigid, sort_pairs(found, count, rigid->owned));
+  *pairs = sort_pairs(found, count, rigid->owned);
   free(found);
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode broad_list_pairs(Rigid *rigid)
+{
+  Pairs found;
+  PetscFunctionBeginUser;
+  PetscCall(measure_reach(rigid));
+  PetscCall(seek_pairs(rigid, NULL, &found));
+  merge_pairs(rigid, NULL, &found);
+  free(found.items);
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode broad_amend_pairs(Rigid *rigid, bool *renewed, bool *changed)
+{
+  Pairs found;
+  PetscFunctionBeginUser;
+  PetscCall(halo_fetch(rigid, renewed, sizeof *renewed));
+  PetscCall(seek_pairs(rigid, renewed, &found));
+  *changed = !are_known(rigid, renewed, &found);
+  if (*changed) merge_pairs(rigid, renewed, &found);
+  free(found.items);
   PetscFunctionReturn(0);
 }

@@ -112,6 +112,7 @@ PetscErrorCode chunks_list(Rigid *rigid)
     rigid->chunks.items[i].members = bucket(rigid->chunk_members, i);
     rigid->chunks.items[i].pairs = bucket(rigid->chunk_pairs, i);
   }
+  for (size_t i = 0; i < rigid->pairs.count && rigid->has_joints; i++) rigid->pairs.items[i].jointed = false;
   if (rigid->has_joints) chunks_list_joints(rigid);
   free(places.slots);
   free(chunk_of);

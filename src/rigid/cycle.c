@@ -17,7 +17,7 @@ static PetscErrorCode sweep(Rigid *rigid, Body *body)
            body->group == WALL_GROUP ? "domain" : deck_name(rigid->groups.items[body->group].node));
   body_sweep(body);
   if (body < rigid->bodies.items + rigid->owned && body->shape->kind != SHAPE_PLANE)
-    rigid->stale |= !bounds_contain(&body->roomy, &body->swept);
+    rigid->strayed |= !bounds_contain(&body->roomy, &body->swept);
   PetscFunctionReturn(0);
 }
 
@@ -63,12 +63,13 @@ static PetscErrorCode sweep_due_bodies(Rigid *rigid)
 /* Collective. Shares what the sweeps have found, with their error. */
 static PetscErrorCode agree_on_sweeps(Rigid *rigid, PetscErrorCode code)
 {
-  double least[] = {!code, !rigid->stale, rigid->path_cycle};
+  double least[] = {!code, !rigid->stale, rigid->path_cycle, !rigid->strayed};
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, least, LENGTH(least), MPI_DOUBLE, MPI_MIN, rigid->world->comm));
   if (least[0] == 0) PetscCall(error_agree(rigid->world->comm, code));
   rigid->stale = least[1] == 0 && rigid->dynamic_count;
   rigid->path_cycle = least[2];
+  rigid->strayed = least[3] == 0 && rigid->dynamic_count;
   PetscFunctionReturn(0);
 }
 
@@ -119,7 +120,7 @@ static PetscErrorCode list_pairs(Rigid *rigid, bool afresh)
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned && afresh; i++) body_make_room(&rigid->bodies.items[i]);
   if (afresh) rigid->cycles_since_listing = 0;
-  rigid->stale = false;
+  rigid->stale = rigid->strayed = false;
   PetscCall(broad_list_pairs(rigid));
   PetscCall(shard_bodies(rigid));
   PetscFunctionReturn(0);
@@ -131,23 +132,40 @@ static PetscErrorCode survey(Rigid *rigid)
   return rigid->has_bonds ? tangles_update_pace(rigid) : pace_update(rigid);
 }
 
+/* Collective. Brings the pairs and ghosts up to date, and says whether the chunks had to be planned again. */
+static PetscErrorCode amend_pairs(Rigid *rigid, bool *planned)
+{
+  PetscFunctionBeginUser;
+  *planned = rigid->cycles_since_listing >= MOST_CYCLES_A_LISTING;
+  if (*planned) PetscFunctionReturn(list_pairs(rigid, true));
+  if (rigid->strayed) {
+    bool *renewed = NEW(bool, rigid->first_guest), changed;
+    for (size_t i = 0; i < rigid->owned; i++) renewed[i] = body_renew_room(&rigid->bodies.items[i]);
+    PetscCall(broad_amend_pairs(rigid, renewed, &changed));
+    rigid->stale |= changed || plan_depends_on(rigid, renewed);
+    free(renewed);
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &rigid->stale, 1, MPI_C_BOOL, MPI_LOR, rigid->world->comm));
+  }
+  *planned = rigid->stale;
+  rigid->stale = rigid->strayed = false;
+  PetscCall(*planned ? shard_bodies(rigid) : ghosts_refresh(rigid));
+  PetscFunctionReturn(0);
+}
+
 /* Collective. A listing may join islands that keep different times. Those that lag then catch up, which may call for
  * another listing. */
 static PetscErrorCode take_cycle(Rigid *rigid)
 {
   PetscFunctionBeginUser;
-  rigid->stale |= ++rigid->cycles_since_listing >= MOST_CYCLES_A_LISTING;
+  rigid->cycles_since_listing += rigid->dynamic_count > 0;
   for (bool any_due = true; any_due;) {
     if (rigid->dynamic_count) PetscCall(advance(rigid));
     if (rigid->has_holds) PetscCall(holds_expire(rigid));
     PetscCall(agree_on_sweeps(rigid, sweep_due_bodies(rigid)));
     any_due = false;
-    if (rigid->stale) {
-      PetscCall(list_pairs(rigid, true));
-      PetscCall(pace_reconcile(rigid, &any_due));
-    } else {
-      PetscCall(ghosts_refresh(rigid));
-    }
+    bool planned;
+    PetscCall(amend_pairs(rigid, &planned));
+    if (planned) PetscCall(pace_reconcile(rigid, &any_due));
   }
   PetscCall(survey(rigid));
   PetscFunctionReturn(0);

@@ -238,3 +238,11 @@ PetscErrorCode plan_chunks(Rigid *rigid, int32_t *owners)
   PetscCall(meeting_close(&plan.meeting));
   PetscFunctionReturn(0);
 }
+
+bool plan_depends_on(const Rigid *rigid, const bool *marks)
+{
+  for (const Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++)
+    for (int32_t i = 0; i < chunk->members.count && (chunk->split || chunk->members.count > SMALL_CHUNK); i++)
+      if (marks[chunk->members.items[i]]) return true;
+  return false;
+}

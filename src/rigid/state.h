@@ -67,14 +67,16 @@ struct Rigid {
   double length;       /* the size of the smallest dynamic body */
   double acceleration; /* gravity's, or the Earth's if that is more */
   double cycle;        /* the longest cycle of any body */
+  double mean_reach;   /* of the dynamic bodies. Its bits depend on the ranks, so no result may depend on it */
 
   double time;
-  double path_cycle; /* the longest cycle that prescribed bodies and forces allow from now */
-  bool any_awake;    /* on any rank */
-  bool stale;        /* whether this rank needs the pairs to be listed afresh */
-  bool regrouped;    /* whether bodies have changed rank or cluster since the loads on bonds were last found */
-  bool is_dealt;     /* whether they have left their home ranks */
-  int cycles_since_listing;
+  double path_cycle;        /* the longest cycle that prescribed bodies and forces allow from now */
+  bool any_awake;           /* on any rank */
+  bool stale;               /* whether this rank's edges have changed, so that the chunks must be planned again */
+  bool strayed;             /* whether a body has left its roomy bounds */
+  bool regrouped;           /* whether bodies have changed rank or cluster since the loads on bonds were last found */
+  bool is_dealt;            /* whether they have left their home ranks */
+  int cycles_since_listing; /* of all the pairs */
   bool warned_of_overlap;
   bool is_untangled;              /* whether no body is left inside a cluster */
   Vec3 gravity;                   /* in a checkpoint: that under which the sleepers came to rest, */
@@ -176,15 +178,22 @@ void path_mount(const Rigid *rigid, Cluster *cluster);
 /* A guest as it was at that time, perhaps in `scratch`. Any other body is returned as it is. */
 const Body *body_at(const Rigid *rigid, const Body *body, double time, Body *scratch);
 
-/* broad.c */
+/* room.c */
 /* Sets `swept` and `wander`, and the course of a body that has no path. */
 void body_sweep(Body *body);
 /* Whether the box reaches into what the body sweeps. */
 bool body_may_meet(const Body *body, const Bounds *bounds);
 /* Sets `roomy`. */
 void body_make_room(Body *body);
+/* The same, unless the old bounds are nearly as good. Says whether they have changed. */
+bool body_renew_room(Body *body);
+
+/* broad.c */
 /* Collective. Lists the pairs afresh. Their b is an index on rank_b until shard_bodies has run. */
 PetscErrorCode broad_list_pairs(Rigid *rigid);
+/* Collective. The same, when only the owned bodies that are marked have new bounds. The marks have room for the halo.
+ * Says whether this rank's list has changed; if not, it needs no shard_bodies. */
+PetscErrorCode broad_amend_pairs(Rigid *rigid, bool *renewed, bool *changed);
 
 /* halo.c */
 typedef struct {
@@ -230,6 +239,8 @@ PetscErrorCode ghosts_refresh(Rigid *rigid);
 /* plan.c */
 /* Collective. Gives each owned dynamic body its island and chunk, and each owned body the rank that it should go to. */
 PetscErrorCode plan_chunks(Rigid *rigid, int32_t *owners);
+/* Whether the chunks depend on the roomy bounds of any owned body that is marked. */
+bool plan_depends_on(const Rigid *rigid, const bool *marks);
 
 /* deal.c */
 typedef struct {
