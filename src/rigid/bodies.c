@@ -1,5 +1,5 @@
 /* Bodies as the deck describes them. */
-#include "rigid/state.h"
+#include "rigid/roster.h"
 
 int bodies_compare(const void *a, const void *b)
 {

@@ -1,7 +1,8 @@
 /* Which bodies are near each other: those whose roomy bounds overlap. Space is cut into coarse cells that are dealt to
  * the ranks by a hash. A body's bounds go to the ranks of the cells that they cover, and a pair is reported by the rank
  * that has the lower corner of its overlap. Only the pairs of bodies with new bounds are sought again. */
-#include "rigid/state.h"
+#include "rigid/halo.h"
+#include "rigid/near.h"
 #include "rigid/tree.h"
 
 #define BODIES_A_CELL_SIDE 12

@@ -2,8 +2,11 @@
  * listed for the saved bounds, so the run goes on as if it had never stopped. */
 #include <string.h>
 
+#include "rigid/cycle.h"
+#include "rigid/outlets.h"
 #include "rigid/records.h"
-#include "rigid/state.h"
+#include "rigid/roster.h"
+#include "rigid/shard.h"
 
 #define BODY(member) #member, .offset = offsetof(Body, member)
 static const RecordField body_fields[] = {

@@ -1,5 +1,6 @@
 /* A rank's chunks, each with its bodies and edges in order of id. */
-#include "rigid/state.h"
+#include "rigid/halo.h"
+#include "rigid/shard.h"
 
 static Span bucket(Buckets buckets, size_t key)
 {

@@ -1,6 +1,8 @@
 /* Keeps each pair's list of contacts up to date: one for two convex shapes, and else one for each two parts that are
  * near. */
 #include "rigid/encounter.h"
+#include "rigid/near.h"
+#include "rigid/path.h"
 
 static int32_t contact_new(Rigid *rigid)
 {

@@ -1,5 +1,10 @@
-/* Takes the bodies through a step, cycle by cycle. state.h describes a cycle. */
+/* Takes the bodies through a step, cycle by cycle. cycle.h describes a cycle. */
+#include "rigid/cycle.h"
 #include "rigid/glue/glue.h"
+#include "rigid/halo.h"
+#include "rigid/near.h"
+#include "rigid/path.h"
+#include "rigid/shard.h"
 
 /* Pairs are listed at least this often, since islands part and the load shifts when they fall asleep. */
 #define MOST_CYCLES_A_LISTING 256

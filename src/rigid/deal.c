@@ -2,7 +2,7 @@
  * follows a curve through space, so that a rank has few neighbours. Later it runs through the ranks in turn and along
  * the curve within each, so that chunks move little. No rank sees another's chunks, and nothing here affects the
  * result. */
-#include "rigid/state.h"
+#include "rigid/shard.h"
 
 #define TOLERATED_IMBALANCE 1.08
 enum { CURVE_BITS = 48, STRETCH_BITS = 12 };

@@ -1,5 +1,6 @@
 /* The bodies' columns of diagnostics.csv. */
-#include "rigid/state.h"
+#include "rigid/halo.h"
+#include "rigid/outlets.h"
 
 static double energy_of(const Rigid *rigid, const Body *body)
 {

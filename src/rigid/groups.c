@@ -1,5 +1,6 @@
 /* The entries of the deck's `bodies`. */
 #include "rigid/glue/glue.h"
+#include "rigid/roster.h"
 
 #define DEFAULT_DENSITY 1000
 #define MOST_BODIES_A_RANK 2e7

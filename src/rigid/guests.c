@@ -1,5 +1,8 @@
 /* The bodies that a rank's edges name and it does not own as dynamic ones: ghosts and guests. */
-#include "rigid/state.h"
+#include "rigid/halo.h"
+#include "rigid/near.h"
+#include "rigid/path.h"
+#include "rigid/roster.h"
 
 size_t body_parcel_size(const Rigid *rigid)
 {

@@ -1,7 +1,7 @@
 /* The graph of bodies and edges across ranks. Its nodes on a rank are the owned bodies, then the halo. */
 #include <string.h>
 
-#include "rigid/state.h"
+#include "rigid/halo.h"
 
 EdgeList edge_list(const Rigid *rigid, int which)
 {

@@ -1,5 +1,6 @@
 /* Turns chunks into movers and links. */
 #include "rigid/lot.h"
+#include "rigid/path.h"
 
 /* Stacks sag as 1 / frequency^2, and begin to rock when a sub-step takes more than about 1.5 radians. */
 #define CONTACT_FREQUENCY 7.5 /* radians in the longest cycle of the smaller body */

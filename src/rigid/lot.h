@@ -2,6 +2,7 @@
  * stay in cache through the sub-steps. Which chunks share a lot has no effect on any of them. */
 #pragma once
 
+#include "rigid/cycle.h"
 #include "rigid/joints/linkage.h"
 #include "rigid/schedule.h"
 

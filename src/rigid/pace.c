@@ -2,7 +2,8 @@
  * island that lags has swept bounds that reach to the end of its cycle, so nothing can meet it unseen. It sleeps when
  * all its bodies have been still for a while, and wakes when it is joined by one that is awake, or touched by a
  * prescribed body that moves. A support cannot go without moving first, so that wakes it too. */
-#include "rigid/state.h"
+#include "rigid/cycle.h"
+#include "rigid/near.h"
 
 /* A body is still below this share of sqrt(g thickness): 1.4 mm/s for a brick. Without gravity, only at a standstill.
  */

@@ -1,6 +1,8 @@
 /* Prescribed motion. The deck gives a position and three angles as functions of t. Their rates come from one-sided
  * differences of second order, taken backward once there is a past, so a kink that is still to come does not show. */
-#include "rigid/state.h"
+#include "rigid/path.h"
+#include "rigid/near.h"
+#include "rigid/roster.h"
 
 typedef struct {
   Vec3 origin, degrees;

@@ -5,7 +5,8 @@
  * to the rank that has most of it already, unless some rank has too much work (deal.c). That choice does not affect the
  * result.
  */
-#include "rigid/state.h"
+#include "rigid/halo.h"
+#include "rigid/shard.h"
 
 /* A chunk has at most the share 1 / FEWEST_CHUNKS of its island, within these bounds. */
 enum { FEWEST_CHUNKS = 6, SMALL_CHUNK = 400, LARGE_CHUNK = 2048 };

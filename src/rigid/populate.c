@@ -1,6 +1,7 @@
 /* Makes the bodies of time 0. Ids run through the entries of `bodies` in order, through an entry's copies with i
  * fastest, and through a copy's pieces in the order of their numbers. */
-#include "rigid/state.h"
+#include "rigid/roster.h"
+#include "rigid/shard.h"
 
 /* A body's longest cycle, in units of sqrt(size / acceleration): 1/117 s for a body of 0.2 m. */
 #define CYCLE 0.06
@@ -66,7 +67,8 @@ static PetscErrorCode warn_of_misfits(World *world, const Group *group, Misfits 
 }
 
 /* Adds the pieces of a copy that lie in the given ones of as many ranges as there are ranks. */
-static PetscErrorCode break_copy(Rigid *rigid, const Body *whole, int64_t first, int64_t beyond, Fracture **plan, Misfits *misfits)
+static PetscErrorCode break_copy(Rigid *rigid, const Body *whole, int64_t first, int64_t beyond, Fracture **plan,
+                                 Misfits *misfits)
 {
   const World *world = rigid->world;
   const Group *group = &rigid->groups.items[whole->group];
@@ -85,7 +87,8 @@ static PetscErrorCode break_copy(Rigid *rigid, const Body *whole, int64_t first,
   PetscErrorCode code = fracture_make(*plan, fracture_range_start(first, world->ranks),
                                       fracture_range_start(beyond, world->ranks), &pieces);
   for (size_t i = 0; i < pieces.count; i++) note_misfit(misfits, &pieces.items[i]);
- for (size_t i = 0; i < pieces.count; i++) if (code)
+  for (size_t i = 0; i < pieces.count; i++)
+    if (code)
       shape_free(pieces.items[i].shape);
     else
       code = add_piece(rigid, whole, &pieces.items[i], cbrt(whole->shape->volume / estimate));
@@ -118,12 +121,13 @@ static PetscErrorCode make_pieces(Rigid *rigid, int32_t index)
   Group *group = &rigid->groups.items[index];
   const size_t first = rigid->bodies.count;
   Misfits misfits = {0};
- PetscFunctionBeginUser; PetscCall(error_agree(comm, break_share(rigid, index, &misfits)));
+  PetscFunctionBeginUser;
+  PetscCall(error_agree(comm, break_share(rigid, index, &misfits)));
   int64_t own = (int64_t)(rigid->bodies.count - first), with_own;
   PetscCallMPI(MPI_Scan(&own, &with_own, 1, MPI_INT64_T, MPI_SUM, comm));
   PetscCallMPI(MPI_Allreduce(&own, &group->count, 1, MPI_INT64_T, MPI_SUM, comm));
   for (int64_t i = 0; i < own; i++) rigid->bodies.items[first + (size_t)i].id = group->first_id + with_own - own + i;
- PetscCall(warn_of_misfits(rigid->world, group, misfits));
+  PetscCall(warn_of_misfits(rigid->world, group, misfits));
   PetscFunctionReturn(0);
 }
 

@@ -3,7 +3,7 @@
 
 #include "geometry/surface.h"
 
-#include "rigid/state.h"
+#include "rigid/outlets.h"
 
 static void *add_array(View *view, ViewArray array, size_t count)
 {

@@ -1,5 +1,8 @@
 /* The deck's forces on bodies. Each is found once a cycle, and then acts like gravity. */
+#include "rigid/cycle.h"
 #include "rigid/glue/glue.h"
+#include "rigid/halo.h"
+#include "rigid/roster.h"
 
 typedef LIST(int32_t) Chosen;
 

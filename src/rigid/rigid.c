@@ -1,5 +1,11 @@
 /* Sets the solver up, and takes it down. */
+#include "rigid/cycle.h"
 #include "rigid/glue/glue.h"
+#include "rigid/halo.h"
+#include "rigid/outlets.h"
+#include "rigid/path.h"
+#include "rigid/roster.h"
+#include "rigid/shard.h"
 #include "rigid/stress/stress.h"
 
 /* Collective. */

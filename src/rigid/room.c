@@ -1,6 +1,6 @@
 /* A body's bounds. The swept ones hold all that it may touch in its next cycle. The roomy ones leave it room to move,
  * so that a list of pairs serves many cycles, as Verlet's does in molecular dynamics. */
-#include "rigid/state.h"
+#include "rigid/near.h"
 
 #define ROOM 0.08 /* of a body's thickness */
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "geometry/pack.h"
-#include "rigid/state.h"
+#include "rigid/roster.h"
 
 PetscErrorCode shape_borrow(const Rigid *rigid, int32_t group, int64_t copy, Shape **shape)
 {

@@ -1,7 +1,10 @@
 /* Carries out a plan: sends bodies to their new owners, with the edges that they hold. */
 #include <string.h>
 
-#include "rigid/state.h"
+#include "rigid/halo.h"
+#include "rigid/near.h"
+#include "rigid/roster.h"
+#include "rigid/shard.h"
 
 /* Sorts the items from `kept` on, and merges them into those before, which are in order. */
 static void merge_arrivals(void *list, size_t kept, size_t count, size_t size,

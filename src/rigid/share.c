@@ -1,6 +1,7 @@
 /* Shows the bodies to the ranks whose part of a fluid they touch. */
 
-#include "rigid/state.h"
+#include "rigid/outlets.h"
+#include "rigid/roster.h"
 
 typedef struct {
   BodyImage image;

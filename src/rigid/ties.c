@@ -1,5 +1,6 @@
 /* Puts a lot's joints into its sub-steps. */
 #include "rigid/lot.h"
+#include "rigid/path.h"
 
 #define JOINT_NEED 8 /* a joint's claim on a carrier's mass, beside a contact's */
 

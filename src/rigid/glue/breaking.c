@@ -2,7 +2,11 @@
  * island goes back and is solved again, so that a blow which frees a piece is not also borne by the rest. Each attempt
  * breaks a wider band of loads, and the last all that are too great. A violent blow gets spare attempts, in which only
  * the struck pieces and the worst bonds give way: the loads of stopping it dead would shatter a whole building. */
+#include "rigid/cycle.h"
 #include "rigid/glue/snapshot.h"
+#include "rigid/halo.h"
+#include "rigid/near.h"
+#include "rigid/shard.h"
 
 #define NEAR_PEAK 0.7  /* overloaded bonds break together if they bear this share of their cluster's greatest load */
 #define VIOLENT 8      /* the usage from which a load is taken to be a blow that the cluster cannot pass on */

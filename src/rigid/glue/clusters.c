@@ -1,5 +1,7 @@
 /* Forms the rigid clusters that bonds make of pieces. Sums are taken where the pieces lay at time 0. */
 #include "rigid/glue/glue.h"
+#include "rigid/halo.h"
+#include "rigid/path.h"
 
 PetscErrorCode gathering_open(const Rigid *rigid, const int64_t *labels, Gathering *gathering)
 {

@@ -6,7 +6,8 @@
  * cycle is solved again (breaking.c). A hold pins a piece until something releases it (holds.c). */
 #pragma once
 
-#include "rigid/state.h"
+#include "rigid/cycle.h"
+#include "rigid/roster.h"
 
 /* The keys of a body's `glue` and `hold` sections. */
 extern const Key glue_keys[];

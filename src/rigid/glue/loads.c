@@ -3,7 +3,10 @@
  * A rigid blow is an impulse, and its force would grow without bound as cycles shorten. So a piece bears the running
  * mean of its loads over the impact time. A free cluster's pieces also bear the inertia of its acceleration under those
  * loads, which brings them into balance. */
+#include "rigid/cycle.h"
 #include "rigid/glue/glue.h"
+#include "rigid/path.h"
+#include "rigid/roster.h"
 #include "rigid/stress/stress.h"
 
 /* A load that has changed by less than this share of itself and the piece's weight is left, which saves a solve. */

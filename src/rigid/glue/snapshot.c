@@ -1,4 +1,5 @@
 #include "rigid/glue/snapshot.h"
+#include "rigid/halo.h"
 
 static void note_body(const Body *body, Snapshot *snapshot)
 {

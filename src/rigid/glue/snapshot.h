@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rigid/glue/glue.h"
+#include "rigid/halo.h"
 
 /* All that a cycle changes in a piece which is anchored to something static. Most of a building is such pieces. */
 typedef struct {

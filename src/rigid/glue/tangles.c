@@ -1,7 +1,9 @@
 /* A body that starts inside a cluster would be pushed from all sides by its pieces, and stay caught. Instead the two
  * carriers get one way out. All their overlaps push along it, and no piece bars it, until none overlaps. The contacts
  * are the only memory of this, so it survives restarts and breaking. */
+#include "rigid/cycle.h"
 #include "rigid/glue/glue.h"
+#include "rigid/near.h"
 #include "rigid/stress/network.h"
 
 #define BURIED 0.5     /* of pair_size: a deeper overlap says little about the way out */
