@@ -1,7 +1,7 @@
 #include "fracture/facets.h"
 
-#include "fracture/polygon.h"
 #include "fracture/stitch.h"
+#include "geometry/polygon.h"
 
 /* Tangent planes at radius r enclose ball r^3 + tube r^2. Newton's method finds the r that gives the true volume. */
 static double facet_radius(const Shape *shape, int sectors)

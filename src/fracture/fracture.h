@@ -19,8 +19,8 @@ typedef struct {
   int64_t number;
   int64_t cluster; /* the cell of the first layer that it comes from, unless the deck asks for `clusters` */
   Material material;
-  Vec3 origin;  /* of its shape, in the frame of the whole; the axes are the same */
-  Shape *shape; /* for shape_free */
+  Vec3 origin;    /* of its shape, in the frame of the whole; the axes are the same */
+  Shape *shape;   /* for shape_free */
   double excess;  /* the share of its volume that its convex parts add, if that is more than the deck allows; or 0 */
   double blocked; /* the width of the widest bore or slot that they fill, or 0 */
 } Piece;

@@ -2,7 +2,7 @@
 
 #include "core/sets.h"
 #include "fracture/facets.h"
-#include "fracture/polygon.h"
+#include "geometry/polygon.h"
 
 bool is_film(const Knife *knife, const Polyhedron *parts, size_t count)
 {

@@ -2,9 +2,8 @@
 #include "fracture/facets.h"
 #include "fracture/lumps.h"
 #include "fracture/plan.h"
-#include "fracture/polygon.h"
 #include "fracture/stitch.h"
-
+#include "geometry/polygon.h"
 
 static bool is_plain_box(const Solid *solid)
 {
@@ -66,7 +65,8 @@ static void weigh_as(Shape *shape, const Solid *solid)
 /* Empty if one hull shows it. */
 static Surface smooth_surface(Knife *knife, const Solid *solid)
 {
-  if (solid->count == 1) return solid->items->convex ? (Surface){0} : surface_from_polyhedron(solid->items, knife->tolerance);
+  if (solid->count == 1)
+    return solid->items->convex ? (Surface){0} : surface_from_polyhedron(solid->items, knife->tolerance);
   Polyhedron whole = stitch(knife, solid->items, solid->count);
   const Surface surface = surface_from_polyhedron(&whole, knife->tolerance);
   polyhedron_clear(&whole);

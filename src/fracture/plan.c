@@ -6,7 +6,7 @@
 #include "fracture/lumps.h"
 #include "fracture/wall.h"
 
-#define TOLERANCE 1e-12 /* of the shape's size */
+#define TOLERANCE 1e-12    /* of the shape's size */
 #define NEARLY_CONVEX 0.25 /* of the proxy's tolerance */
 #define AMPLITUDES_A_BEND 5
 #define METHODS "pieces, size, seeds, lattice, cuts and bricks"

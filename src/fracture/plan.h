@@ -49,7 +49,7 @@ struct Fracture {
   Pose frame;  /* takes our points to where the deck's positions are given */
   double copy[3], tolerance, estimate;
   Warp roughness;
- Fit fit; /* of a concave piece's convex parts */
+  Fit fit;             /* of a concave piece's convex parts */
   Voronoi first_cells; /* of the first layer, if it has seeds */
   Points cluster_seeds;
 };

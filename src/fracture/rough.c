@@ -3,8 +3,8 @@
 #include "fracture/facets.h"
 #include "fracture/lumps.h"
 #include "fracture/plan.h"
-#include "fracture/polygon.h"
 #include "fracture/stitch.h"
+#include "geometry/polygon.h"
 
 enum { PROBES = 16 }; /* vertices by which a shell is matched to a lump */
 

@@ -3,7 +3,7 @@
 #include "core/random.h"
 #include "fracture/facets.h"
 
-static double volume_of_bins(const Sampler *sampler)
+double sampler_volume(const Sampler *sampler)
 {
   return sampler->bins.count ? sampler->bins.items[sampler->bins.count - 1].volume_so_far : 0;
 }
@@ -12,7 +12,7 @@ static void add_bin(Sampler *sampler, SamplerBin bin)
 {
   const double box = vec_dot(bin.arms.column[0], vec_cross(bin.arms.column[1], bin.arms.column[2]));
   if (!(box > 0)) return mesh_free(bin.mesh);
-  bin.volume_so_far = (bin.mesh ? box : box / 6) + volume_of_bins(sampler);
+  bin.volume_so_far = (bin.mesh ? box : box / 6) + sampler_volume(sampler);
   LIST_PUSH(sampler->bins, bin);
 }
 
@@ -46,6 +46,7 @@ void sampler_clear(Sampler *sampler)
 {
   for (size_t i = 0; i < sampler->bins.count; i++) mesh_free(sampler->bins.items[i].mesh);
   free(sampler->bins.items);
+  free(sampler->cubes.items);
   *sampler = (Sampler){0};
 }
 
@@ -60,13 +61,12 @@ static Vec3 into_tetrahedron(Vec3 u)
 void sampler_focus(Sampler *sampler, Vec3 point, double radius)
 {
   const Bounds box = solid_bounds(sampler->solid), near = bounds_grow(box, bounds_diagonal(box) / 4);
-  sampler->focus = point;
-  sampler->least_half_width = radius;
   if (!bounds_contain(&near, &(Bounds){point, point})) return;
-  while (ldexp(radius, sampler->cubes) < bounds_diagonal(box) / 4) sampler->cubes++;
+  for (int i = 0; ldexp(radius, i) < bounds_diagonal(box) / 4; i++)
+    LIST_PUSH(sampler->cubes, (SamplerCube){point, ldexp(radius, i + 1)});
 }
 
-static bool is_inside(const Sampler *sampler, Vec3 point)
+bool sampler_holds(const Sampler *sampler, Vec3 point)
 {
   const Solid *solid = sampler->solid;
   for (const Polyhedron *part = solid->items; part < solid->items + solid->count; part++) {
@@ -83,12 +83,13 @@ bool sampler_draw(const Sampler *sampler, uint64_t random, Vec3 *point)
 {
   if (!sampler->bins.count) return false;
   const Vec3 u = vec(random_uniform(random, 0), random_uniform(random, 1), random_uniform(random, 2));
-  const int cube = sampler->cubes ? (int)(2 * sampler->cubes * random_uniform(random, 3)) : 0;
-  if (cube < sampler->cubes) {
-    *point = vec_add_scaled(sampler->focus, ldexp(sampler->least_half_width, cube + 1), vec_sub(u, vec(0.5, 0.5, 0.5)));
-    return is_inside(sampler, *point);
+  const size_t chosen = (size_t)(2 * (double)sampler->cubes.count * random_uniform(random, 3));
+  if (chosen < sampler->cubes.count) {
+    const SamplerCube *cube = &sampler->cubes.items[chosen];
+    *point = vec_add_scaled(cube->centre, cube->width, vec_sub(u, vec(0.5, 0.5, 0.5)));
+    return sampler_holds(sampler, *point);
   }
-  const double volume = random_uniform(random, 4) * volume_of_bins(sampler);
+  const double volume = random_uniform(random, 4) * sampler_volume(sampler);
   const SamplerBin *bin = sampler->bins.items;
   for (size_t span = sampler->bins.count; span > 1; span -= span / 2)
     if (bin[span / 2 - 1].volume_so_far <= volume) bin += span / 2;
@@ -98,12 +99,13 @@ bool sampler_draw(const Sampler *sampler, uint64_t random, Vec3 *point)
 
 double sampler_density(const Sampler *sampler, Vec3 point)
 {
-  const Vec3 arm = vec_sub(point, sampler->focus);
-  const double half_width = greater(fabs(arm.x), greater(fabs(arm.y), fabs(arm.z)));
+  const size_t count = sampler->cubes.count;
   double density = 1;
-  for (int cube = 0; cube < sampler->cubes; cube++) {
-    const double width = ldexp(sampler->least_half_width, cube + 1);
-    if (2 * half_width <= width) density += volume_of_bins(sampler) / (sampler->cubes * width * width * width);
+  for (size_t i = 0; i < count; i++) {
+    const Vec3 arm = vec_sub(point, sampler->cubes.items[i].centre);
+    const double width = sampler->cubes.items[i].width;
+    if (2 * greater(fabs(arm.x), greater(fabs(arm.y), fabs(arm.z))) <= width)
+      density += sampler_volume(sampler) / ((double)count * width * width * width);
   }
   return density;
 }

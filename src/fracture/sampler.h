@@ -13,19 +13,25 @@ typedef struct {
 } SamplerBin;
 
 typedef struct {
+  Vec3 centre;
+  double width;
+} SamplerCube;
+
+typedef struct {
   const Solid *solid;
   LIST(SamplerBin) bins;
-  /* Half of the draws may fall into nested cubes about a focus, each twice as wide as the last. */
-  Vec3 focus;
-  double least_half_width;
-  int cubes;
+  LIST(SamplerCube) cubes; /* if there are any, they share half of the draws */
 } Sampler;
 
 enum { SAMPLER_DRAWS = 5 }; /* that a point takes from its random key */
 
 Sampler sampler_new(const Solid *solid, double tolerance);
 void sampler_clear(Sampler *sampler);
-/* Makes draws dense enough about the point to find a peak of that radius. */
+/* Of the bins, so at least the solid's. */
+double sampler_volume(const Sampler *sampler);
+bool sampler_holds(const Sampler *sampler, Vec3 point);
+/* Makes draws dense enough about the point to find a peak of that radius: by nested cubes, each twice as wide as the
+ * last. */
 void sampler_focus(Sampler *sampler, Vec3 point, double radius);
 
 /* False if the draw missed the solid. Without a focus, those that hit are uniform in it. */

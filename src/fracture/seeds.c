@@ -4,13 +4,11 @@
  * uniform and the density taken relative to that of the candidates, and the lowest ranks win. That is exact once the
  * winning rank times the density is below 1 everywhere, so candidates are drawn until it nearly is. */
 #include "core/random.h"
+#include "fracture/peaks.h"
 #include "fracture/plan.h"
-#include "fracture/sampler.h"
 
 #define MOST_SEEDS 1e7
 #define FLATTENED_SHARE 0.02 /* of the seeds may be missing from the density's peaks */
-
-enum { BATCH = 256 };
 
 typedef struct {
   Vec3 point;
@@ -43,30 +41,41 @@ static double impact_density(const Lottery *lottery, Vec3 at)
   return 1 / (square * sqrt(square));
 }
 
-static PetscErrorCode draw_batch(Lottery *lottery)
+/* A Density: the expression's, times the impact's. */
+static PetscErrorCode wanted_density(const void *context, const Vec3 *points, size_t count, double *values)
 {
+  const Lottery *lottery = context;
   const double *copy = lottery->plan->copy;
-  Candidate batch[BATCH];
-  double at[3][BATCH], densities[BATCH];
-  size_t count = 0;
+  double at[3][DENSITY_BATCH];
   PetscFunctionBeginUser;
-  for (int i = 0; i < BATCH; i++) {
-    const uint64_t random = random_key(lottery->random, lottery->drawn++);
-    if (!sampler_draw(&lottery->sampler, random, &batch[count].point)) continue;
-    const Vec3 place = pose_to_world(lottery->plan->frame, batch[count].point);
-    for (int axis = 0; axis < 3; axis++) at[axis][count] = place.at[axis];
-    batch[count].rank = random_uniform(random, SAMPLER_DRAWS);
-    batch[count].density =
-        lottery->impact ? impact_density(lottery, place) / sampler_density(&lottery->sampler, batch[count].point) : 1;
-    count++;
+  for (size_t i = 0; i < count; i++) {
+    const Vec3 place = pose_to_world(lottery->plan->frame, points[i]);
+    for (int axis = 0; axis < 3; axis++) at[axis][i] = place.at[axis];
+    values[i] = 1;
   }
   const Binding bindings[] = {{"i", copy[0], NULL}, {"j", copy[1], NULL}, {"k", copy[2], NULL},
                               {"x", 0, at[0]},      {"y", 0, at[1]},      {"z", 0, at[2]}};
-  if (lottery->density) PetscCall(deck_evaluate_many(lottery->density, bindings, LENGTH(bindings), count, densities));
+  if (lottery->density) PetscCall(deck_evaluate_many(lottery->density, bindings, LENGTH(bindings), count, values));
+  for (size_t i = 0; i < count && lottery->impact; i++)
+    values[i] *= impact_density(lottery, vec(at[0][i], at[1][i], at[2][i]));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode draw_batch(Lottery *lottery)
+{
+  Vec3 points[DENSITY_BATCH];
+  double chances[DENSITY_BATCH], densities[DENSITY_BATCH];
+  size_t count = 0;
+  PetscFunctionBeginUser;
+  for (int i = 0; i < DENSITY_BATCH; i++) {
+    const uint64_t random = random_key(lottery->random, lottery->drawn++);
+    chances[count] = random_uniform(random, SAMPLER_DRAWS);
+    count += sampler_draw(&lottery->sampler, random, &points[count]);
+  }
+  PetscCall(wanted_density(lottery, points, count, densities));
   for (size_t i = 0; i < count; i++) {
-    if (lottery->density) batch[i].density *= densities[i];
-    batch[i].rank /= batch[i].density;
-    if (batch[i].rank < lottery->winning_rank) LIST_PUSH(lottery->best, batch[i]);
+    const double density = densities[i] / sampler_density(&lottery->sampler, points[i]), rank = chances[i] / density;
+    if (rank < lottery->winning_rank) LIST_PUSH(lottery->best, (Candidate){points[i], rank, density});
   }
   PetscFunctionReturn(0);
 }
@@ -90,6 +99,8 @@ static PetscErrorCode hold_lottery(Lottery *lottery, size_t count, bool is_whole
   const uint64_t least = 16 * count + (is_whole ? 32768 : 0), most = is_whole ? 100 * count + 20000000 : 2000 * count;
   bool fair = false;
   PetscFunctionBeginUser;
+  if (is_whole && lottery->density)
+    PetscCall(peaks_focus(&lottery->sampler, wanted_density, lottery, random_key(lottery->random, UINT64_MAX)));
   for (uint64_t round = 2 * count; (!fair || lottery->drawn < least) && lottery->drawn < most; round *= 2) {
     while (lottery->drawn < round && lottery->drawn < most) PetscCall(draw_batch(lottery));
     fair = choose_winners(lottery, count);

@@ -53,7 +53,7 @@ void assembly_free(Assembly *assembly)
   free(assembly->parts.items);
   box_tree_clear(&assembly->tree);
   mesh_free(assembly->mesh);
- mesh_free(assembly->smooth);
+  mesh_free(assembly->smooth);
   terrain_free(assembly->terrain);
   free(assembly);
 }

@@ -4,7 +4,8 @@
 
 enum { MOST_RAYS = 8192 };
 
-#define LIFT 0.05 /* of the least width: how far off its triangle a ray starts */
+#define CLEARANCE 0.25 /* of its width, round a probe: a ray that skims a wall has found no bore */
+#define LIFT 0.05      /* of the least width: how far off its triangle a ray starts */
 
 /* How far a ray from inside runs within the hull. */
 static double way_out(const Hull *hull, Vec3 start, Vec3 direction)
@@ -34,9 +35,12 @@ Bores bores_find(const Surface *closed, const Hull *hull, double least_width)
       mesh = mesh_new(&copy, count, 0);
     }
     const double beyond = room + least_width;
-    const double width = LIFT * least_width + beyond * mesh_first_hit(mesh, start, vec_add_scaled(start, beyond, normal));
-    if (width > least_width && isfinite(width))
-      LIST_PUSH(bores, (Bore){vec_add_scaled(foot, width / 3, normal), {normal, vec_dot(normal, foot) + width / 2}, width});
+    const double width =
+        LIFT * least_width + beyond * mesh_first_hit(mesh, start, vec_add_scaled(start, beyond, normal));
+    if (!(width > least_width && isfinite(width))) continue;
+    const Vec3 probe = vec_add_scaled(foot, width / 3, normal);
+    if (mesh_distance_within(mesh, probe, width / 3) > CLEARANCE * width)
+      LIST_PUSH(bores, (Bore){probe, {normal, vec_dot(normal, foot) + width / 2}, width});
   }
   mesh_free(mesh);
   return bores;

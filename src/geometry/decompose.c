@@ -7,12 +7,13 @@
 #include "geometry/envelope.h"
 #include "geometry/knife.h"
 
-enum { DENTS_TRIED = 6, BORES_TRIED = 6, FEW_POINTS = 128, SAMPLED_POINTS = 600 };
+enum { DENTS_TRIED = 6, BORES_TRIED = 6, FEW_POINTS = 128 };
 
-#define ON_PLANE 1e-5 /* of the solid's size: what a file's six digits blur */
-#define BALANCE 0.25  /* the weight of the worse half, which makes a ring worth cutting */
+#define ON_PLANE 1e-5  /* of the solid's size: what a file's six digits blur */
+#define BALANCE 0.25   /* the weight of the worse half, which makes a ring worth cutting */
+#define WIDE_CUT 1     /* the weight of the cut's share of the area, so that a ring is not sliced into thinner rings */
 #define LEAST_BORE 0.1 /* of the tolerance times the solid's size */
-#define ROUGHNESS 3   /* of the hulls that rank the planes, against the final ones */
+#define RANKING 0.3    /* the slack of the hulls that rank the planes, against that of the final ones */
 
 typedef struct {
   Polyhedron solid;
@@ -30,11 +31,10 @@ typedef struct {
   LIST(Part) parts;
   LIST(Dent) dents;
   LIST(Plane) planes;
-  LIST(Vec3) sample;
   Bores bores;
- Knife knife;
- Envelope envelope;
- double slack; /* how far a point may stay outside its hull */
+  Knife knife;
+  Envelope envelope;
+  double slack; /* how far a point may stay outside its hull */
   bool exact;
 } Cutter;
 
@@ -79,7 +79,7 @@ static bool is_listed(const Cutter *cutter, const Part *part, Plane plane)
 static void add_dent_planes(Cutter *cutter, const Part *part, size_t most)
 {
   cutter->dents.count = 0;
- most += cutter->planes.count;
+  most += cutter->planes.count;
   for (size_t f = 0; f < part->solid.faces.count; f++) {
     const Face *face = &part->solid.faces.items[f];
     const double depth =
@@ -129,20 +129,13 @@ static void keep_behind(Cutter *cutter, const Part *part, Plane plane, Part *hal
   knife_clip(&cutter->knife, &half->solid, plane, FACE_SEAM);
 }
 
-/* The excess of what lies behind the plane, from a sample of its points and the part's own corners there. */
+/* The excess of what lies behind the plane. */
 static double rough_excess(Cutter *cutter, const Part *part, Plane plane, Part *half)
 {
-  const size_t stride = 1 + part->solid.vertices.count / SAMPLED_POINTS;
+  const double slack = greater(cutter->exact ? 0 : RANKING * cutter->slack, cutter->knife.tolerance);
   keep_behind(cutter, part, plane, half);
   const size_t count = half->solid.vertices.count;
-  cutter->sample.count = 0;
-  for (size_t i = 0; i < count; i += stride) LIST_PUSH(cutter->sample, half->solid.vertices.items[i]);
-  for (size_t i = 0; i < part->hull.vertices.count && stride > 1; i++) {
-    const Vec3 corner = part->hull.vertices.items[i];
-    if (vec_dot(plane.normal, corner) < plane.offset - cutter->knife.tolerance) LIST_PUSH(cutter->sample, corner);
-  }
-  const double slack = greater(cutter->exact ? 0 : ROUGHNESS * cutter->slack, cutter->knife.tolerance);
-  const double volume = envelope_volume(&cutter->envelope, cutter->sample.items, cutter->sample.count, slack);
+  const double volume = envelope_volume(&cutter->envelope, half->solid.vertices.items, count, slack);
   return volume > 0 ? volume - polyhedron_volume(&half->solid) : INFINITY;
 }
 
@@ -157,12 +150,16 @@ static void cut_part(Cutter *cutter, size_t index)
 {
   Part *part = &cutter->parts.items[index], halves[2] = {0};
   const Plane *best = NULL;
-  double least = INFINITY;
+  double least = INFINITY, area = 0;
+  for (size_t f = 0; f < part->solid.faces.count; f++) area += face_area(&part->solid, &part->solid.faces.items[f]);
   for (size_t i = 0; i < cutter->planes.count; i++) {
     const double one = rough_excess(cutter, part, cutter->planes.items[i], halves);
-    if ((1 + BALANCE) * one >= least) continue;
+    if (!isfinite(one)) continue;
+    const Polyhedron *half = &halves->solid;
+    const double penalty = 1 + WIDE_CUT * face_area(half, &half->faces.items[half->faces.count - 1]) / area;
+    if (penalty * (1 + BALANCE) * one >= least) continue;
     const double other = rough_excess(cutter, part, other_side(cutter->planes.items[i]), halves);
-    const double cost = one + other + BALANCE * greater(one, other);
+    const double cost = penalty * (one + other + BALANCE * greater(one, other));
     if (cost < least) best = &cutter->planes.items[i];
     least = lesser(least, cost);
   }
@@ -191,7 +188,7 @@ static void cut_until(Cutter *cutter, double excess, size_t most_parts)
       if (!parts[i].is_final && (!worst || parts[i].excess > worst->excess)) worst = &parts[i];
     if (!worst) return;
     cutter->planes.count = 0;
- add_dent_planes(cutter, worst, DENTS_TRIED);
+    add_dent_planes(cutter, worst, DENTS_TRIED);
     if (cutter->planes.count && !cutter->exact) add_axis_planes(cutter, worst);
     cut_part(cutter, (size_t)(worst - parts));
   }
@@ -279,11 +276,10 @@ Decomposition decompose(const Surface *closed, Fit fit)
   }
   free(cutter.parts.items);
   knife_clear(&cutter.knife);
- envelope_clear(&cutter.envelope);
- free(cutter.bores.items);
+  envelope_clear(&cutter.envelope);
+  free(cutter.bores.items);
   free(cutter.dents.items);
   free(cutter.planes.items);
-  free(cutter.sample.items);
   return result;
 }
 

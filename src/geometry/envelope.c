@@ -2,7 +2,8 @@
  * point replaces the faces that it sees by a cone on their rim, which keeps the surface closed whatever it sees. */
 #include "geometry/envelope.h"
 
-#define SEEN 1e-3 /* of the slack: a face that a point is less high above stays */
+#define FLAT 2e-5 /* of their width: thinner points may be refused a true hull */
+#define SEEN 1e-8 /* of the slack: a face that a point is less high above stays */
 
 static void add_face(Envelope *envelope, const Vec3 *points, int a, int b, int c)
 {
@@ -12,25 +13,32 @@ static void add_face(Envelope *envelope, const Vec3 *points, int a, int b, int c
   LIST_PUSH(envelope->is_gone, false);
 }
 
-/* Starts with the two sides of a wide triangle. */
-static void start(Envelope *envelope, const Vec3 *points, size_t count)
+/* Starts with a large tetrahedron, and returns its volume; or 0, if it is flat. */
+static double start(Envelope *envelope, const Vec3 *points, size_t count)
 {
-  int corners[3] = {0, 0, 0};
-  for (int round = 0; round < 3; round++) {
-    const Vec3 from = points[round ? corners[0] : 0], along = vec_sub(points[corners[1]], from);
+  int corners[4] = {0, 0, 0, 0};
+  Vec3 span;
+  for (int round = 0; round < 4; round++) {
+    const Vec3 from = points[corners[0]], along = vec_sub(points[corners[1]], from);
+    span = vec_cross(along, vec_sub(points[corners[2]], from));
     double most = 0;
     for (size_t i = 0; i < count; i++) {
       const Vec3 arm = vec_sub(points[i], from);
-      const double square = vec_square(round < 2 ? arm : vec_cross(arm, along));
-      if (square > most) corners[round] = (int)i;
-      most = greater(most, square);
+      const double reach = round == 3 ? fabs(vec_dot(arm, span)) : vec_square(round < 2 ? arm : vec_cross(arm, along));
+      if (reach > most) corners[round] = (int)i;
+      most = greater(most, reach);
     }
   }
+  const double volume = vec_dot(span, vec_sub(points[corners[3]], points[corners[0]])) / 6;
+  const double length = vec_length(vec_sub(points[corners[1]], points[corners[0]]));
+  if (!(6 * fabs(volume) > FLAT * vec_length(span) * length)) return 0;
+  if (volume < 0) SWAP(int, corners[1], corners[2]);
   envelope->faces.count = envelope->leads.count = envelope->is_gone.count = 0;
   LIST_PUSH(envelope->is_gone, true);
   for (size_t i = 0; i < count; i++) LIST_PUSH(envelope->leads, (EnvelopeLead){0, (int)i, 0});
-  add_face(envelope, points, corners[0], corners[1], corners[2]);
   add_face(envelope, points, corners[0], corners[2], corners[1]);
+  for (int i = 0; i < 3; i++) add_face(envelope, points, corners[i], corners[(i + 1) % 3], corners[3]);
+  return fabs(volume);
 }
 
 /* Gives the points whose face has gone to the faces from `first` on. Returns the highest point, or -1. */
@@ -87,9 +95,8 @@ static double remove_seen(Envelope *envelope, const Vec3 *points, Vec3 eye, doub
 
 double envelope_volume(Envelope *envelope, const Vec3 *points, size_t count, double slack)
 {
-  double volume = 0;
-  if (count < 4) return 0;
-  start(envelope, points, count);
+  double volume = count < 4 ? 0 : start(envelope, points, count);
+  if (volume == 0) return 0;
   for (int eye = share_out(envelope, points, 0, slack); eye >= 0;) {
     volume += remove_seen(envelope, points, points[eye], SEEN * slack);
     const size_t first = envelope->faces.count;

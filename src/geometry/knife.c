@@ -13,7 +13,6 @@ static Census mark_vertices(Knife *knife, const Polyhedron *polyhedron, Plane pl
   const size_t count = polyhedron->vertices.count;
   Census census = {0};
   LIST_RESERVE(knife->marks, count);
-  knife->marks.count = count;
   for (size_t i = 0; i < count; i++) {
     const double height = height_above(plane, polyhedron->vertices.items[i]);
     const bool below = -height > knife->tolerance, above = height > knife->tolerance;
@@ -25,68 +24,98 @@ static Census mark_vertices(Knife *knife, const Polyhedron *polyhedron, Plane pl
   return census;
 }
 
-/* The vertex at which an edge crosses the plane. Both of its faces get the same one. */
-static int crossing(Knife *knife, Polyhedron *polyhedron, Edge edge)
+/* The vertex at which an edge crosses the plane. Both of its faces get the same one. There must be room for it. */
+static inline int crossing(Knife *knife, Polyhedron *polyhedron, Edge edge)
 {
-  const bool rises = knife->marks.items[edge.from].height < 0;
+  KnifeMark *marks = knife->marks.items;
+  Vec3 *vertices = polyhedron->vertices.items;
+  const bool rises = marks[edge.from].height < 0;
   const int low = rises ? edge.from : edge.to, high = rises ? edge.to : edge.from;
-  const KnifeMark a = knife->marks.items[low], b = knife->marks.items[high];
-  for (int known = a.link; known >= 0; known = knife->marks.items[known].link)
-    if (knife->marks.items[known].far_end == high) return known;
-  const Vec3 point =
-      vec_between(polyhedron->vertices.items[low], polyhedron->vertices.items[high], a.height / (a.height - b.height));
-  LIST_PUSH(polyhedron->vertices, point);
-  LIST_PUSH(knife->marks, (KnifeMark){0, a.link, high});
-  return knife->marks.items[low].link = (int)polyhedron->vertices.count - 1;
+  for (int known = marks[low].link; known >= 0; known = marks[known].link)
+    if (marks[known].far_end == high) return known;
+  const int made = (int)polyhedron->vertices.count++;
+  vertices[made] =
+      vec_between(vertices[low], vertices[high], marks[low].height / (marks[low].height - marks[high].height));
+  marks[made] = (KnifeMark){0, marks[low].link, high};
+  return marks[low].link = made;
 }
 
-/* Keeps the list in order. Few faces have more than one stop. */
-static void add_stop(Knife *knife, int list, const Polyhedron *polyhedron, int vertex, Vec3 along)
+static void sort_stops(KnifeStop *stops, int count, const Polyhedron *polyhedron, Vec3 along)
 {
-  const KnifeStop stop = {vec_dot(along, polyhedron->vertices.items[vertex]), vertex};
-  LIST_PUSH(knife->stops[list], stop);
-  KnifeStop *stops = knife->stops[list].items;
-  for (size_t i = knife->stops[list].count - 1; i > 0; i--) {
-    if (stops[i - 1].along < stop.along || (stops[i - 1].along == stop.along && stops[i - 1].vertex <= vertex)) break;
-    SWAP(KnifeStop, stops[i - 1], stops[i]);
+  for (int i = 0; i < count; i++) {
+    const KnifeStop stop = {vec_dot(along, polyhedron->vertices.items[stops[i].vertex]), stops[i].vertex};
+    int place = i;
+    for (; place > 0; place--) {
+      const KnifeStop before = stops[place - 1];
+      if (before.along < stop.along || (before.along == stop.along && before.vertex <= stop.vertex)) break;
+      stops[place] = before;
+    }
+    stops[place] = stop;
   }
+}
+
+/* Along the cut, with the kept part of the face on the left. */
+static Vec3 cut_direction(const Face *face, Vec3 normal, double sign)
+{
+  return vec_scale(sign, vec_cross(face->plane.normal, normal));
+}
+
+/* Makes room for all that a cut can add, so that the loops need not ask. Any face may be split, and any edge; each half
+ * of an edge may need one more to close its face. */
+static void make_room(Knife *knife, Polyhedron *polyhedron)
+{
+  LIST_RESERVE(knife->stops, 2 * polyhedron->edges.count);
+  LIST_RESERVE(knife->spare.edges, 4 * polyhedron->edges.count);
+  LIST_RESERVE(knife->spare.faces, 2 * polyhedron->faces.count + 1);
+}
+
+static inline void end_face(Polyhedron *spare, const Face *model, const Edge *end)
+{
+  const int first = (int)spare->edges.count, count = (int)(end - spare->edges.items) - first;
+  spare->faces.items[spare->faces.count] = (Face){model->plane, model->kind, first, count};
+  spare->faces.count += count > 0;
+  spare->edges.count += (size_t)count;
 }
 
 /* Adds the face's part below the plane to the spare; with a `sign` of -1, its part above. */
 static void keep_side(Knife *knife, Polyhedron *polyhedron, const Face *face, Vec3 normal, double sign)
 {
-  enum { LEAVES, RETURNS };
-  const Vec3 along = vec_scale(sign, vec_cross(face->plane.normal, normal));
-  knife->stops[LEAVES].count = knife->stops[RETURNS].count = 0;
-  for (int i = 0; i < face->count; i++) {
-    Edge edge = polyhedron->edges.items[face->first + i];
-    const double from = sign * knife->marks.items[edge.from].height, to = sign * knife->marks.items[edge.to].height;
-    if (from == 0 && to == 0) {
+  LIST_RESERVE(polyhedron->vertices, polyhedron->vertices.count + (size_t)face->count);
+  const KnifeMark *marks = LIST_RESERVE(knife->marks, polyhedron->vertices.count + (size_t)face->count);
+  const Edge *edges = polyhedron->edges.items + face->first;
+  Edge *out = knife->spare.edges.items + knife->spare.edges.count;
+  KnifeStop *leaves = knife->stops.items, *returns = leaves + face->count;
+  int leave_count = 0, return_count = 0;
+  for (int i = 0, count = face->count; i < count; i++) {
+    Edge edge = edges[i];
+    const double from = sign * marks[edge.from].height, to = sign * marks[edge.to].height;
+    if (lesser(from, to) >= 0) {
+      if (from != 0 || to != 0) continue;
       const Vec3 way = vec_sub(polyhedron->vertices.items[edge.to], polyhedron->vertices.items[edge.from]);
-      if (!polyhedron->convex && vec_dot(way, along) <= 0) continue; /* it bounds an area on the other side */
-    } else if (from >= 0 && to >= 0) {
-      continue;
+      if (!polyhedron->convex && vec_dot(way, cut_direction(face, normal, sign)) <= 0)
+        continue; /* its area is beyond */
     }
-    if (from > 0) edge.from = crossing(knife, polyhedron, edge);
-    if (to > 0) edge.to = crossing(knife, polyhedron, edge);
-    if (from >= 0) add_stop(knife, RETURNS, polyhedron, edge.from, along);
-    if (to >= 0) add_stop(knife, LEAVES, polyhedron, edge.to, along);
-    LIST_PUSH(knife->spare.edges, edge);
+    if (greater(from, to) > 0) *(from > 0 ? &edge.from : &edge.to) = crossing(knife, polyhedron, edge);
+    returns[return_count].vertex = edge.from;
+    leaves[leave_count].vertex = edge.to;
+    return_count += from >= 0;
+    leave_count += to >= 0;
+    *out++ = edge;
   }
-  for (size_t i = 0; i < knife->stops[LEAVES].count && i < knife->stops[RETURNS].count; i++) {
-    const Edge edge = {knife->stops[LEAVES].items[i].vertex, knife->stops[RETURNS].items[i].vertex};
-    if (edge.from != edge.to) LIST_PUSH(knife->spare.edges, edge);
+  if (leave_count > 1 || return_count > 1) {
+    sort_stops(leaves, leave_count, polyhedron, cut_direction(face, normal, sign));
+    sort_stops(returns, return_count, polyhedron, cut_direction(face, normal, sign));
   }
-  polyhedron_end_face(&knife->spare, face);
+  for (int i = 0; i < leave_count && i < return_count; i++)
+    if (leaves[i].vertex != returns[i].vertex) *out++ = (Edge){leaves[i].vertex, returns[i].vertex};
+  end_face(&knife->spare, face, out);
 }
 
-static void keep_whole(Knife *knife, const Polyhedron *polyhedron, const Face *face)
+static inline void keep_whole(Knife *knife, const Polyhedron *polyhedron, const Face *face)
 {
-  Polyhedron *spare = &knife->spare;
-  LIST_RESERVE(spare->edges, spare->edges.count + (size_t)face->count);
-  for (int i = 0; i < face->count; i++)
-    spare->edges.items[spare->edges.count++] = polyhedron->edges.items[face->first + i];
-  polyhedron_end_face(spare, face);
+  Edge *out = knife->spare.edges.items + knife->spare.edges.count;
+  memcpy(out, polyhedron->edges.items + face->first, (size_t)face->count * sizeof *out);
+  end_face(&knife->spare, face, out + face->count);
 }
 
 static void face_heights(const Knife *knife, const Polyhedron *polyhedron, const Face *face, double *least,
@@ -111,13 +140,11 @@ static bool covers(const Knife *knife, const Polyhedron *polyhedron, const Face 
          knife->tolerance * bounds_diagonal(bounds);
 }
 
+/* Copies them, since the spare has far more room than the polyhedron needs. */
 static void take_faces_from_spare(Knife *knife, Polyhedron *polyhedron)
 {
-  const Polyhedron old = *polyhedron;
-  polyhedron->faces = knife->spare.faces;
-  polyhedron->edges = knife->spare.edges;
-  knife->spare.faces = old.faces;
-  knife->spare.edges = old.edges;
+  LIST_COPY(polyhedron->faces, knife->spare.faces);
+  LIST_COPY(polyhedron->edges, knife->spare.edges);
   polyhedron_empty(&knife->spare);
 }
 
@@ -156,6 +183,7 @@ Kept knife_clip(Knife *knife, Polyhedron *polyhedron, Plane plane, FaceKind kind
   const bool exposed = census.on > 2 && expose_seams(knife, polyhedron, kind);
   if (!census.above) return exposed ? KEPT_SOME : KEPT_ALL;
 
+  make_room(knife, polyhedron);
   for (size_t f = 0; f < polyhedron->faces.count; f++) {
     const Face *face = &polyhedron->faces.items[f];
     double least, most;
@@ -185,6 +213,7 @@ void knife_score(Knife *knife, Polyhedron *polyhedron, Plane plane)
 {
   const Census census = mark_vertices(knife, polyhedron, plane);
   if (!census.below || !census.above) return;
+  make_room(knife, polyhedron);
   for (size_t f = 0; f < polyhedron->faces.count; f++) {
     const Face *face = &polyhedron->faces.items[f];
     double least, most;
@@ -217,7 +246,6 @@ void knife_compact(Knife *knife, Polyhedron *polyhedron)
 void knife_clear(Knife *knife)
 {
   free(knife->marks.items);
-  free(knife->stops[0].items);
-  free(knife->stops[1].items);
+  free(knife->stops.items);
   polyhedron_clear(&knife->spare);
 }

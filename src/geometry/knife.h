@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   double tolerance; /* a vertex this near a plane is on it */
   LIST(KnifeMark) marks;
-  LIST(KnifeStop) stops[2];
+  LIST(KnifeStop) stops;
   Polyhedron spare;
 } Knife;
 

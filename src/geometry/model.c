@@ -29,7 +29,7 @@ typedef struct {
 
 static bool needs_volume(ShapeUse use)
 {
- return use == USE_SOLID || use == USE_BROKEN;
+  return use == USE_SOLID || use == USE_BROKEN;
 }
 
 static PetscErrorCode read_holes(Reading *r, Model *model)
@@ -50,8 +50,8 @@ static void warn_of_idle_keys(const Reading *r)
   for (const Key *key = shape_keys; key->name; key++) {
     if (words_find("tolerance parts", key->name) < 0) continue;
     if (deck_number(r->section, key->name) != strtod(key->fallback, NULL))
-      deck_warn(r->world, deck_find(r->section, key->name),
-                "has no effect on a mesh that is %s", r->use == USE_BROKEN ? "fractured; its pieces go by `fracture.proxy`" : "not dynamic");
+      deck_warn(r->world, deck_find(r->section, key->name), "has no effect on a mesh that is %s",
+                r->use == USE_BROKEN ? "fractured; its pieces go by `fracture.proxy`" : "not dynamic");
   }
 }
 
@@ -118,7 +118,8 @@ static PetscErrorCode judge(const Reading *r, const Mended *mended, double sheet
 static bool drop_surface_if_convex(Model *model)
 {
   const double volume = surface_volume(&model->surface);
-  if (model->parts.hulls.count != 1 || fabs(hull_volume(model->parts.hulls.items) - volume) > 1e-7 * volume) return false;
+  if (model->parts.hulls.count != 1 || fabs(hull_volume(model->parts.hulls.items) - volume) > 1e-7 * volume)
+    return false;
   surface_clear(&model->surface);
   return true;
 }
@@ -135,10 +136,12 @@ static void wrap_if_convex(Model *model)
 static PetscErrorCode cut_into_parts(const Reading *r, Model *model)
 {
   const Fit fit = {deck_number(r->section, "tolerance"), (int)deck_integer(r->section, "parts"), 0};
-  const char *const remedy = "raise `parts` for a closer fit, or `tolerance` to accept this";
   model->parts = decompose(&model->surface, fit);
   const size_t count = model->parts.hulls.count;
   const Bore *bore = &model->parts.blocked;
+  const char *const remedy = count < (size_t)fit.most_parts
+                                 ? "no cut fits it better, so raise `tolerance` to accept this"
+                                 : "raise `parts` for a closer fit, or `tolerance` to accept this";
   DeckCheck(count, r->node, "%s is too flat for a dynamic body; make it thicker than 1e-5 of its size", r->path);
   if (excess_is_over(model->parts.excess, fit.tolerance))
     deck_warn(r->world, r->node, "%s collides as %zu convex part%s with %.3g%% more volume than it has; %s", r->path,
@@ -190,7 +193,8 @@ Shape *model_scaled(const Model *model, Vec3 scale)
     LIST_PUSH(parts.hulls, hull_scaled(&model->parts.hulls.items[i], scale));
   Shape *shape = shape_from_hulls(parts.hulls.items, parts.hulls.count, surface_count(&surface) ? &surface : NULL);
   if (shape->assembly) shape->assembly->is_loose = true;
- decomposition_clear(&parts); return shape;
+  decomposition_clear(&parts);
+  return shape;
 }
 
 void model_clear(Model *model)

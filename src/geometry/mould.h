@@ -12,8 +12,8 @@ extern const Key shape_keys[];
 typedef enum {
   USE_OBSTACLE, /* static or prescribed: a SHAPE_MESH, which may have sheets */
   USE_REGION,   /* a source: a SHAPE_MESH, closed where it can be */
-  USE_SOLID, /* dynamic: a SHAPE_HULL or SHAPE_COMPOUND */
- USE_BROKEN /* to be fractured: a SHAPE_HULL, or a closed SHAPE_MESH */
+  USE_SOLID,    /* dynamic: a SHAPE_HULL or SHAPE_COMPOUND */
+  USE_BROKEN    /* to be fractured: a SHAPE_HULL, or a closed SHAPE_MESH */
 } ShapeUse;
 
 typedef struct Mould Mould;

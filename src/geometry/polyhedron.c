@@ -1,7 +1,5 @@
 #include "geometry/polyhedron.h"
 
-#include <string.h>
-
 void box_sides(Bounds box, Plane sides[6])
 {
   for (int side = 0; side < 6; side++) {
@@ -33,13 +31,6 @@ void polyhedron_add_triangle(Polyhedron *polyhedron, const int corners[3], FaceK
   for (int i = 0; i < 3; i++) LIST_PUSH(polyhedron->edges, (Edge){corners[i], corners[(i + 1) % 3]});
   polyhedron_end_face(polyhedron, &(Face){.plane = {normal, vec_dot(normal, first)}, .kind = kind});
 }
-
-#define LIST_COPY(to, from)                                                                                            \
-  do {                                                                                                                 \
-    (to).count = (from).count;                                                                                         \
-    LIST_RESERVE(to, (from).count);                                                                                    \
-    if ((from).count) memcpy((to).items, (from).items, (from).count * sizeof *(from).items);                           \
-  } while (0)
 
 Polyhedron polyhedron_of(const Surface *closed)
 {

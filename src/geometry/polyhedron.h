@@ -4,7 +4,16 @@
  * islands. Cutting needs no more than that, so it never traces a loop or splits a face into triangles. */
 #pragma once
 
+#include <string.h>
+
 #include "geometry/surface.h"
+
+#define LIST_COPY(to, from)                                                                                            \
+  do {                                                                                                                 \
+    (to).count = (from).count;                                                                                         \
+    LIST_RESERVE(to, (from).count);                                                                                    \
+    if ((from).count) memcpy((to).items, (from).items, (from).count * sizeof *(from).items);                           \
+  } while (0)
 
 /* As a half-space, a plane stands for what lies behind it. */
 typedef LIST(Plane) Planes;

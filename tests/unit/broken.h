@@ -4,7 +4,7 @@
 #include "mesh_fixture.h"
 
 #include "fracture/fracture.h"
-#include "fracture/touch.h"
+#include "fracture/shared_area.h"
 #include "geometry/gap.h"
 #include "geometry/mould.h"
 #include "geometry/pack.h"
@@ -142,9 +142,9 @@ static inline void compare_neighbours(const Pieces *pieces, double gap, double *
   FOR_EACH_PIECE (a, *pieces)
     for (const Piece *b = pieces->items; b < a; b++) {
       const Pose pose = {vec_sub(b->origin, a->origin), QUAT_IDENTITY};
-      Touch touch;
+      SharedArea touch;
       if (vec_length(vec_sub(piece_centre(a), piece_centre(b))) > a->shape->reach + b->shape->reach + gap) continue;
-      if (touch_between(a->shape, b->shape, pose, gap, &touch)) *shared += touch.area;
+      if (shared_area_between(a->shape, b->shape, pose, gap, &touch)) *shared += touch.area;
       parts_near(a->shape, b->shape, pose, vec(0, 0, 0), 0, &pairs);
       for (const PartPair *pair = pairs.items; pair < pairs.items + pairs.count; pair++)
         *deepest = greater(*deepest,

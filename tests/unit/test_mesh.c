@@ -102,7 +102,9 @@ static void heaps_of_boxes_are_united_and_cut_exactly(void **state)
       surface.points.items[i / 3].at[i % 3] = (float)surface.points.items[i / 3].at[i % 3];
     if (trial % 3 == 0) turn_from(&surface, 0);
     Surface solid = solid_of(&surface);
-    Shape *shape = compound_of(&solid); double parts_volume = 0; for (size_t i = 0; i < shape_part_count(shape); i++) parts_volume += shape_part(shape, i)->volume;
+    Shape *shape = compound_of(&solid);
+    double parts_volume = 0;
+    for (size_t i = 0; i < shape_part_count(shape); i++) parts_volume += shape_part(shape, i)->volume;
     assert_near(shape->volume, volume, tolerance);
     assert_near(parts_volume, volume, 10 * tolerance);
     for (int cell = 0; cell < SIDE * SIDE * SIDE; cell++) {

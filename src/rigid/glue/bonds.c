@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/noise.h"
-#include "fracture/touch.h"
+#include "fracture/shared_area.h"
 #include "rigid/glue/glue.h"
 
 #define USUAL_GAP 1e-3  /* of pair_size */
@@ -125,15 +125,15 @@ static PetscErrorCode bond_pair(Rigid *rigid, Targets *targets, const Edge *edge
   const Pose pose = body_pose(ends[0]);
   int32_t places[2];
   double gap = 0;
-  Touch touch;
+  SharedArea touch;
   PetscFunctionBeginUser;
   for (int end = 0; end < 2; end++) {
     places[end] = index_find(&targets->places, target_key(ends[end]->group, ends[!end]->group));
     if (places[end] >= 0) gap = greater(gap, glue_reach(rigid, ends[end]));
   }
   if (places[0] < 0 && places[1] < 0) PetscFunctionReturn(0);
-  if (!touch_between(ends[0]->shape, ends[1]->shape, pose_relative(pose, body_pose(ends[1])),
-                     gap > 0 ? gap : USUAL_GAP * size, &touch) ||
+  if (!shared_area_between(ends[0]->shape, ends[1]->shape, pose_relative(pose, body_pose(ends[1])),
+                           gap > 0 ? gap : USUAL_GAP * size, &touch) ||
       touch.area < LEAST_AREA * size * size)
     PetscFunctionReturn(0);
   Bond bond = {*edge,

@@ -9,9 +9,9 @@ typedef struct {
   Vec3 centroid;
   Vec3 normal;  /* the mean, from the first shape to the second; a unit vector */
   Mat3 moments; /* the integral of r r' over the area, with r from the centroid */
-} Touch;
+} SharedArea;
 
 /* `pose` places b in a's frame; either may be a half-space. Flat faces touch where they look at each other across no
  * more than `gap`. Shapes that overlap more deeply share the section through the overlap. False if they share no area:
  * apart, or meeting along an edge or at a point, as round surfaces do. */
-bool touch_between(const Shape *a, const Shape *b, Pose pose, double gap, Touch *touch);
+bool shared_area_between(const Shape *a, const Shape *b, Pose pose, double gap, SharedArea *shared);

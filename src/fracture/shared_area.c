@@ -1,11 +1,11 @@
 /* The shared area is a sum of convex polygons, one for each pair of faces that meet. A compound whose parts only
  * come close to it meets others with the triangles of its true surface; only an overlap is measured on its parts. */
-#include "fracture/touch.h"
+#include "fracture/shared_area.h"
 
 #include "fracture/facets.h"
-#include "fracture/polygon.h"
 #include "geometry/gap.h"
 #include "geometry/parts.h"
+#include "geometry/polygon.h"
 
 #define FACING (-0.9998)   /* the cosine between two normals that are opposite to about a degree */
 #define SHORTEST_EDGE 1e-9 /* of a part's reach, if it is to have a direction */
@@ -18,7 +18,7 @@ typedef struct {
   Pose pose; /* of b */
   Planes planes[2];
   Polygon shared, other;
- bool sections_only; /* the faces of parts do not count */
+  bool sections_only; /* the faces of parts do not count */
   /* the sums */
   Vec3 origin, first, normal;
   Mat3 second;
@@ -100,7 +100,7 @@ static bool find_near_face(Meeting *meeting, const Shape *a, size_t face, Plane 
 {
   if (vec_dot(meeting->planes[0].items[face].normal, plane.normal) > FACING) return false;
   make_flat_face(&meeting->shared, a, face);
- return clip_to_gap(meeting, plane);
+  return clip_to_gap(meeting, plane);
 }
 
 /* Sets `shared` to the plane's section through a. */
@@ -123,7 +123,8 @@ static void meet_convex(Meeting *meeting, const Shape *a, const Shape *b)
     for (size_t f = 0; f < flat_face_count(a); f++) {
       if (!find_near_face(meeting, a, f, planes[g])) continue;
       if (meeting->sections_only) return;
- make_flat_face(&meeting->other, b, g); move_polygon(&meeting->other, meeting->pose);
+      make_flat_face(&meeting->other, b, g);
+      move_polygon(&meeting->other, meeting->pose);
       polygon_clip_over(&meeting->shared, &meeting->other, planes[g].normal, SHORTEST_EDGE * reach);
       add_shared(meeting, meeting->planes[0].items[f].normal, reach);
       face_to_face = true;
@@ -144,7 +145,8 @@ static void meet_true_surface(Meeting *meeting, const Shape *a, Plane plane)
   BoxWalk walk;
   int32_t number;
   for (size_t i = 0; i < other->count; i++) box = bounds_include(box, other->items[i]);
-  for (box_walk_start(&walk, &mesh->tree, bounds_grow(box, meeting->gap), vec(0, 0, 0)); box_walk_next(&walk, &number);) {
+  for (box_walk_start(&walk, &mesh->tree, bounds_grow(box, meeting->gap), vec(0, 0, 0));
+       box_walk_next(&walk, &number);) {
     const Triangle triangle = surface_triangle(&mesh->surface, (size_t)number);
     const Vec3 normal = vec_unit_or(triangle_span(triangle), vec(0, 0, 0));
     if (vec_dot(normal, plane.normal) > FACING) continue;
@@ -156,7 +158,8 @@ static void meet_true_surface(Meeting *meeting, const Shape *a, Plane plane)
 }
 
 /* The surface of a half-space, or the polygon in `other` if there is one. `a` is convex, or has a true surface. */
-static void meet_surface(Meeting *meeting, const Shape *a, Plane plane) {
+static void meet_surface(Meeting *meeting, const Shape *a, Plane plane)
+{
   if (shape_true_surface(a)) return meet_true_surface(meeting, a, plane);
   const bool sunk = height_above(plane, shape_support(a, vec_negate(plane.normal))) < -meeting->gap;
   if (sunk ? height_above(plane, shape_support(a, plane.normal)) <= meeting->gap : meeting->sections_only) return;
@@ -220,22 +223,22 @@ static void meet_with_true_surface(Meeting *meeting, const Shape *a, const Shape
   for (size_t part = 0; part < shape_part_count(b); part++) meet_flat_faces(meeting, a, shape_part(b, part));
 }
 
-static bool touch_reversed(const Shape *a, const Shape *b, Pose pose, double gap, Touch *touch)
+static bool share_reversed(const Shape *a, const Shape *b, Pose pose, double gap, SharedArea *shared)
 {
-  if (!touch_between(b, a, pose_inverse(pose), gap, touch)) return false;
-  *touch =
-      (Touch){touch->area, pose_to_world(pose, touch->centroid), quat_rotate(pose.rotation, vec_negate(touch->normal)),
-              mat_rotate_tensor(&touch->moments, pose.rotation, 1)};
+  if (!shared_area_between(b, a, pose_inverse(pose), gap, shared)) return false;
+  *shared = (SharedArea){shared->area, pose_to_world(pose, shared->centroid),
+                         quat_rotate(pose.rotation, vec_negate(shared->normal)),
+                         mat_rotate_tensor(&shared->moments, pose.rotation, 1)};
   return true;
 }
 
-bool touch_between(const Shape *a, const Shape *b, Pose pose, double gap, Touch *touch)
+bool shared_area_between(const Shape *a, const Shape *b, Pose pose, double gap, SharedArea *shared)
 {
   Meeting meeting = {.gap = gap, .pose = pose, .sections_only = shape_true_surface(a)};
   PartPairs pairs = {0};
-  *touch = (Touch){0};
-  if (is_scenery(a)) return !is_scenery(b) && touch_reversed(a, b, pose, gap, touch);
-  if (shape_true_surface(b) && !shape_true_surface(a)) return touch_reversed(a, b, pose, gap, touch);
+  *shared = (SharedArea){0};
+  if (is_scenery(a)) return !is_scenery(b) && share_reversed(a, b, pose, gap, shared);
+  if (shape_true_surface(b) && !shape_true_surface(a)) return share_reversed(a, b, pose, gap, shared);
   if (shape_true_surface(a)) meet_with_true_surface(&meeting, a, b);
   if (!is_scenery(b)) parts_near(a, b, pose, vec(0, 0, 0), gap, &pairs);
   for (int32_t part = 0; is_scenery(b) && part < (int32_t)shape_part_count(a); part++)
@@ -244,15 +247,16 @@ bool touch_between(const Shape *a, const Shape *b, Pose pose, double gap, Touch 
     const PartPair pair = pairs.items[i];
     const Shape *part = shape_part(a, pair.a);
     facets_of(part, FINE_SECTORS, &meeting.planes[0]);
-    if (is_scenery(b)) meet_scenery(&meeting, part, b);
+    if (is_scenery(b))
+      meet_scenery(&meeting, part, b);
     else
       meet_convex(&meeting, part, shape_part(b, pair.b));
   }
   if (meeting.area > 0) {
     const Vec3 offset = vec_scale(1 / meeting.area, meeting.first);
     mat_add_outer_product(&meeting.second, -meeting.area, offset);
-    *touch = (Touch){meeting.area, vec_add(meeting.origin, offset), vec_unit_or(meeting.normal, vec(0, 0, 1)),
-                     meeting.second};
+    *shared = (SharedArea){meeting.area, vec_add(meeting.origin, offset), vec_unit_or(meeting.normal, vec(0, 0, 1)),
+                           meeting.second};
   }
   free(pairs.items);
   free(meeting.planes[0].items);

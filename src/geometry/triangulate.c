@@ -1,7 +1,7 @@
 /* Splits faces into convex polygons: traces their loops, joins each hole to the outline round it by a bridge, and
  * clips ears (Meisters, Amer. Math. Monthly 82 (1975) 648-651). Every step keeps the face's boundary as it is, so even
  * a face too thin to have a true ear ends as triangles that close the surface and add up to its area. */
-#include "fracture/polygon.h"
+#include "geometry/polygon.h"
 
 typedef struct {
   double x, y; /* in the face's plane */

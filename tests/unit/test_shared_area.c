@@ -2,7 +2,7 @@
 #include "harness.h"
 
 #include "core/random.h"
-#include "fracture/touch.h"
+#include "fracture/shared_area.h"
 
 #define GAP 1e-6
 #define ROUND_OFF 1e-12
@@ -26,9 +26,9 @@ static Pose at(double x, double y, double z)
 
 static double area_between(const Shape *a, const Shape *b, Pose pose)
 {
-  Touch touch, reversed;
-  const bool touches = touch_between(a, b, pose, GAP, &touch);
-  assert_int_equal(touch_between(b, a, pose_relative(pose, at(0, 0, 0)), GAP, &reversed), touches);
+  SharedArea touch, reversed;
+  const bool touches = shared_area_between(a, b, pose, GAP, &touch);
+  assert_int_equal(shared_area_between(b, a, pose_relative(pose, at(0, 0, 0)), GAP, &reversed), touches);
   assert_near(reversed.area, touch.area, 1e-9);
   if (!touches) return 0;
   assert_near(vec_length(vec_sub(pose_to_world(pose, reversed.centroid), touch.centroid)), 0, 2 * GAP);
@@ -42,8 +42,8 @@ static void offset_boxes_share_a_rectangle(void **state)
   (void)state;
   for (int i = 0; i < 100; i++) {
     const double x = 2 * random_uniform(1, i), y = random_uniform(2, i), wide = 2 - x, deep = 1 - y;
-    Touch touch;
-    assert_true(touch_between(&a, &b, at(x, y, 2), GAP, &touch));
+    SharedArea touch;
+    assert_true(shared_area_between(&a, &b, at(x, y, 2), GAP, &touch));
     assert_near(touch.area, wide * deep, ROUND_OFF);
     assert_near(vec_length(vec_sub(touch.centroid, vec(x / 2, y / 2, 0.5))), 0, ROUND_OFF);
     assert_near(touch.normal.z, 1, ROUND_OFF);
@@ -70,12 +70,12 @@ static void a_column_stands_on_its_disc(void **state)
 {
   const Shape ground = measured((Shape){SHAPE_PLANE, .normal = vec(0, 0, 1)});
   const Shape column = measured((Shape){SHAPE_CYLINDER, .radius = 2, .half_height = 1});
-  Touch touch;
+  SharedArea touch;
   (void)state;
   assert_near(area_between(&ground, &column, at(3, 4, 1)), 4 * PI, ROUND_OFF);
   assert_near(area_between(&column, &column, at(0, 0, 2)), 4 * PI, ROUND_OFF);
   assert_near(area_between(&ground, &column, (Pose){vec(0, 0, 2), rotation_from_degrees(vec(90, 0, 0))}), 0, 0);
-  assert_true(touch_between(&ground, &column, at(3, 4, 1), GAP, &touch));
+  assert_true(shared_area_between(&ground, &column, at(3, 4, 1), GAP, &touch));
   assert_near(touch.normal.z, 1, ROUND_OFF);
   assert_near(touch.moments.column[0].x, PI * 16 / 4, 1e-4); /* of a 64-gon */
 }
@@ -95,7 +95,7 @@ static void meshes_and_compounds_add_up_their_parts(void **state)
   const Shape slab = box(4, 4, 1), cube = box(1, 1, 1);
   Surface surface = {0};
   Hull legs[2];
-  Touch touch;
+  SharedArea touch;
   (void)state;
   surface_add(&surface, &slab, at(0, 0, -0.5), BOUNDS_EMPTY);
   Shape *floor = shape_from_mesh(mesh_new(&surface, surface_count(&surface), 0));
@@ -107,7 +107,7 @@ static void meshes_and_compounds_add_up_their_parts(void **state)
     surface_clear(&surface);
   }
   Shape *pair = shape_from_hulls(legs, 2, NULL);
-  assert_true(touch_between(pair, floor, at(0, 0, 0), GAP, &touch));
+  assert_true(shared_area_between(pair, floor, at(0, 0, 0), GAP, &touch));
   assert_near(touch.area, 2, ROUND_OFF);
   assert_near(touch.moments.column[0].x, 2 * (1 + 1.0 / 12), ROUND_OFF);
   assert_near(area_between(pair, pair, at(0.25, 0, 1)), 1.5, ROUND_OFF);
