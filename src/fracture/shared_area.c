@@ -112,6 +112,19 @@ static void find_section(Meeting *meeting, const Shape *a, Plane plane)
   for (size_t i = 0; i < meeting->planes[0].count; i++) polygon_clip(&meeting->shared, meeting->planes[0].items[i]);
 }
 
+/* Whether one of two hulls lies beyond a face of the other. That settles most pairs at a tenth of the cost of their
+ * gap. */
+static bool a_face_parts(const Meeting *meeting, const Shape *a, const Shape *b)
+{
+  const Pose inverse = pose_inverse(meeting->pose);
+  for (int side = 0; side < 2 && a->kind == SHAPE_HULL && b->kind == SHAPE_HULL; side++)
+    for (size_t i = 0; i < meeting->planes[side].count; i++) {
+      const Plane own = meeting->planes[side].items[i], plane = side ? own : plane_moved(own, inverse);
+      if (height_above(plane, shape_support(side ? a : b, vec_negate(plane.normal))) >= -meeting->gap) return true;
+    }
+  return false;
+}
+
 static void meet_convex(Meeting *meeting, const Shape *a, const Shape *b)
 {
   const double reach = lesser(a->reach, b->reach);
@@ -129,7 +142,7 @@ static void meet_convex(Meeting *meeting, const Shape *a, const Shape *b)
       add_shared(meeting, meeting->planes[0].items[f].normal, reach);
       face_to_face = true;
     }
-  if (face_to_face) return;
+  if (face_to_face || a_face_parts(meeting, a, b)) return;
   const Gap gap = gap_between(a, b, meeting->pose);
   if (gap.distance >= -meeting->gap) return;
   find_section(meeting, a, (Plane){gap.normal, vec_dot(gap.normal, gap.point) + gap.distance / 2});

@@ -1,45 +1,20 @@
-/* Welds vertices that coincide, splits edges at the vertices that lie on them, and fills what slits remain. Vertices
- * are sorted along a slanted line, so those near a point or an edge have numbers near its own. */
+/* Welds vertices that coincide, splits edges at the vertices that lie on them, and fills what slits remain. */
 #include "fracture/stitch.h"
+
+#include "geometry/cloud.h"
 
 enum { WELD_TOLERANCES = 100 }; /* two parts reach a shared vertex by different cuts */
 
-typedef struct {
-  double along;
-  Vec3 point;
-  size_t source;
-} Sorted;
-
-static int compare_sorted(const void *a, const void *b)
+/* Of the vertices at which some of the edges start. */
+static Cloud cloud_of(const Polyhedron *whole, const Edge *edges, size_t count, bool *is_member)
 {
-  const Sorted *first = a, *second = b;
-  if (first->along != second->along) return first->along < second->along ? -1 : 1;
-  return (first->source > second->source) - (first->source < second->source);
-}
-
-/* Gives `whole` its vertices. Returns the new number of each old one, counted through all the parts. */
-static int *weld(const Polyhedron *parts, size_t count, double reach, Polyhedron *whole)
-{
-  const Vec3 slant = vec(0.7548776662, 0.5698402910, 0.3247179572);
-  LIST(Sorted) sorted = {0};
-  for (const Polyhedron *part = parts; part < parts + count; part++)
-    for (size_t i = 0; i < part->vertices.count; i++) {
-      const Sorted vertex = {vec_dot(slant, part->vertices.items[i]), part->vertices.items[i], sorted.count};
-      LIST_PUSH(sorted, vertex);
-    }
-  if (sorted.count) qsort(sorted.items, sorted.count, sizeof(Sorted), compare_sorted);
-  int *numbers = NEW(int, sorted.count);
-  for (size_t i = 0; i < sorted.count; i++) {
-    const Sorted *vertex = &sorted.items[i];
-    int number = -1;
-    for (size_t j = i; j-- > 0 && number < 0 && vertex->along - sorted.items[j].along <= reach;)
-      if (vec_square(vec_sub(vertex->point, sorted.items[j].point)) <= reach * reach)
-        number = numbers[sorted.items[j].source];
-    numbers[vertex->source] = number < 0 ? (int)whole->vertices.count : number;
-    if (number < 0) LIST_PUSH(whole->vertices, vertex->point);
+  Cloud cloud = {0};
+  for (size_t i = 0; i < count; i++) {
+    if (!is_member[edges[i].from]) LIST_PUSH(cloud.members, edges[i].from);
+    is_member[edges[i].from] = true;
   }
-  free(sorted.items);
-  return numbers;
+  cloud_index(&cloud, whole->vertices.items);
+  return cloud;
 }
 
 static void end_face_without_spikes(Polyhedron *whole, size_t first, const Face *model)
@@ -48,16 +23,28 @@ static void end_face_without_spikes(Polyhedron *whole, size_t first, const Face 
   polyhedron_end_face(whole, model);
 }
 
-static void add_faces(Polyhedron *whole, const Polyhedron *part, const int *numbers)
+static void add_part(Polyhedron *whole, const Polyhedron *part)
 {
-  for (size_t f = 0; f < part->faces.count; f++) {
-    const Face *face = &part->faces.items[f];
+  const int shift = (int)whole->vertices.count;
+  for (size_t i = 0; i < part->vertices.count; i++) LIST_PUSH(whole->vertices, part->vertices.items[i]);
+  for (const Face *face = part->faces.items; face < part->faces.items + part->faces.count; face++) {
     const Edge *edges = part->edges.items + face->first;
-    const size_t first = whole->edges.count;
-    if (face->kind == FACE_SEAM) continue;
-    for (int i = 0; i < face->count; i++) LIST_PUSH(whole->edges, (Edge){numbers[edges[i].from], numbers[edges[i].to]});
-    end_face_without_spikes(whole, first, face);
+    for (int i = 0; i < face->count && face->kind != FACE_SEAM; i++)
+      LIST_PUSH(whole->edges, (Edge){edges[i].from + shift, edges[i].to + shift});
+    polyhedron_end_face(whole, face);
   }
+}
+
+static void merge_vertices(Polyhedron *whole, double reach)
+{
+  Edge *edges = whole->edges.items;
+  bool *is_used = NEW(bool, whole->vertices.count);
+  Cloud cloud = cloud_of(whole, edges, whole->edges.count, is_used);
+  int32_t *heirs = cloud_merge(&cloud, whole->vertices.items, whole->vertices.count, NULL, reach);
+  for (size_t i = 0; i < whole->edges.count; i++) edges[i] = (Edge){heirs[edges[i].from], heirs[edges[i].to]};
+  free(heirs);
+  free(is_used);
+  cloud_clear(&cloud);
 }
 
 /* The edges without an opposite, in a copy of the polyhedron. */
@@ -68,33 +55,28 @@ static Polyhedron loose_edges(const Polyhedron *whole)
   return loose;
 }
 
-static void add_edge_in_steps(Polyhedron *whole, Edge edge, const bool *is_loose, double reach)
-{
-  const Vec3 *v = whole->vertices.items;
-  const int step = edge.from < edge.to ? 1 : -1;
-  const Vec3 low = v[step > 0 ? edge.from : edge.to], way = vec_scale(step, vec_sub(v[edge.to], v[edge.from]));
-  const bool may_split = is_loose[edge.from] && is_loose[edge.to];
-  for (int i = edge.from + step; may_split && i != edge.to; i += step) {
-    if (!is_loose[i] || vec_square(vec_cross(way, vec_sub(v[i], low))) > reach * reach * vec_square(way)) continue;
-    LIST_PUSH(whole->edges, (Edge){edge.from, i});
-    edge.from = i;
-  }
-  LIST_PUSH(whole->edges, edge);
-}
-
 static void split_edges(Polyhedron *whole, double reach)
 {
   Polyhedron loose = loose_edges(whole), old = polyhedron_copy(whole);
   bool *is_loose = NEW(bool, whole->vertices.count);
-  for (size_t i = 0; i < loose.edges.count; i++) is_loose[loose.edges.items[i].from] = true;
+  Cloud cloud = cloud_of(whole, loose.edges.items, loose.edges.count, is_loose);
+  Indices stops = {0};
   whole->faces.count = whole->edges.count = 0;
-  for (size_t f = 0; f < old.faces.count; f++) {
-    const Face *face = &old.faces.items[f];
+  for (const Face *face = old.faces.items; face < old.faces.items + old.faces.count; face++) {
     const size_t first = whole->edges.count;
-    for (int i = 0; i < face->count; i++) add_edge_in_steps(whole, old.edges.items[face->first + i], is_loose, reach);
+    for (const Edge *edge = old.edges.items + face->first, *end = edge + face->count; edge < end; edge++) {
+      stops.count = 0;
+      if (is_loose[edge->from] && is_loose[edge->to])
+        cloud_list_between(&cloud, whole->vertices.items, edge->from, edge->to, reach, &stops);
+      LIST_PUSH(stops, edge->to);
+      for (size_t i = 0; i < stops.count; i++)
+        LIST_PUSH(whole->edges, (Edge){i ? stops.items[i - 1] : edge->from, stops.items[i]});
+    }
     end_face_without_spikes(whole, first, face);
   }
+  free(stops.items);
   free(is_loose);
+  cloud_clear(&cloud);
   polyhedron_clear(&loose);
   polyhedron_clear(&old);
 }
@@ -121,11 +103,9 @@ Polyhedron stitch(Knife *knife, const Polyhedron *parts, size_t count)
 {
   const double reach = WELD_TOLERANCES * knife->tolerance;
   Polyhedron whole = {0};
-  int *numbers = weld(parts, count, reach, &whole);
-  for (size_t i = 0, first = 0; i < count; first += parts[i++].vertices.count)
-    add_faces(&whole, &parts[i], numbers + first);
-  free(numbers);
-  if (!whole.vertices.items) return whole;
+  for (size_t i = 0; i < count; i++) add_part(&whole, &parts[i]);
+  if (!whole.edges.count) return polyhedron_clear(&whole), whole;
+  merge_vertices(&whole, reach);
   split_edges(&whole, reach);
   fill_slits(&whole);
   knife_compact(knife, &whole);

@@ -1,5 +1,7 @@
 #include "geometry/polyhedron.h"
 
+enum { FEW_EDGES = 24 }; /* are sorted sooner by insertion */
+
 void box_sides(Bounds box, Plane sides[6])
 {
   for (int side = 0; side < 6; side++) {
@@ -52,7 +54,10 @@ void polyhedron_assign(Polyhedron *polyhedron, const Polyhedron *from)
 
 Polyhedron polyhedron_copy(const Polyhedron *polyhedron)
 {
-  Polyhedron copy = {0};
+  Polyhedron copy = {0}; /* most copies are cut next, and would then have to grow */
+  LIST_RESERVE(copy.vertices, polyhedron->vertices.count + 16);
+  LIST_RESERVE(copy.faces, polyhedron->faces.count + 2);
+  LIST_RESERVE(copy.edges, polyhedron->edges.count + 16);
   polyhedron_assign(&copy, polyhedron);
   return copy;
 }
@@ -152,7 +157,9 @@ static int compare_edges(const void *a, const void *b)
 size_t edges_cancel(Edge *edges, size_t count)
 {
   size_t kept = 0;
-  if (count) qsort(edges, count, sizeof *edges, compare_edges);
+  if (count > FEW_EDGES) qsort(edges, count, sizeof *edges, compare_edges);
+  for (size_t i = 1; i < count; i++)
+    for (size_t j = i; j && edge_key(&edges[j - 1]) > edge_key(&edges[j]); j--) SWAP(Edge, edges[j - 1], edges[j]);
   for (size_t i = 0; i < count; i++) {
     if (kept && edges[kept - 1].from == edges[i].to && edges[kept - 1].to == edges[i].from)
       kept--;

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "core/random.h"
+#include "geometry/cloud.h"
 #include "geometry/edges.h"
-#include "geometry/mesh.h"
 
 #define GAP_SHARE 0.02 /* of a rim point's shortest edge */
 
@@ -49,8 +49,7 @@ static void merge_equal_points(Surface *surface)
 typedef struct {
   bool *has_side;
   double *shortest; /* each point's shortest such edge, or 0 */
-  Indices points;
-  BoxTree tree; /* over `points` */
+  Cloud cloud;
 } Rim;
 
 static Rim rim_of(const Surface *surface)
@@ -62,15 +61,11 @@ static Rim rim_of(const Surface *surface)
     for (int i = 0; i < 2 && rim.has_side[side]; i++) {
       const double length = vec_length(vec_sub(points[ends[0]], points[ends[1]]));
       double *shortest = &rim.shortest[ends[i]];
-      if (*shortest == 0) LIST_PUSH(rim.points, ends[i]);
+      if (*shortest == 0) LIST_PUSH(rim.cloud.members, ends[i]);
       *shortest = *shortest == 0 ? length : lesser(*shortest, length);
     }
   }
-  Bounds *boxes = NEW(Bounds, rim.points.count);
-  for (size_t i = 0; i < rim.points.count; i++)
-    boxes[i] = (Bounds){points[rim.points.items[i]], points[rim.points.items[i]]};
-  if (rim.points.count) box_tree_build(&rim.tree, boxes, rim.points.count, 4);
-  free(boxes);
+  cloud_index(&rim.cloud, points);
   return rim;
 }
 
@@ -78,53 +73,29 @@ static void rim_clear(Rim *rim)
 {
   free(rim->has_side);
   free(rim->shortest);
-  free(rim->points.items);
-  box_tree_clear(&rim->tree);
+  cloud_clear(&rim->cloud);
 }
 
 static void merge_near_points(Surface *surface, const Rim *rim, double tolerance, double widest)
 {
-  const Vec3 *points = surface->points.items;
-  int32_t *heirs = NEW(int32_t, surface->points.count);
-  for (size_t i = 0; i < surface->points.count; i++) heirs[i] = (int32_t)i;
-  for (int32_t i = 0; i < (int32_t)rim->points.count; i++) {
-    const int32_t own = rim->points.items[i];
-    if (heirs[own] != own) continue;
-    BoxWalk walk;
-    int32_t j;
-    box_walk_start(&walk, &rim->tree, bounds_grow((Bounds){points[own], points[own]}, widest), vec(0, 0, 0));
-    while (box_walk_next(&walk, &j)) {
-      const int32_t other = rim->points.items[j];
-      const double reach = clamp(GAP_SHARE * lesser(rim->shortest[own], rim->shortest[other]), tolerance, widest);
-      if (j > i && heirs[other] == other && vec_length(vec_sub(points[other], points[own])) <= reach)
-        heirs[other] = own;
-    }
-  }
+  const size_t count = surface->points.count;
+  double *reaches = NEW(double, count);
+  for (size_t i = 0; i < count; i++) reaches[i] = clamp(GAP_SHARE * rim->shortest[i], tolerance, widest);
+  int32_t *heirs = cloud_merge(&rim->cloud, surface->points.items, count, reaches, widest);
   merge_points(surface, heirs);
   free(heirs);
+  free(reaches);
 }
 
-/* Adds the rim's points that lie on a side, in order. */
+/* Adds the rim's points that lie on a side, but for the triangle's own tip. */
 static void add_points_on_side(const Surface *surface, const Rim *rim, int32_t side, double tolerance, Indices *ring)
 {
-  const Vec3 *points = surface->points.items, from = points[surface->corners.items[side]];
-  const Vec3 along = vec_sub(points[surface->corners.items[side_next(side)]], from);
-  const int32_t opposite = surface->corners.items[side_next(side_next(side))];
-  const size_t first = ring->count;
-  BoxWalk walk;
-  int32_t j;
-  for (box_walk_start(&walk, &rim->tree, bounds_grow((Bounds){from, from}, tolerance), along);
-       box_walk_next(&walk, &j);) {
-    const int32_t point = rim->points.items[j];
-    const Vec3 arm = vec_sub(points[point], from);
-    const double share = vec_dot(arm, along) / vec_square(along);
-    if (point == opposite || !(share > 0 && share < 1) || vec_length(vec_add_scaled(arm, -share, along)) > tolerance)
-      continue;
-    LIST_PUSH(*ring, point);
-    for (size_t i = ring->count - 1;
-         i > first && vec_dot(vec_sub(points[ring->items[i - 1]], points[point]), along) > 0; i--)
-      SWAP(int32_t, ring->items[i], ring->items[i - 1]);
-  }
+  const int32_t *corners = surface->corners.items, tip = corners[side_next(side_next(side))];
+  size_t kept = ring->count;
+  cloud_list_between(&rim->cloud, surface->points.items, corners[side], corners[side_next(side)], tolerance, ring);
+  for (size_t i = kept; i < ring->count; i++)
+    if (ring->items[i] != tip) ring->items[kept++] = ring->items[i];
+  ring->count = kept;
 }
 
 /* A triangle with points on its sides becomes a fan about its middle. */
@@ -154,11 +125,11 @@ void surface_weld(Surface *surface, double tolerance, double widest)
 {
   merge_equal_points(surface);
   Rim rim = rim_of(surface);
-  if (rim.points.count) {
+  if (rim.cloud.members.count) {
     merge_near_points(surface, &rim, tolerance, widest);
     rim_clear(&rim);
     rim = rim_of(surface);
   }
-  if (rim.points.count) split_sides(surface, &rim, tolerance);
+  if (rim.cloud.members.count) split_sides(surface, &rim, tolerance);
   rim_clear(&rim);
 }
