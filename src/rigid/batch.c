@@ -18,25 +18,28 @@ typedef struct {
 /* `offset` is that of the velocity and spin in a mover, or of the shift and turn. */
 static void gather(const Batch *batch, const Mover *movers, size_t offset, Traffic *traffic)
 {
-#pragma GCC unroll 4
+#pragma GCC unroll 16
   for (int lane = 0; lane < LANES; lane++) {
     const DoubleQuad *a = (const DoubleQuad *)((const char *)&movers[batch->a.movers[lane]] + offset);
     const DoubleQuad *b = (const DoubleQuad *)((const char *)&movers[batch->b.movers[lane]] + offset);
-    traffic->linear.of[lane] = quad_between(a, b);
-    traffic->of_a.of[lane] = quad_at(a + 1);
-    traffic->of_b.of[lane] = quad_at(b + 1);
+    QUAD_OF(traffic->linear, lane) = quad_between(a, b);
+    QUAD_OF(traffic->of_a, lane) = quad_at(a + 1);
+    QUAD_OF(traffic->of_b, lane) = quad_at(b + 1);
   }
 }
 
 static void scatter(const Batch *batch, const Traffic *traffic, Mover *movers)
 {
-  for (int lane = 0, lanes = batch->lanes; lane < lanes; lane++) {
+  const int lanes = batch->lanes;
+#pragma GCC unroll 16
+  for (int lane = 0; lane < LANES; lane++) {
+    if (lane == lanes) break;
     Mover *a = &movers[batch->a.movers[lane]], *b = &movers[batch->b.movers[lane]];
-    const Quad impulse = traffic->linear.of[lane];
+    const Quad impulse = QUAD_OF(traffic->linear, lane);
     quad_add_to(&a->velocity, -a->lightness, impulse);
     quad_add_to(&b->velocity, b->lightness, impulse);
-    quad_add_to(&a->spin, -1, traffic->of_a.of[lane]);
-    quad_add_to(&b->spin, 1, traffic->of_b.of[lane]);
+    quad_add_to(&a->spin, -1, QUAD_OF(traffic->of_a, lane));
+    quad_add_to(&b->spin, 1, QUAD_OF(traffic->of_b, lane));
   }
 }
 
@@ -44,9 +47,9 @@ static void scatter(const Batch *batch, const Traffic *traffic, Mover *movers)
 static Screw relative_motion(const Batch *batch, const Traffic *traffic)
 {
   const WideVec a = wide_from_quads(&traffic->of_a).vector, b = wide_from_quads(&traffic->of_b).vector;
-  return (Screw){wide_add(wide_from_quads(&traffic->linear).vector,
-                          wide_sub(wide_cross(b, batch->b.arm), wide_cross(a, batch->a.arm))),
-                 wide_sub(b, a)};
+  return (Screw){
+      wide_add_cross(wide_add_cross(wide_from_quads(&traffic->linear).vector, b, batch->b.arm), batch->a.arm, a),
+      wide_sub(b, a)};
 }
 
 static WideVec pressing_part(const Batch *batch, Screw motion)
@@ -78,7 +81,7 @@ static Screw whole_impulse(const Batch *batch, Halves impulse)
 
 static WideVec spin_from(const BatchSide *side, Screw impulse)
 {
-  const WideVec torque = wide_add(impulse.angular, wide_cross(side->arm, impulse.linear));
+  const WideVec torque = wide_add_cross(impulse.angular, side->arm, impulse.linear);
   return wide_apply_lower(&side->root, wide_apply_transposed(&side->root, torque));
 }
 
@@ -92,7 +95,7 @@ static void strike(const Batch *batch, Screw impulse, Traffic *traffic)
 
 static Wide normal_speed_at(const BatchPoint *point, WideVec pressing)
 {
-  return pressing.x + (pressing.y * point->y - pressing.z * point->x);
+  return wide_fused(-pressing.z, point->x, wide_fused(pressing.y, point->y, pressing.x));
 }
 
 static WideVec push_at(const BatchPoint *point, Wide push)
@@ -102,7 +105,7 @@ static WideVec push_at(const BatchPoint *point, Wide push)
 
 static WideVec grip_at(const BatchPoint *point, Wide x, Wide y)
 {
-  return (WideVec){x, y, point->x * y - point->y * x};
+  return (WideVec){x, y, wide_fused(point->x, y, -point->y * x)};
 }
 
 /* Adds the points' impulses to a sum. */
@@ -144,7 +147,7 @@ void batch_transfer(const Batch *batch, const Mover *movers, Transfer *transfers
 /* A batch in the middle of a pass. Each point waits for the one before it, so a pass takes a run's batches in turns,
  * and the processor overlaps their work. */
 typedef struct {
-  Traffic traffic;
+  Traffic traffic, shifts;
   Halves motion, impulse;
   const char *ahead;
 } Work;
@@ -157,22 +160,22 @@ typedef struct {
 static void solve_push(const Batch *batch, BatchPoint *point, Aim aim, Work *work)
 {
   const WideVec response = wide_apply(&batch->pressing, push_at(point, wide(1)));
-  const Wide wanted = aim.kept - aim.mass * normal_speed_at(point, work->motion.pressing);
+  const Wide wanted = wide_fused(-aim.mass, normal_speed_at(point, work->motion.pressing), aim.kept);
   const Wide push = wide_if(wanted > 0, wanted), change = push - point->push;
   point->push = push;
   work->motion.pressing = wide_add_scaled(work->motion.pressing, change, response);
-  work->impulse.pressing = wide_add(work->impulse.pressing, push_at(point, change));
+  work->impulse.pressing = wide_add_scaled(work->impulse.pressing, change, push_at(point, wide(1)));
 }
 
 /* Stops the point's sliding, as far as Coulomb's cone allows. */
 static void solve_grip(const Batch *batch, const BatchPoint *point, BatchGrip *grip, Work *work)
 {
   const WideVec sliding = work->motion.sliding;
-  Wide x = grip->x - grip->mass * (sliding.x - sliding.z * point->y);
-  Wide y = grip->y - grip->mass * (sliding.y + sliding.z * point->x);
-  const Wide size = wide_sqrt(x * x + y * y), most = batch->friction * point->push;
+  Wide x = wide_fused(-grip->mass, wide_fused(-sliding.z, point->y, sliding.x), grip->x);
+  Wide y = wide_fused(-grip->mass, wide_fused(sliding.z, point->x, sliding.y), grip->y);
+  const Wide size = wide_sqrt(wide_fused(x, x, y * y)), most = batch->friction * point->push;
   const WideMask slides = size > most;
-  const Wide scale = wide_select(slides, most, wide(1)) / wide_select(slides, size, wide(1));
+  const Wide scale = wide_select(slides, most / size, wide(1));
   x *= scale;
   y *= scale;
   const WideVec change = grip_at(point, x - grip->x, y - grip->y);
@@ -237,7 +240,7 @@ KERNEL void run_solve(Run run, float rate)
   for (int k = 0; k < run.count; k++) {
     fetch_ahead(&work[k], STAGE_LINES);
     work[k].motion.pressing = pressing_part(&batches[k], relative_motion(&batches[k], &work[k].traffic));
-    work[k].impulse.pressing = (WideVec){0};
+    work[k].impulse.pressing = (WideVec){wide(0), wide(0), wide(0)};
   }
   for (int i = 0; i < run.point_count; i++)
     for (int k = 0; k < run.count; k++) {
@@ -278,18 +281,19 @@ KERNEL void run_relax(Run run, float rate)
   Work work[RUN_BATCHES];
   Batch *batches = run.batches;
   for (int k = 0; k < run.count; k++) {
-    Traffic shifts;
     work[k].ahead = (const char *)&batches[k + RUN_BATCHES].lanes;
     fetch_ahead(&work[k], STAGE_LINES);
-    gather(&batches[k], run.movers, offsetof(Mover, shift), &shifts);
+    gather(&batches[k], run.movers, offsetof(Mover, shift), &work[k].shifts);
     fetch_ahead(&work[k], STAGE_LINES);
     gather(&batches[k], run.movers, offsetof(Mover, velocity), &work[k].traffic);
     fetch_ahead(&work[k], STAGE_LINES);
-    update_separations(&batches[k], &shifts);
+  }
+  for (int k = 0; k < run.count; k++) {
+    update_separations(&batches[k], &work[k].shifts);
     fetch_ahead(&work[k], STAGE_LINES);
     const Screw motion = relative_motion(&batches[k], &work[k].traffic);
     work[k].motion = (Halves){pressing_part(&batches[k], motion), sliding_part(&batches[k], motion)};
-    work[k].impulse.pressing = work[k].impulse.sliding = (WideVec){0};
+    work[k].impulse.pressing = work[k].impulse.sliding = (WideVec){wide(0), wide(0), wide(0)};
   }
   for (int i = 0; i < run.point_count; i++)
     for (int k = 0; k < run.count; k++) {

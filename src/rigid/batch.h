@@ -8,8 +8,6 @@
 #include "rigid/state.h"
 #include "rigid/wide.h"
 
-#define KERNEL __attribute__((flatten))
-
 /* A body during a cycle. Mover 0 stands for every static body, and for the lanes that are left over. */
 typedef struct {
   /* Two cache lines for the passes, which take each vector and the number after it as a quad. */
@@ -23,6 +21,7 @@ typedef struct {
   double after_turn;
 
   Vec3 lever; /* from its centre to that of the piece whose contacts it has */
+  double after_lever;
   /* The Cholesky factor of the kernel's inverse inertia. Rounded itself, that of a wire would not be positive. */
   Quad root_diagonal, root_below;
 

@@ -32,7 +32,7 @@ static const ContactPoint *deepest_point(const Contact *contact)
 {
   const ContactPoint *deepest = contact->points;
   for (int i = 1; i < contact->count; i++)
-    deepest = contact->points[i].separation < deepest->separation ? &contact->points[i] : deepest;
+    deepest = point_separation(&contact->points[i]) < point_separation(deepest) ? &contact->points[i] : deepest;
   return deepest;
 }
 
@@ -47,17 +47,19 @@ static void read_lane(Batch *batch, int lane, Loading loading, Intake *intake)
   const Mover *b = &loading.movers[batch->b.movers[lane] = is_used ? link->b : 0];
   batch->hit[lane] = link->hit && contact->count > 1 ? -1 : 0;
   batch->any_hit |= batch->hit[lane] != 0;
-  intake->normal.of[lane] = quad(contact->normal, is_used ? contact->count : 0);
-  intake->link.of[lane] = quad(vec(link->friction, link->size, link->frequency), contact->substep);
-  intake->arms[0].of[lane] = quad(vec_add(origin->arm_a, a->lever), origin->separation);
-  intake->arms[1].of[lane] = quad(vec_add(origin->arm_b, b->lever), a->lightness + b->lightness);
+  QUAD_OF(intake->normal, lane) = quad(contact->normal, is_used ? contact->count : 0);
+  QUAD_OF(intake->link, lane) = quad(vec(link->friction, link->size, link->frequency), contact->substep);
+  QUAD_OF(intake->arms[0], lane) = origin->arms[0] + quad_at(&a->lever);
+  QUAD_OF(intake->arms[1], lane) =
+      quad_with(origin->arms[1] + quad_at(&b->lever), (float)(a->lightness + b->lightness));
   for (int end = 0; end < 2; end++) {
-    intake->root_diagonals[end].of[lane] = (end ? b : a)->root_diagonal;
-    intake->roots_below[end].of[lane] = (end ? b : a)->root_below;
+    QUAD_OF(intake->root_diagonals[end], lane) = (end ? b : a)->root_diagonal;
+    QUAD_OF(intake->roots_below[end], lane) = (end ? b : a)->root_below;
   }
   for (int i = 0; i < batch->point_count; i++) {
-    intake->offsets[i].of[lane] = quad_between(origin, i < contact->count ? &contact->points[i] : origin);
-    intake->loads[i].of[lane] = *(const Quad *)&contact->loads[i < contact->count ? i : 0];
+    QUAD_OF(intake->offsets[i], lane) =
+        (i < contact->count ? &contact->points[i] : origin)->arms[contact->smaller] - origin->arms[contact->smaller];
+    QUAD_OF(intake->loads[i], lane) = contact->loads[i < contact->count ? i : 0];
   }
 }
 
@@ -147,7 +149,10 @@ KERNEL void batch_load(Batch *batch, const Batch *next, Loading loading)
   WideQuad offsets[MANIFOLD_POINTS];
   batch->any_hit = false;
   for (int lane = 0; lane < LANES; lane++) {
-    if (lane < next->lanes) prefetch(next->contacts[lane], offsetof(Contact, margin));
+    if (lane < next->lanes) {
+      prefetch(next->contacts[lane], offsetof(Contact, anchors));
+      prefetch(next->links[lane], sizeof(Link));
+    }
     read_lane(batch, lane, loading, &intake);
   }
   for (int i = 0; i < batch->point_count; i++) offsets[i] = wide_from_quads(&intake.offsets[i]);
@@ -189,8 +194,7 @@ KERNEL void batch_store(const Batch *batch, const Batch *next, double substep)
 {
   const Wide stiffness = batch->bias_rate * (1 - batch->impulse_scale) / batch->impulse_scale;
   Quads loads[MANIFOLD_POINTS];
-  for (int lane = 0; lane < next->lanes; lane++)
-    prefetch(&next->contacts[lane]->substep, sizeof(double) + sizeof(ContactLoad[MANIFOLD_POINTS]));
+  for (int lane = 0; lane < next->lanes; lane++) prefetch(next->contacts[lane], offsetof(Contact, points));
   for (int i = 0; i < batch->point_count; i++) {
     const BatchPoint *point = &batch->points[i];
     const Wide most = point->mass * stiffness * (batch->skin + wide_greater(-point->separation, wide(0)));
@@ -202,7 +206,7 @@ KERNEL void batch_store(const Batch *batch, const Batch *next, double substep)
   }
   for (int lane = 0; lane < batch->lanes; lane++) {
     Contact *contact = batch->contacts[lane];
-    contact->substep = substep;
-    for (int i = 0; i < batch->point_count; i++) *(Quad *)&contact->loads[i] = loads[i].of[lane];
+    contact->substep = (float)substep;
+    for (int i = 0; i < batch->point_count; i++) contact->loads[i] = QUAD_OF(loads[i], lane);
   }
 }

@@ -98,13 +98,13 @@ typedef struct {
   bool moving;    /* in the cycle that is being solved */
   bool due;       /* to be brought up to the solver's time */
   bool bordering; /* whether another chunk has an edge to it */
+  double time;    /* which it has reached; within a step, islands keep their own */
+  Pace pace;      /* its island's */
   int64_t chunk;
   double thickness; /* what its tolerances are shares of; a sliver has that of a fair piece */
   double cycle;     /* the longest that its size allows */
   double mass, friction, restitution;
-  double time; /* which it has reached; within a step, islands keep their own */
   double rest; /* how long it has been still */
-  Pace pace;   /* its island's */
   Vec3 centre; /* of mass */
   Quat rotation;
   Vec3 velocity, spin;

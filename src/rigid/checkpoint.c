@@ -17,28 +17,30 @@ static const RecordField body_fields[] = {
 
 #define PAIR(member) #member, .offset = offsetof(ContactParcel, member)
 #define CONTACT(member) #member, .offset = offsetof(ContactParcel, contact.member)
-#define POINT(array, member, components)                                                                               \
-  "point_" #member, .offset = offsetof(ContactParcel, contact.array[0].member), VALUE_FLOAT64, components,             \
-                    MANIFOLD_POINTS, sizeof(((Contact *)0)->array[0])
+/* Some numbers of each point's quad, from `first` on. */
+#define POINT(name, array, quad, first, components)                                                                    \
+  "point_" name, .offset = offsetof(ContactParcel, contact.array[0] quad) + (first) * sizeof(float), VALUE_FLOAT64,    \
+                 components, MANIFOLD_POINTS, sizeof(((Contact *)0)->array[0]), .single = true
 static const RecordField contact_fields[] = {{PAIR(id_a), VALUE_INT64, 1},
                                              {PAIR(id_b), VALUE_INT64, 1},
                                              {CONTACT(parts), VALUE_INT32, 2},
                                              {CONTACT(hit), VALUE_UINT8, 1},
                                              {CONTACT(tangled), VALUE_UINT8, 1, .optional = true},
+                                             {CONTACT(smaller), VALUE_UINT8, 1, .optional = true},
                                              {CONTACT(count), VALUE_INT32, 1},
                                              {CONTACT(normal_on_b), VALUE_UINT8, 1},
                                              {CONTACT(normal), VALUE_FLOAT64, 3},
-                                             {CONTACT(own_normal), VALUE_FLOAT64, 3},
+                                             {CONTACT(own_normal), VALUE_FLOAT64, 3, .single = true},
                                              {CONTACT(made_at), VALUE_FLOAT64, 7},
-                                             {CONTACT(margin), VALUE_FLOAT64, 1},
-                                             {CONTACT(substep), VALUE_FLOAT64, 1},
-                                             {POINT(anchors, on_a, 3)},
-                                             {POINT(anchors, on_b, 3)},
-                                             {POINT(points, arm_a, 3)},
-                                             {POINT(points, arm_b, 3)},
-                                             {POINT(points, separation, 1)},
-                                             {POINT(loads, push, 1), .single = true},
-                                             {POINT(loads, grip, 3), .single = true},
+                                             {CONTACT(margin), VALUE_FLOAT64, 1, .single = true},
+                                             {CONTACT(substep), VALUE_FLOAT64, 1, .single = true},
+                                             {CONTACT(separation), VALUE_FLOAT64, 1, .optional = true},
+                                             {POINT("anchor", anchors, , 0, 4), .optional = true},
+                                             {POINT("arm_a", points, .arms[0], 0, 3)},
+                                             {POINT("arm_b", points, .arms[1], 0, 3)},
+                                             {POINT("separation", points, .arms[0], 3, 1)},
+                                             {POINT("grip", loads, , 0, 3)},
+                                             {POINT("push", loads, , 3, 1)},
                                              {0}};
 
 typedef struct {
@@ -101,26 +103,19 @@ static void resume_body(Rigid *rigid, Body *body, const Body *saved)
   body->glued = NULL;
 }
 
-/* Collective. Loads records whose first field is an id, and addresses each to that id's home rank. */
-static PetscErrorCode post_home(const Rigid *rigid, const View *saved, const RecordField *fields, Outbox *outbox)
-{
-  const size_t size = outbox->record_size;
-  char *records = memory_new(saved->point_count, size);
-  const PetscErrorCode code = records_load(saved, fields, records, size);
-  for (size_t i = 0; !code && i < saved->point_count; i++)
-    memcpy(outbox_add(outbox, home_rank(rigid, *(int64_t *)(records + size * i + fields->offset))), records + size * i,
-           size);
-  free(records);
-  return code;
-}
-
-/* Collective. The same, and delivers them. `records` is the address of a pointer; the caller frees it. */
+/* Collective. Loads records whose first field is an id, and delivers each to that id's home rank. `records` is the
+ * address of a pointer; the caller frees it. */
 static PetscErrorCode bring_home(const Rigid *rigid, const View *saved, const RecordField *fields, size_t size,
                                  void *records, size_t *count)
 {
   Outbox outbox = {.record_size = size};
+  char *loaded = memory_new(saved->point_count, size);
+  const PetscErrorCode code = records_load(saved, fields, loaded, size);
   PetscFunctionBeginUser;
-  PetscCall(post_home(rigid, saved, fields, &outbox));
+  for (const char *record = loaded; !code && record < loaded + size * saved->point_count; record += size)
+    memcpy(outbox_add(&outbox, home_rank(rigid, *(const int64_t *)(record + fields->offset))), record, size);
+  free(loaded);
+  PetscCall(code);
   PetscCall(outbox_deliver(rigid->world->comm, &outbox, records, count));
   PetscFunctionReturn(0);
 }
@@ -199,12 +194,32 @@ static PetscErrorCode save_contacts(void *solver, View *view)
   return 0;
 }
 
+/* An older checkpoint has no anchors, so its points serve for one cycle only. */
+static void complete_contact(Contact *contact, bool has_anchors)
+{
+  double least = INFINITY;
+  for (ContactPoint *point = contact->points; point < contact->points + contact->count; point++) {
+    point->arms[1][3] = point->arms[0][3];
+    least = lesser(least, point_separation(point));
+  }
+  if (has_anchors) return;
+  contact->separation = least;
+  contact->margin = -INFINITY;
+}
+
 static PetscErrorCode restore_contacts(void *solver, const View *saved)
 {
   Rigid *rigid = solver;
   Outbox outbox = {.record_size = sizeof(ContactParcel)};
+  ContactParcel *parcels = NEW(ContactParcel, saved->point_count);
+  const PetscErrorCode code = records_load(saved, contact_fields, parcels, sizeof *parcels);
   PetscFunctionBeginUser;
-  PetscCall(post_home(rigid, saved, contact_fields, &outbox));
+  for (size_t i = 0; !code && i < saved->point_count; i++) {
+    complete_contact(&parcels[i].contact, view_find(saved, "point_anchor")->data != NULL);
+    *(ContactParcel *)outbox_add(&outbox, home_rank(rigid, parcels[i].id_a)) = parcels[i];
+  }
+  free(parcels);
+  PetscCall(code);
   PetscCall(contacts_deliver(rigid, &outbox));
   PetscFunctionReturn(0);
 }

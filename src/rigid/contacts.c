@@ -1,13 +1,14 @@
 /* Keeps each pair's list of contacts up to date: one for two convex shapes, and else one for each two parts that are
  * near. */
 #include "rigid/encounter.h"
+#include "rigid/lines.h"
 #include "rigid/near.h"
 #include "rigid/path.h"
 
 static int32_t contact_new(Rigid *rigid)
 {
   if (rigid->spare_contacts.count) return rigid->spare_contacts.items[--rigid->spare_contacts.count];
-  LIST_RESERVE(rigid->contacts, rigid->contacts.count + 1);
+  LINES_RESERVE(rigid->contacts, rigid->contacts.count + 1);
   return (int32_t)rigid->contacts.count++;
 }
 
@@ -32,7 +33,7 @@ static void chain(Rigid *rigid, Pair *pair, int32_t last, int32_t index)
   *(is_first ? &pair->contact : &rigid->contacts.items[last].next) = index;
   pair->point_count = is_first ? contact->count : 0;
   pair->hit = contact->hit || (!is_first && pair->hit);
-  pair->separation = lesser(contact_separation(contact), is_first ? INFINITY : pair->separation);
+  pair->separation = lesser(contact->separation, is_first ? INFINITY : pair->separation);
 }
 
 void contact_append(Rigid *rigid, Pair *pair, const Contact *contact)
@@ -54,10 +55,9 @@ static bool is_caught(const Rigid *rigid, const Pair *pair, double size)
 {
   const Contact *contacts = rigid->contacts.items;
   for (int32_t one = pair->contact; one != NO_CONTACT; one = contacts[one].next) {
-    if (contact_separation(&contacts[one]) > -DEEP * size) continue;
+    if (contacts[one].separation > -DEEP * size) continue;
     for (int32_t other = pair->contact; other != NO_CONTACT; other = contacts[other].next)
-      if (contact_separation(&contacts[other]) < SKIN * size &&
-          vec_dot(contacts[one].normal, contacts[other].normal) < 0)
+      if (contacts[other].separation < SKIN * size && vec_dot(contacts[one].normal, contacts[other].normal) < 0)
         return true;
   }
   return false;
@@ -66,20 +66,23 @@ static bool is_caught(const Rigid *rigid, const Pair *pair, double size)
 void contacts_untangle(Rigid *rigid, Pair *pair, Vec3 normal)
 {
   const Contact *first = &rigid->contacts.items[pair->contact];
+  const Quad nowhere = quad(vec(0, 0, 0), pair->separation);
   const Contact whole = {1,
                          .tangled = true,
                          .parts = first->parts,
                          .normal = normal,
                          .margin = -INFINITY,
                          .substep = first->substep,
-                         .points[0].separation = pair->separation};
+                         .points = {{{nowhere, nowhere}}},
+                         .separation = pair->separation};
   contacts_close(rigid, pair);
   contact_append(rigid, pair, &whole);
 }
 
 static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b, PartPairs *near)
 {
-  const Encounter encounter = encounter_of(a, b);
+  Encounter encounter;
+  encounter_begin(a, b, &encounter);
   int32_t old = pair->contact, last = pair->contact = NO_CONTACT;
   double allowed = INFINITY;
   const bool is_simple = shape_is_convex(a->shape) && shape_is_convex(b->shape);
@@ -96,7 +99,7 @@ static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b
     } else {
       contact->count = 0;
       contact->parts = parts;
-      contact->substep = encounter.cycle;
+      contact->substep = (float)encounter.cycle;
     }
     contact->tangled = false;
     allowed = lesser(allowed, encounter_update(&encounter, contact));
@@ -130,10 +133,11 @@ static bool move_as_one(const Body *a, const Body *b)
 
 ALWAYS_INLINE void prefetch_pair(const Rigid *rigid, const Chunk *chunk, int32_t now)
 {
-  enum { AHEAD = 3 };
-  if (now + 2 * AHEAD >= chunk->pairs.count) return;
+  enum { AHEAD = 5 };
+  if (now + AHEAD >= chunk->pairs.count) return;
   const Pair *pair = &rigid->pairs.items[chunk->pairs.items[now + AHEAD]];
-  prefetch(&rigid->pairs.items[chunk->pairs.items[now + 2 * AHEAD]], sizeof(Pair));
+  if (now + 3 * AHEAD < chunk->pairs.count)
+    prefetch(&rigid->pairs.items[chunk->pairs.items[now + 3 * AHEAD]], sizeof(Pair));
   prefetch(&rigid->bodies.items[pair->edge.b], offsetof(Body, roomy));
   if (pair->contact != NO_CONTACT) prefetch(&rigid->contacts.items[pair->contact], sizeof(Contact));
 }

@@ -56,7 +56,7 @@ static PetscErrorCode sweep_due_bodies(Rigid *rigid)
   PetscCall(sweep_fixed_bodies(rigid, false));
   for (Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++) {
     for (int32_t i = 0; i < chunk->members.count && chunk->due; i++) {
-      Body *body = chunk_member(rigid, chunk, i);
+      Body *body = chunk_member_in_turn(rigid, chunk, i, offsetof(Body, island));
       if (body->due) PetscCall(sweep(rigid, body));
       body->due = false;
     }
@@ -88,7 +88,7 @@ static void choose_movers(Rigid *rigid, double start, double least[3])
   for (Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++) {
     chunk->moving = false;
     for (int32_t i = 0; i < chunk->members.count && chunk->due; i++) {
-      Body *body = chunk_member(rigid, chunk, i);
+      Body *body = chunk_member_in_turn(rigid, chunk, i, offsetof(Body, chunk));
       if (!body->due) continue;
       if (body->time < start) body->time = rigid->time;
       chunk->moving |= body->moving = body->time == start && start < rigid->time;
@@ -145,7 +145,8 @@ static PetscErrorCode amend_pairs(Rigid *rigid, bool *planned)
   if (*planned) PetscFunctionReturn(list_pairs(rigid, true));
   if (rigid->strayed) {
     bool *renewed = NEW(bool, rigid->first_guest), changed;
-    for (size_t i = 0; i < rigid->owned; i++) renewed[i] = body_renew_room(&rigid->bodies.items[i]);
+    for (size_t i = 0; i < rigid->owned; i++)
+      renewed[i] = body_renew_room(owned_in_turn(rigid, i, offsetof(Body, island)));
     PetscCall(broad_amend_pairs(rigid, renewed, &changed));
     rigid->stale |= changed || plan_depends_on(rigid, renewed);
     free(renewed);

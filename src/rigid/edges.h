@@ -4,6 +4,7 @@
 #include "core/simd.h"
 #include "geometry/parts.h"
 #include "rigid/body.h"
+#include "rigid/quad.h"
 
 /* a is dynamic, and has the lower id if b is too. The edge belongs to a's chunk, and a's rank holds it. */
 typedef struct {
@@ -22,43 +23,44 @@ static inline int edges_compare(const void *a, const void *b)
   return (first->id_b > second->id_b) - (first->id_b < second->id_b);
 }
 
-/* Arms run from each body's centre, in world axes. The kernel takes the first two members as a quad. */
+/* Arms run from the centres of a and b, in world axes. Each has the point's separation as its fourth number. */
 typedef struct {
-  Vec3 arm_a;
-  double separation;
-  Vec3 arm_b;
+  Quad arms[2];
 } ContactPoint;
 
-/* A point's arms in each body's own axes. */
-typedef struct {
-  Vec3 on_a, on_b;
-} ContactAnchor;
+static inline Vec3 point_arm(const ContactPoint *point, int end)
+{
+  return quad_vector(point->arms[end]);
+}
 
-/* The impulse on b at a point in the last sub-step, as the kernel has it: across the normal, and along it. */
-typedef struct {
-  float grip[3], push;
-} ContactLoad;
+static inline double point_separation(const ContactPoint *point)
+{
+  return point->arms[0][3];
+}
 
 enum { NO_CONTACT = -1 };
 
-/* Where a convex part of one body touches one of another. */
+/* Where a convex part of one body touches one of another. Its bytes set the speed of a cycle, so it fills six cache
+ * lines, of which the solver reads four. What is relative to the smaller body is in single precision. */
 typedef struct {
   int count;
   bool normal_on_b;
-  bool hit;     /* whether the bodies are closing fast enough for a blow in the next cycle */
-  bool tangled; /* whether it stands for all the contacts of concave bodies that began inside each other */
+  bool hit;        /* whether the bodies are closing fast enough for a blow in the next cycle */
+  bool tangled;    /* whether it stands for all the contacts of concave bodies that began inside each other */
+  uint8_t smaller; /* 0 for a, or 1 for b */
   PartPair parts;
-  int32_t next;   /* the pair's next contact, in order of parts */
-  double substep; /* the time over which the loads acted */
-  ContactLoad loads[MANIFOLD_POINTS];
-  Vec3 normal; /* from a to b */
+  int32_t next;                /* the pair's next contact, in order of parts */
+  float substep;               /* the time over which the loads acted */
+  float margin;                /* within which the points were sought; negative if they cannot be used again */
+  float own_normal[3];         /* in the axes of the body that it turns with */
+  Vec3 normal;                 /* from a to b */
+  Quad loads[MANIFOLD_POINTS]; /* the impulse on b in the last sub-step: across the normal, and then along it */
   ContactPoint points[MANIFOLD_POINTS];
 
-  /* For using the points again. The solver does not fetch these. */
-  double margin;   /* within which they were sought; negative if they cannot be used again */
-  Pose made_at;    /* of the smaller body in the larger's frame, when they were found */
-  Vec3 own_normal; /* in the axes of the body that it turns with */
-  ContactAnchor anchors[MANIFOLD_POINTS];
+  Quad anchors[MANIFOLD_POINTS]; /* the smaller body's arms in its own axes, with the separations, when they were found
+                                  */
+  Pose made_at;                  /* of the smaller body in the larger's frame, then */
+  double separation;             /* the least */
 } Contact;
 
 /* Bodies that are near each other. */
@@ -70,7 +72,6 @@ typedef struct {
   bool hit;            /* any */
   bool jointed;        /* by a joint that lets them overlap */
   double separation;   /* the least */
-
 } Pair;
 
 /* A contact on its way to another rank, or in a checkpoint. */
@@ -99,6 +100,9 @@ typedef struct {
   double closing, passing; /* the speed of approach as the cycle began, and the whole relative speed */
   bool crushes;            /* neither could give way, and they were driven into each other */
 } Transfer;
+
+/* For a hot loop. A vector that is passed to a call goes through memory, where the processor has to wait for it. */
+#define KERNEL __attribute__((flatten))
 
 /* Contacts and bodies lie scattered in memory, so loops ask for the bytes that they need a few turns ahead. GCC would
  * drop the call if it were not inlined, since it has no effect. */

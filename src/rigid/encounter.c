@@ -2,6 +2,8 @@
  * with their speed, and are used again while the pair barely moves. Impulses pass from old points to new ones. */
 #include "rigid/encounter.h"
 
+#include <string.h>
+
 /* As shares of pair_size. */
 #define REUSE_SHIFT 0.005
 #define GRAZE 0.005      /* an overlap this thin is a seam, not an obstacle */
@@ -16,27 +18,29 @@ static bool bears_load(const Contact *contact, Vec3 normal)
 {
   if (!contact->count || vec_dot(contact->normal, normal) < SAME_DIRECTION) return false;
   for (int i = 0; i < contact->count; i++)
-    if (contact->loads[i].push > 0) return true;
+    if (contact->loads[i][3] > 0) return true;
   return false;
 }
 
-Encounter encounter_of(const Body *a, const Body *b)
+KERNEL void encounter_begin(const Body *a, const Body *b, Encounter *e)
 {
-  Encounter e = {a,
-                 b,
-                 .size = pair_size(a, b),
-                 .cycle = lesser(a->cycle, b->cycle),
-                 .wander = a->wander + b->wander,
-                 .velocity = vec_sub(b->course, a->course)};
-  if (b->shape->kind == SHAPE_PLANE && b->motion == MOTION_PRESCRIBED) {
+  const bool b_is_smaller = a->shape->reach > b->shape->reach;
+  const Body *small = b_is_smaller ? b : a, *large = b_is_smaller ? a : b;
+  e->a = a;
+  e->b = b;
+  e->size = pair_size(a, b);
+  e->cycle = lesser(a->cycle, b->cycle);
+  e->wander = a->wander + b->wander;
+  e->velocity = vec_sub(b->course, a->course);
+  if (b->motion == MOTION_PRESCRIBED && b->shape->kind == SHAPE_PLANE) {
     const double tilting = vec_length(vec_cross(b->swirl, quat_rotate(b->rotation, b->shape->normal)));
-    e.wander += tilting * (vec_length(vec_sub(a->centre, b->centre)) + a->shape->reach);
+    e->wander += tilting * (vec_length(vec_sub(a->centre, b->centre)) + a->shape->reach);
   }
   /* Each body's own speed counts, since a third may stop either of them. */
-  e.margin = SKIN * e.size + e.cycle * (a->speed + b->speed + e.wander);
-  if (a->shape->reach > b->shape->reach) SWAP(const Body *, a, b);
-  e.stance = pose_relative((Pose){b->centre, b->rotation}, (Pose){a->centre, a->rotation});
-  return e;
+  e->margin = SKIN * e->size + e->cycle * (a->speed + b->speed + e->wander);
+  e->smaller = b_is_smaller;
+  e->stance.position = quat_unrotate(large->rotation, vec_sub(small->centre, large->centre));
+  e->stance.rotation = quat_multiply(quat_inverse(large->rotation), small->rotation);
 }
 
 static bool is_reusable(const Contact *contact, const Encounter *e)
@@ -52,22 +56,36 @@ static bool is_reusable(const Contact *contact, const Encounter *e)
          4 * vec_square(vec(turn.x, turn.y, turn.z)) <= most_turn * most_turn;
 }
 
+/* Each separation changes by how far the smaller body's point has drifted since it was found, as the larger sees it. */
 static void reuse(Contact *contact, const Encounter *e)
 {
-  const Mat3 turn_a = mat_from_quat(e->a->rotation), turn_b = mat_from_quat(e->b->rotation);
-  const Vec3 between = vec_sub(e->b->centre, e->a->centre);
-  contact->normal = mat_apply(contact->normal_on_b ? &turn_b : &turn_a, contact->own_normal);
-  for (int i = 0; i < contact->count; i++) {
-    ContactPoint *point = &contact->points[i];
-    const Vec3 arm_a = mat_apply(&turn_a, contact->anchors[i].on_a),
-               arm_b = mat_apply(&turn_b, contact->anchors[i].on_b);
-    const Vec3 gap = vec_add(between, vec_sub(arm_b, arm_a));
-    point->separation = vec_dot(gap, contact->normal);
-    /* The point that has slid along a face is moved back in line, or the two forces would make a couple. */
-    const Vec3 slip = vec_add_scaled(gap, -point->separation, contact->normal);
-    point->arm_a = contact->normal_on_b ? arm_a : vec_add(arm_a, slip);
-    point->arm_b = contact->normal_on_b ? vec_sub(arm_b, slip) : arm_b;
+  const Body *small = e->smaller ? e->b : e->a, *large = e->smaller ? e->a : e->b;
+  const float *own = contact->own_normal, sign = e->smaller ? 1 : -1;
+  const Vec3 normal = quat_rotate((contact->normal_on_b ? e->b : e->a)->rotation, vec(own[0], own[1], own[2]));
+  const Mat3 now = mat_from_quat(small->rotation);
+  const Mat3 then = mat_from_quat(quat_multiply(large->rotation, contact->made_at.rotation));
+  const Vec3 moved = quat_rotate(large->rotation, vec_sub(e->stance.position, contact->made_at.position));
+  const Quad shift = quad(moved, vec_dot(moved, normal)), along = quad(normal, 0);
+  const Quad between = quad(vec_sub(small->centre, large->centre), 0);
+  Quad axes[3], turns[3];
+  for (int axis = 0; axis < 3; axis++) {
+    const Vec3 turned = vec_sub(now.column[axis], then.column[axis]);
+    axes[axis] = quad(now.column[axis], 0);
+    turns[axis] = quad(turned, vec_dot(turned, normal));
   }
+  /* A point on a face follows the other body's corner, or the two forces would make a couple. */
+  const float follows = contact->normal_on_b == e->smaller ? 1 : 0;
+  float least = INFINITY;
+  for (int i = 0; i < contact->count; i++) {
+    const Quad anchor = contact->anchors[i], drift = shift + quad_apply(turns, anchor);
+    const Quad arm = quad_apply(axes, anchor) - follows * (drift - drift[3] * along);
+    const float separation = anchor[3] + sign * drift[3];
+    contact->points[i].arms[e->smaller] = quad_with(arm, separation);
+    contact->points[i].arms[!e->smaller] = quad_with(arm + between - sign * separation * along, separation);
+    least = separation < least ? separation : least;
+  }
+  contact->normal = normal;
+  contact->separation = least;
 }
 
 /* Moves b along its course to where it strikes, by conservative advancement (Mirtich's thesis, Berkeley 1996), and
@@ -92,18 +110,18 @@ static double foresee(const Encounter *e, PartPair parts, Pose pose, double hori
 }
 
 /* Each old point leaves its impulses to the nearest new one, so the total is kept. */
-static void inherit(const Contact *old, Contact *fresh)
+static void inherit(const Contact *old, const ContactPoint *points, int count, Quad *loads)
 {
-  if (!old->count || vec_dot(old->normal, fresh->normal) < SAME_DIRECTION) return;
   for (int i = 0; i < old->count; i++) {
-    if (old->loads[i].push == 0) continue;
-    const Vec3 from = old->points[i].arm_a;
+    if (old->loads[i][3] == 0) continue;
     int heir = 0;
-    for (int j = 1; j < fresh->count; j++)
-      if (vec_square(vec_sub(fresh->points[j].arm_a, from)) < vec_square(vec_sub(fresh->points[heir].arm_a, from)))
-        heir = j;
-    fresh->loads[heir].push += old->loads[i].push;
-    for (int axis = 0; axis < 3; axis++) fresh->loads[heir].grip[axis] += old->loads[i].grip[axis];
+    double nearest = INFINITY;
+    for (int j = 0; j < count; j++) {
+      const double square = vec_square(quad_vector(points[j].arms[old->smaller] - old->points[i].arms[old->smaller]));
+      heir = square < nearest ? j : heir;
+      nearest = lesser(square, nearest);
+    }
+    loads[heir] += old->loads[i];
   }
 }
 
@@ -113,24 +131,31 @@ static void adopt(Contact *contact, const Encounter *e, const Manifold *manifold
   const Mat3 turn_a = mat_from_quat(e->a->rotation), turn_b = mat_from_quat(e->b->rotation);
   const Vec3 between = vec_add_scaled(vec_sub(e->b->centre, e->a->centre), ahead, e->velocity);
   const Vec3 normal = mat_apply(&turn_a, manifold->normal);
+  const Vec3 own_normal = manifold->on_b ? mat_apply_transposed(&turn_b, normal) : manifold->normal;
   const double approach = ahead * greater(-vec_dot(e->velocity, normal), 0);
-  const Contact old = *contact;
+  ContactPoint points[MANIFOLD_POINTS] = {0};
+  Quad loads[MANIFOLD_POINTS] = {0};
+  contact->separation = INFINITY;
+  for (int i = 0; i < manifold->count; i++) {
+    const double found = manifold->separations[i];
+    const double separation = ahead > 0 ? greater(found + approach, lesser(distance, 0)) : found;
+    const Vec3 on_a = vec_sub(manifold->points[i], e->a->shape->centre), arm_a = mat_apply(&turn_a, on_a);
+    const Vec3 arm_b = vec_sub(vec_add_scaled(arm_a, found, normal), between);
+    points[i] = (ContactPoint){{quad(arm_a, separation), quad(arm_b, separation)}};
+    contact->anchors[i] = quad(e->smaller ? mat_apply_transposed(&turn_b, arm_b) : on_a, found);
+    contact->separation = lesser(contact->separation, separation);
+  }
+  if (contact->count && vec_dot(contact->normal, normal) >= SAME_DIRECTION)
+    inherit(contact, points, manifold->count, loads);
+  memcpy(contact->points, points, sizeof points);
+  memcpy(contact->loads, loads, sizeof loads);
   contact->count = manifold->count;
   contact->normal_on_b = manifold->on_b;
+  contact->smaller = e->smaller;
   contact->normal = normal;
-  contact->own_normal = manifold->on_b ? mat_apply_transposed(&turn_b, normal) : manifold->normal;
+  for (int axis = 0; axis < 3; axis++) contact->own_normal[axis] = (float)own_normal.at[axis];
   contact->made_at = e->stance;
-  contact->margin = ahead > 0 ? -INFINITY : e->margin;
-  for (int i = 0; i < manifold->count; i++) {
-    const double separation = manifold->separations[i];
-    const Vec3 on_a = vec_sub(manifold->points[i], e->a->shape->centre), arm_a = mat_apply(&turn_a, on_a);
-    const Vec3 arm_b = vec_sub(vec_add_scaled(arm_a, separation, normal), between);
-    contact->anchors[i] = (ContactAnchor){on_a, mat_apply_transposed(&turn_b, arm_b)};
-    contact->points[i] =
-        (ContactPoint){arm_a, ahead > 0 ? greater(separation + approach, lesser(distance, 0)) : separation, arm_b};
-    contact->loads[i] = (ContactLoad){0};
-  }
-  inherit(&old, contact);
+  contact->margin = ahead > 0 ? -INFINITY : (float)e->margin;
 }
 
 /* Bodies that are near each other move by a part of their size at most, so that the contact which one finds holds for
@@ -154,20 +179,15 @@ void encounter_parts(const Encounter *e, PartPairs *near)
              quat_unrotate(a->rotation, vec_scale(e->cycle, e->velocity)), margin, near);
 }
 
-static double note_blow(const Encounter *e, Contact *contact)
+static void note_blow(const Encounter *e, Contact *contact)
 {
-  const double closing = -vec_dot(e->velocity, contact->normal) * e->cycle, separation = contact_separation(contact);
-  contact->hit = closing > BLOW * e->size && closing > separation;
-  return separation;
+  const double closing = -vec_dot(e->velocity, contact->normal) * e->cycle;
+  contact->hit = closing > BLOW * e->size && closing > contact->separation;
 }
 
-double encounter_update(const Encounter *e, Contact *contact)
+NEVER_INLINE static double seek_points(const Encounter *e, Contact *contact)
 {
   const Body *a = e->a, *b = e->b;
-  if (contact->count && is_reusable(contact, e)) {
-    reuse(contact, e);
-    return cycle_allowed(e, note_blow(e, contact), contact->normal);
-  }
   const Pose pose = pose_relative(body_pose(a), body_pose(b));
   Manifold manifold;
   parts_collide(a->shape, b->shape, contact->parts, pose, e->margin, &manifold);
@@ -183,4 +203,12 @@ double encounter_update(const Encounter *e, Contact *contact)
     contact->count = 0;
   }
   return allowed;
+}
+
+KERNEL double encounter_update(const Encounter *e, Contact *contact)
+{
+  if (!contact->count || !is_reusable(contact, e)) return seek_points(e, contact);
+  reuse(contact, e);
+  note_blow(e, contact);
+  return cycle_allowed(e, contact->separation, contact->normal);
 }

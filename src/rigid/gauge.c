@@ -5,8 +5,9 @@
 static double energy_of(const Rigid *rigid, const Body *body)
 {
   if (body->motion != MOTION_DYNAMIC) return 0;
-  return body->mass * (vec_square(body->velocity) / 2 - vec_dot(rigid->world->gravity, body->centre)) +
-         vec_dot(body->spin, body_angular_momentum(body)) / 2;
+  const Vec3 spin = quat_unrotate(body->rotation, body->spin);
+  const double kinetic = (vec_square(body->velocity) + vec_dot(spin, mat_apply(&body->shape->inertia, spin))) / 2;
+  return body->mass * (kinetic - vec_dot(rigid->world->gravity, body->centre));
 }
 
 /* All whole numbers, so their sums do not depend on the order. The energy is in fixed point, in three digits of 26
@@ -22,8 +23,11 @@ static bool is_crumb(const Body *body)
 /* Joins the sets of the bodies that touch, and returns the deepest penetration. */
 static double tally_contacts(const Rigid *rigid, int32_t *sets, int64_t *tally)
 {
+  enum { AHEAD = 24 };
+  const Pair *const end = rigid->pairs.items + rigid->pairs.count;
   double deepest = 0;
-  for (const Pair *pair = rigid->pairs.items; pair < rigid->pairs.items + rigid->pairs.count; pair++) {
+  for (const Pair *pair = rigid->pairs.items; pair < end; pair++) {
+    if (pair + AHEAD < end) prefetch(&rigid->bodies.items[pair[AHEAD].edge.b].thickness, sizeof(double));
     if (pair->contact == NO_CONTACT) continue;
     const Body *a = &rigid->bodies.items[pair->edge.a], *b = &rigid->bodies.items[pair->edge.b];
     const double size = pair_size(a, b);
@@ -80,7 +84,7 @@ PetscErrorCode gauge_bodies(void *solver, const Step *step, Columns *columns)
   PetscFunctionBeginUser;
   PetscCall(tally_islands(rigid, sets, tally));
   for (size_t i = 0; i < rigid->owned; i++) {
-    energies[i] = energy_of(rigid, &rigid->bodies.items[i]);
+    energies[i] = energy_of(rigid, owned_in_turn(rigid, i, offsetof(Body, course)));
     most[1] = greater(most[1], lesser(fabs(energies[i]), 1e300));
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, most, LENGTH(most), MPI_DOUBLE, MPI_MAX, rigid->world->comm));

@@ -139,7 +139,8 @@ static inline Parting parting_of(Vec3 normal, const Mover *a, Stride of_a, const
 
 static inline double parting_at(const Parting *parting, const ContactPoint *point)
 {
-  return parting->at_centres + vec_dot(parting->by_arm_a, point->arm_a) + vec_dot(parting->by_arm_b, point->arm_b);
+  return parting->at_centres + vec_dot(parting->by_arm_a, point_arm(point, 0)) +
+         vec_dot(parting->by_arm_b, point_arm(point, 1));
 }
 
 /* How many links from this one on join the same two movers. */
@@ -162,7 +163,7 @@ static bool find_impact(const Striking *striking, const Link *links, int count, 
     const Parting moving =
         parting_of(contact->normal, a, (Stride){a->velocity, a->spin}, b, (Stride){b->velocity, b->spin});
     for (int i = 0; i < contact->count; i++) {
-      separations[k][i] = contact->points[i].separation + parting_at(&moved, &contact->points[i]);
+      separations[k][i] = point_separation(&contact->points[i]) + parting_at(&moved, &contact->points[i]);
       speeds[k][i] = -parting_at(&moving, &contact->points[i]);
       if (strikes(striking, &links[k], separations[k][i], speeds[k][i]))
         soonest = lesser(soonest, greater(separations[k][i], 0) / speeds[k][i]);
@@ -174,8 +175,8 @@ static bool find_impact(const Striking *striking, const Link *links, int count, 
     for (int i = 0; i < links[k].contact->count; i++) {
       const ContactPoint *point = &links[k].contact->points[i];
       if (separations[k][i] - soonest * speeds[k][i] <= TOGETHER * links[k].size)
-        impact->points[impact->count++] =
-            (ImpactPoint){&links[k], vec_add(a->lever, point->arm_a), .arm_b = vec_add(b->lever, point->arm_b)};
+        impact->points[impact->count++] = (ImpactPoint){&links[k], vec_add(a->lever, point_arm(point, 0)),
+                                                        .arm_b = vec_add(b->lever, point_arm(point, 1))};
     }
   return true;
 }

@@ -42,7 +42,7 @@ void lot_free(Lot *lot)
       lot->riders.items, lot->kicks.items,      lot->shares.items,          lot->links.items, lot->striking.items,
       lot->joints.items, lot->end_riders.items, lot->joint_transfers.items, lot->ends.items,  lot->striking_ends.items};
   for (int i = 0; i < LENGTH(lists); i++) free(lists[i]);
-  lines_free(lot->movers.items);
+  free(lot->movers.items);
   schedule_clear(&lot->schedule);
 }
 
@@ -129,13 +129,13 @@ static void foresee_transfer(const Solver *solver, const Contact *contact, bool 
   const Body *a = &rigid->bodies.items[transfer->edge->a];
   const Body *b = body_at(rigid, &rigid->bodies.items[transfer->edge->b], solver->cycle.start, &scratch);
   for (const ContactPoint *point = contact->points; point < contact->points + contact->count; point++) {
-    const Vec3 approach = vec_sub(vec_add(a->course, vec_cross(a->swirl, point->arm_a)),
-                                  vec_add(b->course, vec_cross(b->swirl, point->arm_b)));
+    const Vec3 approach = vec_sub(vec_add(a->course, vec_cross(a->swirl, point_arm(point, 0))),
+                                  vec_add(b->course, vec_cross(b->swirl, point_arm(point, 1))));
     const double closing = vec_dot(approach, contact->normal), travel = closing * solver->cycle.duration;
     const double slack = TOUCHING * pair_size(a, b);
-    if (travel > point->separation) transfer->closing = greater(transfer->closing, closing);
+    if (travel > point_separation(point)) transfer->closing = greater(transfer->closing, closing);
     transfer->passing = greater(transfer->passing, vec_length(approach));
-    transfer->crushes |= immovable && travel > 1e-6 * slack && travel > point->separation + slack;
+    transfer->crushes |= immovable && travel > 1e-6 * slack && travel > point_separation(point) + slack;
   }
 }
 
@@ -150,8 +150,9 @@ static bool is_hammer(const Body *a, const Body *b)
 /* Of three or four points, in any order. */
 static double patch_area(const Contact *contact)
 {
-  const Vec3 p = contact->points[0].arm_a, q = contact->points[1].arm_a, r = contact->points[2].arm_a;
-  const Vec3 s = contact->points[contact->count - 1].arm_a;
+  const Vec3 p = point_arm(&contact->points[0], 0), q = point_arm(&contact->points[1], 0),
+             r = point_arm(&contact->points[2], 0);
+  const Vec3 s = point_arm(&contact->points[contact->count - 1], 0);
   const double squares[] = {vec_square(vec_cross(vec_sub(q, p), vec_sub(s, r))),
                             vec_square(vec_cross(vec_sub(r, p), vec_sub(s, q))),
                             vec_square(vec_cross(vec_sub(s, p), vec_sub(r, q)))};
@@ -180,7 +181,7 @@ static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *
                .b = immovable ? 0 : lot_rider(solver, lot, chunk, pair->edge.b, a->velocity),
                .point_count = pair->point_count,
                .hit = pair->hit,
-               .friction = sqrt(a->friction * b->friction),
+               .friction = a->friction == b->friction ? a->friction : sqrt(a->friction * b->friction),
                .restitution = greater(a->restitution, b->restitution),
                .size = pair_size(a, b),
                .frequency = CONTACT_FREQUENCY / lesser(a->cycle, b->cycle)};
@@ -209,14 +210,13 @@ KERNEL void lot_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
   bool hammered = false;
   solver->stamp++;
   for (int32_t i = 0; i < chunk->members.count; i++) {
-    const Body *body = chunk_member(rigid, chunk, i);
-    if (i + 2 < chunk->members.count) prefetch(chunk_member(rigid, chunk, i + 2), offsetof(Body, course));
+    const Body *body = chunk_member_in_turn(rigid, chunk, i, offsetof(Body, course));
     if (body->moving && body_motion(body) == MOTION_DYNAMIC)
       add_free_rider(solver, lot, chunk, chunk->members.items[i]);
   }
   for (int32_t i = 0; i < chunk->pairs.count; i++) {
     const Pair *pair = &rigid->pairs.items[chunk->pairs.items[i]];
-    if (i + 8 < chunk->pairs.count) prefetch(&rigid->pairs.items[chunk->pairs.items[i + 8]], sizeof(Pair));
+    if (i + 16 < chunk->pairs.count) prefetch(&rigid->pairs.items[chunk->pairs.items[i + 16]], sizeof(Pair));
     if (pair->contact == NO_CONTACT || !rigid->bodies.items[pair->edge.a].moving) continue;
     add_links(solver, lot, chunk, pair);
     hammered = hammered || is_hammer(&rigid->bodies.items[pair->edge.a], &rigid->bodies.items[pair->edge.b]);

@@ -163,7 +163,7 @@ PetscErrorCode pace_update(Rigid *rigid)
     const Body *first = chunk_member(rigid, chunk, 0);
     if (lags(rigid, first) || (first->asleep && !verdict.restless)) continue;
     for (int32_t i = 0; i < chunk->members.count; i++) {
-      Body *body = chunk_member(rigid, chunk, i);
+      Body *body = chunk_member_in_turn(rigid, chunk, i, offsetof(Body, chunk));
       body->pace = (Pace){verdict.pace.cycle, lesser(verdict.pace.substep, verdict.pace.cycle / HURRIED_SUBSTEPS)};
       body->time = rigid->time;
       body->asleep = false;

@@ -37,7 +37,7 @@ static void add_probe_arrays(const Rigid *rigid, View *view)
   double *material = on_points(view, "material", "brick mortar plaster", VALUE_FLOAT64, 3);
   double *cluster = on_points(view, "cluster", "cluster", VALUE_FLOAT64, 1);
   for (size_t i = 0; i < rigid->owned; i++) {
-    const Body *body = &rigid->bodies.items[i];
+    const Body *body = owned_in_turn(rigid, i, offsetof(Body, pull));
     put_vector(momentum, i, body_angular_momentum(body));
     speed[i] = vec_length(body->velocity);
     mass[i] = body->mass;
@@ -59,7 +59,7 @@ static PetscErrorCode fill_transforms(void *solver, View *view)
   double *velocity = on_points(view, "velocity", "u v w", VALUE_FLOAT64, 3);
   double *spin = on_points(view, "spin", "wx wy wz", VALUE_FLOAT64, 3);
   for (size_t i = 0; i < rigid->owned; i++) {
-    const Body *body = &rigid->bodies.items[i];
+    const Body *body = owned_in_turn(rigid, i, offsetof(Body, copy));
     id[i] = body->id;
     group[i] = body->group;
     orientation[i] = body->rotation;

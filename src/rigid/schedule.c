@@ -2,8 +2,6 @@
  * by colour. A contact's colour depends only on its own island, taken in order of id. */
 #include "rigid/schedule.h"
 
-#include <string.h>
-
 #include "core/sets.h"
 
 enum { RUN_LINKS = RUN_BATCHES * LANES };
@@ -60,10 +58,10 @@ static void add_run(Schedule *schedule, const Link *links, const int32_t *first,
   LIST_PUSH(schedule->runs, run);
 }
 
-/* The batch after that one, or else itself. */
+/* A batch that comes soon after that one, or else itself. */
 static const Batch *successor(const Schedule *schedule, size_t batch)
 {
-  return &schedule->batches.items[batch + (batch + 1 < schedule->batches.count)];
+  return &schedule->batches.items[batch + 2 < schedule->batches.count ? batch + 2 : batch];
 }
 
 void schedule_links(Schedule *schedule, const Link *links, size_t count, size_t mover_count, Loading loading)
@@ -78,7 +76,6 @@ void schedule_links(Schedule *schedule, const Link *links, size_t count, size_t 
       add_run(schedule, links, buckets.order + first, buckets.order + PetscMin(end, first + RUN_LINKS), loading.movers);
   buckets_free(buckets);
   for (size_t i = 0; i < schedule->batches.count; i++) {
-
     batch_load(&schedule->batches.items[i], successor(schedule, i), loading);
     batch_warm_start(&schedule->batches.items[i], loading.movers);
   }
@@ -92,24 +89,6 @@ void schedule_store(const Schedule *schedule, double substep)
 
 void schedule_clear(Schedule *schedule)
 {
-  lines_free(schedule->batches.items);
+  free(schedule->batches.items);
   free(schedule->runs.items);
-}
-
-/* The address of the whole block is kept just before the aligned part. */
-void *lines_reserve(void *block, size_t count, size_t *capacity, size_t needed, size_t size)
-{
-  if (block && needed <= *capacity) return block;
-  *capacity = needed + needed / 2;
-  char *whole = memory_resize(NULL, *capacity + 1, size);
-  void **grown = (void **)(whole + CACHE_LINE - (uintptr_t)whole % CACHE_LINE);
-  grown[-1] = whole;
-  if (block) memcpy(grown, block, count * size);
-  lines_free(block);
-  return grown;
-}
-
-void lines_free(void *block)
-{
-  if (block) free(((void **)block)[-1]);
 }

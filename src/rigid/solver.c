@@ -71,7 +71,7 @@ static void note_kicks(Lot *lot)
 }
 
 /* Adds gravity, forces and the last sub-step's kick, which is a warm start without a pass over the contacts. */
-static void accelerate(const Solver *solver, Lot *lot, bool kicks_are_noted)
+KERNEL static void accelerate(const Solver *solver, Lot *lot, bool kicks_are_noted)
 {
   const double substep = solver->substep;
   for (size_t i = 1; i < lot->riders.count; i++) {
@@ -85,7 +85,7 @@ static void accelerate(const Solver *solver, Lot *lot, bool kicks_are_noted)
   }
 }
 
-static void move(const Solver *solver, Lot *lot)
+KERNEL static void move(const Solver *solver, Lot *lot)
 {
   const double substep = solver->substep;
   for (size_t i = 1; i < lot->movers.count; i++) {
@@ -94,7 +94,8 @@ static void move(const Solver *solver, Lot *lot)
     mover->shift = vec_add_scaled(mover->shift, substep, mover->velocity);
     mover->turn = vec_add_scaled(mover->turn, substep, mover->spin);
     /* A body that nothing has touched follows its parabola exactly. */
-    if (rider->strides == NO_STRIDES && !rider->jointed && vec_is_zero(vec_sub(mover->velocity, rider->free.velocity)))
+    if (mover->velocity.z == rider->free.velocity.z && mover->velocity.y == rider->free.velocity.y &&
+        mover->velocity.x == rider->free.velocity.x && rider->strides == NO_STRIDES && !rider->jointed)
       mover->shift = vec_add_scaled(mover->shift, -substep * substep / 2, rider->pull.velocity);
     if (!rider->whirls) continue;
     const Vec3 kick = vec_sub(mover->spin, rider->free.spin);
@@ -177,7 +178,7 @@ static PetscErrorCode take_substep(Solver *solver, int substep, bool any_strikin
   PetscFunctionReturn(0);
 }
 
-static void settle(const Solver *solver, const Rider *rider, const Mover *mover)
+KERNEL static void settle(const Solver *solver, const Rider *rider, const Mover *mover)
 {
   const double duration = solver->cycle.duration;
   Flight flight = {vec_add(rider->centre, mover->shift), rider->rotation, mover->velocity, mover->spin};
@@ -197,7 +198,6 @@ static PetscErrorCode solve_lots(Solver *solver)
   PetscFunctionBeginUser;
   PetscCall(shares_divide(solver));
   FOR_EACH_LOT (lot, solver) {
-
     ties_begin(solver, lot);
     any_striking |= lot->striking.count > 0;
   }

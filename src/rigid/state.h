@@ -111,6 +111,22 @@ static inline Body *chunk_member(const Rigid *rigid, const Chunk *chunk, int32_t
   return &rigid->bodies.items[chunk->members.items[number]];
 }
 
+/* The same, for a loop over the members that reads the first `bytes` of each. */
+ALWAYS_INLINE Body *chunk_member_in_turn(const Rigid *rigid, const Chunk *chunk, int32_t number, size_t bytes)
+{
+  enum { AHEAD = 6 };
+  if (number + AHEAD < chunk->members.count) prefetch(chunk_member(rigid, chunk, number + AHEAD), bytes);
+  return chunk_member(rigid, chunk, number);
+}
+
+/* Likewise, for a loop over the owned bodies. */
+ALWAYS_INLINE Body *owned_in_turn(const Rigid *rigid, size_t index, size_t bytes)
+{
+  enum { AHEAD = 6 };
+  if (index + AHEAD < rigid->owned) prefetch(&rigid->bodies.items[index + AHEAD], bytes);
+  return &rigid->bodies.items[index];
+}
+
 /* The rank that has the body at time 0, before the first listing, and after a restart. */
 static inline int32_t home_rank(const Rigid *rigid, int64_t id)
 {

@@ -8,7 +8,7 @@
 #include <xmmintrin.h>
 #endif
 
-#include "core/vec.h"
+#include "rigid/quad.h"
 
 #if defined(__AVX512F__)
 #define LANES 16
@@ -82,6 +82,20 @@ static inline Wide wide_sqrt(Wide a)
   return root;
 }
 
+/* a b + c. The compiler may not fuse these by itself, since it would do so in some copies of a loop and not in others.
+ */
+static inline Wide wide_fused(Wide a, Wide b, Wide c)
+{
+#ifdef FP_FAST_FMAF
+  Wide sum;
+#pragma omp simd simdlen(LANES)
+  for (int lane = 0; lane < LANES; lane++) sum[lane] = fmaf(a[lane], b[lane], c[lane]);
+  return sum;
+#else
+  return a * b + c;
+#endif
+}
+
 static inline WideVec wide_add(WideVec a, WideVec b)
 {
   return (WideVec){a.x + b.x, a.y + b.y, a.z + b.z};
@@ -100,17 +114,26 @@ static inline WideVec wide_scale(Wide s, WideVec a)
 /* a + s b */
 static inline WideVec wide_add_scaled(WideVec a, Wide s, WideVec b)
 {
-  return wide_add(a, wide_scale(s, b));
+  return (WideVec){wide_fused(s, b.x, a.x), wide_fused(s, b.y, a.y), wide_fused(s, b.z, a.z)};
 }
 
 static inline Wide wide_dot(WideVec a, WideVec b)
 {
-  return a.x * b.x + a.y * b.y + a.z * b.z;
+  return wide_fused(a.z, b.z, wide_fused(a.y, b.y, a.x * b.x));
 }
 
 static inline WideVec wide_cross(WideVec a, WideVec b)
 {
-  return (WideVec){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+  return (WideVec){wide_fused(-a.z, b.y, a.y * b.z), wide_fused(-a.x, b.z, a.z * b.x),
+                   wide_fused(-a.y, b.x, a.x * b.y)};
+}
+
+/* sum + a x b */
+static inline WideVec wide_add_cross(WideVec sum, WideVec a, WideVec b)
+{
+  return (WideVec){wide_fused(-a.z, b.y, wide_fused(a.y, b.z, sum.x)),
+                   wide_fused(-a.x, b.z, wide_fused(a.z, b.x, sum.y)),
+                   wide_fused(-a.y, b.x, wide_fused(a.x, b.y, sum.z))};
 }
 
 static inline WideVec wide_select_vec(WideMask condition, WideVec if_true, WideVec if_false)
@@ -130,8 +153,8 @@ typedef struct {
 
 static inline WideVec wide_apply(const WideSymmetric *m, WideVec v)
 {
-  return (WideVec){m->xx * v.x + m->xy * v.y + m->xz * v.z, m->xy * v.x + m->yy * v.y + m->yz * v.z,
-                   m->xz * v.x + m->yz * v.y + m->zz * v.z};
+  return (WideVec){wide_dot((WideVec){m->xx, m->xy, m->xz}, v), wide_dot((WideVec){m->xy, m->yy, m->yz}, v),
+                   wide_dot((WideVec){m->xz, m->yz, m->zz}, v)};
 }
 
 /* A lower triangular matrix. */
@@ -142,77 +165,67 @@ typedef struct {
 
 static inline WideVec wide_apply_lower(const WideLower *m, WideVec v)
 {
-  return (WideVec){m->diagonal.x * v.x, m->yx * v.x + m->diagonal.y * v.y,
-                   m->zx * v.x + m->zy * v.y + m->diagonal.z * v.z};
+  return (WideVec){m->diagonal.x * v.x, wide_fused(m->yx, v.x, m->diagonal.y * v.y),
+                   wide_dot((WideVec){m->zx, m->zy, m->diagonal.z}, v)};
 }
 
 static inline WideVec wide_apply_transposed(const WideLower *m, WideVec v)
 {
-  return (WideVec){m->diagonal.x * v.x + m->yx * v.y + m->zx * v.z, m->diagonal.y * v.y + m->zy * v.z,
+  return (WideVec){wide_dot((WideVec){m->diagonal.x, m->yx, m->zx}, v), wide_fused(m->zy, v.z, m->diagonal.y * v.y),
                    m->diagonal.z * v.z};
 }
 
-/* Numbers pass between records and lanes four at a time: a record's four are one load, and a few shuffles then
- * transpose those of all the lanes. */
-typedef float Quad __attribute__((vector_size(4 * sizeof(float)), aligned(sizeof(float)), may_alias));
-typedef double DoubleQuad __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double)), may_alias));
-
+/* Numbers pass between records and lanes four at a time: a record's four are one load, and eight shuffles then
+ * transpose those of all the lanes. The quads lie in the order that lets each shuffle stay within 128 bits. */
 typedef union {
-  Quad of[LANES];
-  float flat[4 * LANES];
-  Wide alignment;
+  Quad slots[LANES];
+  Wide rows[4];
 } Quads;
+
+#define QUAD_OF(quads, lane) ((quads).slots[(size_t)(lane) % 4 * (LANES / 4) + (size_t)(lane) / 4])
 
 typedef struct {
   WideVec vector;
   Wide scalar;
 } WideQuad;
 
+/* In each group of four lanes, takes those that are named. 0 to 3 are a's, and 4 to 7 are b's. */
+static inline Wide wide_pick(Wide a, Wide b, const int picks[4])
+{
+#if defined(__GNUC__) && !defined(__clang__)
+  WideMask from;
+#pragma GCC unroll 16
+  for (int lane = 0; lane < LANES; lane++)
+    from[lane] = lane / 4 * 4 + picks[lane % 4] % 4 + picks[lane % 4] / 4 * LANES;
+  return __builtin_shuffle(a, b, from);
+#else
+  Wide picked;
+  for (int lane = 0; lane < LANES; lane++)
+    picked[lane] = (picks[lane % 4] < 4 ? a : b)[lane / 4 * 4 + picks[lane % 4] % 4];
+  return picked;
+#endif
+}
+
+static inline WideQuad wide_transpose(Wide a, Wide b, Wide c, Wide d)
+{
+  static const int low[] = {0, 1, 4, 5}, high[] = {2, 3, 6, 7}, even[] = {0, 2, 4, 6}, odd[] = {1, 3, 5, 7};
+  const Wide ab_low = wide_pick(a, b, low), ab_high = wide_pick(a, b, high);
+  const Wide cd_low = wide_pick(c, d, low), cd_high = wide_pick(c, d, high);
+  return (WideQuad){
+      {wide_pick(ab_low, cd_low, even), wide_pick(ab_low, cd_low, odd), wide_pick(ab_high, cd_high, even)},
+      wide_pick(ab_high, cd_high, odd)};
+}
+
 static inline WideQuad wide_from_quads(const Quads *quads)
 {
-  Wide x, y, z, w;
-#pragma omp simd simdlen(LANES)
-  for (size_t lane = 0; lane < LANES; lane++) {
-    x[lane] = quads->flat[4 * lane];
-    y[lane] = quads->flat[4 * lane + 1];
-    z[lane] = quads->flat[4 * lane + 2];
-    w[lane] = quads->flat[4 * lane + 3];
-  }
-  return (WideQuad){{x, y, z}, w};
+  return wide_transpose(quads->rows[0], quads->rows[1], quads->rows[2], quads->rows[3]);
 }
 
 static inline void wide_to_quads(WideVec vector, Wide scalar, Quads *quads)
 {
-  const Wide x = vector.x, y = vector.y, z = vector.z;
-#pragma omp simd simdlen(LANES)
-  for (size_t lane = 0; lane < LANES; lane++) {
-    quads->flat[4 * lane] = x[lane];
-    quads->flat[4 * lane + 1] = y[lane];
-    quads->flat[4 * lane + 2] = z[lane];
-    quads->flat[4 * lane + 3] = scalar[lane];
-  }
-}
-
-static inline Quad quad(Vec3 vector, double scalar)
-{
-  return (Quad){(float)vector.x, (float)vector.y, (float)vector.z, (float)scalar};
-}
-
-/* The next three take the address of four doubles. */
-static inline Quad quad_at(const void *four)
-{
-  const DoubleQuad d = *(const DoubleQuad *)four;
-  return (Quad){(float)d[0], (float)d[1], (float)d[2], (float)d[3]};
-}
-
-/* Rounds after subtracting, so that what the two have in common costs no digits. */
-static inline Quad quad_between(const void *from, const void *to)
-{
-  const DoubleQuad difference = *(const DoubleQuad *)to - *(const DoubleQuad *)from;
-  return quad_at(&difference);
-}
-
-static inline void quad_add_to(void *four, double scale, Quad term)
-{
-  *(DoubleQuad *)four += scale * (DoubleQuad){term[0], term[1], term[2], term[3]};
+  const WideQuad rows = wide_transpose(vector.x, vector.y, vector.z, scalar);
+  quads->rows[0] = rows.vector.x;
+  quads->rows[1] = rows.vector.y;
+  quads->rows[2] = rows.vector.z;
+  quads->rows[3] = rows.scalar;
 }
