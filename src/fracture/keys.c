@@ -50,7 +50,7 @@ static const Key brick_keys[] = {
 
 static const Key proxy_keys[] = {
     {"tolerance", KEY_NUMBER, "0.1", NULL, "the volume that they may add to a piece, as a share of it", .range = "[0, 10]"},
-    {"parts", KEY_INTEGER, "8", NULL, "the most that a piece gets, even if they add more", .range = "[1, 1000]"},
+    {"parts", KEY_INTEGER, "32", NULL, "the most that a piece gets, even if they add more", .range = "[1, 1000]"},
     {0}};
 
 static const Key seed_key = {.type = KEY_NUMBER, .length = 3, .unit = "m", .range = ANY_PLACE, .variables = "i j k"};

@@ -13,28 +13,16 @@ typedef struct {
 } SamplerBin;
 
 typedef struct {
-  Vec3 centre;
-  double width;
-} SamplerCube;
-
-typedef struct {
   const Solid *solid;
   LIST(SamplerBin) bins;
-  LIST(SamplerCube) cubes; /* if there are any, they share half of the draws */
+  LIST(Mesh *) meshes; /* of the concave parts */
 } Sampler;
-
-enum { SAMPLER_DRAWS = 5 }; /* that a point takes from its random key */
 
 Sampler sampler_new(const Solid *solid, double tolerance);
 void sampler_clear(Sampler *sampler);
-/* Of the bins, so at least the solid's. */
-double sampler_volume(const Sampler *sampler);
-bool sampler_holds(const Sampler *sampler, Vec3 point);
-/* Makes draws dense enough about the point to find a peak of that radius: by nested cubes, each twice as wide as the
- * last. */
-void sampler_focus(Sampler *sampler, Vec3 point, double radius);
 
-/* False if the draw missed the solid. Without a focus, those that hit are uniform in it. */
+/* False if the draw missed the solid. Those that hit are uniform in it. */
 bool sampler_draw(const Sampler *sampler, uint64_t random, Vec3 *point);
-/* How dense the draws are at a point of the solid, on any scale. */
-double sampler_density(const Sampler *sampler, Vec3 point);
+bool sampler_holds(const Sampler *sampler, Vec3 point);
+/* False only if the box lies outside the solid. */
+bool sampler_may_meet(const Sampler *sampler, Bounds box);

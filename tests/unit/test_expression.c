@@ -2,6 +2,7 @@
 
 #include "core/noise.h"
 #include "core/random.h"
+#include "deck/span.h"
 
 #ifdef WITH_MUPARSER
 #include <muParserDLL.h>
@@ -124,6 +125,81 @@ static void a_block_equals_its_items(void **state)
   }
 }
 
+static void check_span(const char *source, uint64_t random)
+{
+  char *reason;
+  Expression *expression = expression_compile(source, (Scope){0}, &reason);
+  SpanBinding spans[2] = {{.name = "x"}, {.name = "y"}};
+  for (uint64_t i = 0; i < 2; i++) {
+    const double least = 4 * random_uniform(random, i) - 2;
+    spans[i].span = (Span){least, least + pow(2 * random_uniform(random, 2 + i), 3)};
+  }
+  const Span span = expression_span(expression, spans, 2);
+  for (uint64_t draw = 0; draw < 10; draw++) {
+    Binding at[2];
+    for (uint64_t i = 0; i < 2; i++) {
+      const Span own = spans[i].span;
+      at[i] =
+          (Binding){spans[i].name, own.least + (own.most - own.least) * random_uniform(random, 4 + 2 * draw + i), NULL};
+    }
+    const double value = expression_value(expression, at, 2), slack = 1e-12 * (1 + fabs(value));
+    if (isfinite(value) && !(span.least - slack <= value && value <= span.most + slack))
+      fail_msg("%s is %g, outside [%g, %g]", source, value, span.least, span.most);
+  }
+  expression_free(expression);
+}
+
+static void a_span_holds_all_values(void **state)
+{
+  static const char *const sources[] = {"sin(x)",
+                                        "cos(3*x)",
+                                        "tan(x)",
+                                        "asin(x)",
+                                        "acos(x)",
+                                        "atan(x)",
+                                        "sinh(x)",
+                                        "cosh(x)",
+                                        "tanh(x)",
+                                        "asinh(x)",
+                                        "acosh(x)",
+                                        "atanh(x)",
+                                        "log(x)",
+                                        "log2(x)",
+                                        "log10(x)",
+                                        "exp(x)",
+                                        "rint(x)",
+                                        "sqrt(x)",
+                                        "sign(x)",
+                                        "abs(x) + x^2",
+                                        "floor(x)",
+                                        "mod(x, y)",
+                                        "mod(x, -0.7)",
+                                        "atan2(x, y)",
+                                        "noise(x, y, 0.3)",
+                                        "min(x, y)",
+                                        "max(x, y)",
+                                        "x * y",
+                                        "x / y",
+                                        "1 / abs(x)",
+                                        "1 / -abs(x)",
+                                        "x^y",
+                                        "x^3",
+                                        "x^-4",
+                                        "x^floor(y)",
+                                        "-x - y",
+                                        "x < y",
+                                        "x <= y",
+                                        "x > y",
+                                        "x >= y",
+                                        "floor(x) == floor(y)",
+                                        "floor(x) != floor(y)",
+                                        "x > 0 && y > 0",
+                                        "x > 0 || !(y > 0)",
+                                        "x < 0 ? x : y"};
+  (void)state;
+  for (int n = 0; n < 100 * LENGTH(sources); n++) check_span(sources[n % LENGTH(sources)], random_key(5, (uint64_t)n));
+}
+
 static void agrees_with_muparser(void **state)
 {
   (void)state;
@@ -180,4 +256,5 @@ static void noise_is_smooth_bounded_and_centred(void **state)
 
 HARNESS_MAIN(cmocka_unit_test(follows_the_rules_of_arithmetic), cmocka_unit_test(explains_what_it_cannot_read),
              cmocka_unit_test(refuses_endless_nesting), cmocka_unit_test(a_block_equals_its_items),
-             cmocka_unit_test(agrees_with_muparser), cmocka_unit_test(noise_is_smooth_bounded_and_centred))
+             cmocka_unit_test(a_span_holds_all_values), cmocka_unit_test(agrees_with_muparser),
+             cmocka_unit_test(noise_is_smooth_bounded_and_centred))

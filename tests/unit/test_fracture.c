@@ -1,6 +1,8 @@
 /* Pieces fill their shape, whatever the method and however degenerate the seeds; and each method does as it says. */
 #include "broken.h"
 
+#include "fracture/plan.h"
+
 #define ROUND_OFF 1e-10
 #define CUBE "{box: [1, 1, 1]}"
 
@@ -262,6 +264,32 @@ static void seeds_follow_their_density(void **state)
   broken_clear(&hit);
 }
 
+/* Each peak, on a background of 1, has half of the seeds. A pole of 1 / r about a line has them evenly over r. */
+static void narrow_peaks_get_their_seeds(void **state)
+{
+  static const struct {
+    const char *density;
+    double radius, share;
+  } cases[] = {{"1 + 1e12 / pi^1.5 * exp(-((x - 0.1)^2 + y^2 + z^2) / 1e-8)", 1e-3, 0.5},
+               {"1 + ((x - 0.1)^2 + y^2 + z^2 < 1e-8) / (4 * pi / 3 * 1e-12)", 1e-3, 0.5},
+               {"1 + 1e6 / pi * exp(-((x - 0.1)^2 + y^2) / 1e-6)", 0.01, 0.5},
+               {"((x - 0.1)^2 + y^2 < 1/16) / sqrt((x - 0.1)^2 + y^2)", 0.025, 0.1}};
+  (void)state;
+  for (int i = 0; i < LENGTH(cases); i++) {
+    if (!is_my_case(i)) continue;
+    char *text = text_format("{pieces: 300, density: '%s'}", cases[i].density);
+    Broken broken = broken_new(CUBE, text);
+    const Points *seeds = &broken.plan->first_cells.seeds;
+    int near = 0;
+    for (size_t k = 0; k < seeds->count; k++)
+      near += hypot(seeds->items[k].x - 0.1, seeds->items[k].y) < cases[i].radius;
+    assert_int_equal(broken.pieces.count, 300);
+    assert_share(near, 300, cases[i].share);
+    broken_clear(&broken);
+    free(text);
+  }
+}
+
 static void layers_choose_their_pieces(void **state)
 {
   int whole = 0;
@@ -360,5 +388,6 @@ static void bad_input_is_refused(void **state)
 HARNESS_MAIN(cmocka_unit_test(convex_shapes_are_filled), cmocka_unit_test(concave_shapes_are_filled),
              cmocka_unit_test(lumps_are_bodies_of_their_own), cmocka_unit_test(rough_cracks_match_and_stay_inside),
              cmocka_unit_test(points_belong_to_the_nearest_seed), cmocka_unit_test(seeds_follow_their_density),
-             cmocka_unit_test(layers_choose_their_pieces), cmocka_unit_test(cutters_take_their_own_volume),
-             cmocka_unit_test(ranges_are_even_and_compact), cmocka_unit_test(bad_input_is_refused))
+             cmocka_unit_test(narrow_peaks_get_their_seeds), cmocka_unit_test(layers_choose_their_pieces),
+             cmocka_unit_test(cutters_take_their_own_volume), cmocka_unit_test(ranges_are_even_and_compact),
+             cmocka_unit_test(bad_input_is_refused))
