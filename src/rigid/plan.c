@@ -10,7 +10,7 @@
 
 /* A chunk has at most the share 1 / FEWEST_CHUNKS of its island, within these bounds. */
 enum { FEWEST_CHUNKS = 6, SMALL_CHUNK = 400, LARGE_CHUNK = 2048 };
-enum { LARGEST_LINKAGE = 4096 }; /* bodies that the deck's joints keep in one chunk */
+enum { SMALL_CLUSTER = 64 }; /* pieces */
 
 #define PLACES_A_LENGTH 8
 #define FURTHEST_PLACE 0x1p33
@@ -115,26 +115,32 @@ static PetscErrorCode find_islands(Plan *plan, int64_t **islands)
   PetscFunctionReturn(0);
 }
 
-/* Collective. Gives the bodies that the deck's joints connect one place, since a chunk solves its joints exactly. */
+/* Collective. Gives the bodies that rigid joints connect one place. A chunk solves those exactly, and two exact solves
+ * that met at a light body, or at a small cluster, would fight. */
 static PetscErrorCode unite_linkages(Plan *plan)
 {
   Rigid *rigid = plan->rigid;
   int32_t *sets = halo_sets_new(rigid);
-  int64_t *linkages;
+  int64_t *linkages, largest = 0;
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->joint_edges.count; i++) {
     const Edge *edge = &rigid->joint_edges.items[i];
-    if (edge->rank_b != NO_RANK && rigid->joints.held.items[i].entry != JOINT_FROM_BOND)
-      sets_join(sets, edge->a, edge->b);
+    if (edge->rank_b != NO_RANK && !joint_yields(&rigid->joints.held.items[i])) sets_join(sets, edge->a, edge->b);
+  }
+  for (const Bond *bond = rigid->bonds.items; bond < rigid->bonds.items + rigid->bonds.count; bond++) {
+    const Cluster *cluster = &rigid->bodies.items[bond->edge.a].glued->cluster;
+    if (cluster->motion == MOTION_DYNAMIC && cluster->size <= SMALL_CLUSTER) sets_join(sets, bond->edge.a, bond->edge.b);
   }
   PetscCall(halo_label(rigid, sets, &linkages));
   PetscCall(take_census(plan, linkages));
   for (size_t i = 0; i < rigid->owned; i++) {
-    if (plan->seats[i] < 0 || plan->parts[plan->seats[i]].count > LARGEST_LINKAGE) continue;
+    if (plan->seats[i] < 0) continue;
     const Part *linkage = &plan->parts[plan->seats[i]];
+    largest = PetscMax(largest, linkage->count);
     for (int axis = 0; axis < 3; axis++) plan->places[i].at[axis] = linkage->sum.at[axis] / linkage->count;
   }
   free(linkages);
+  rigid->joints.largest_set = largest;
   PetscFunctionReturn(0);
 }
 

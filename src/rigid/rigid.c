@@ -47,6 +47,7 @@ PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls
   glue_publish(rigid);
   if (rigid->has_joints) PetscCall(make_joints(rigid, root));
   PetscCall(cycle_begin(rigid));
+  if (rigid->has_joints) PetscCall(joints_check_size(&rigid->joints, root));
   checkpoint_register(rigid);
   PetscFunctionReturn(0);
 }

@@ -344,7 +344,8 @@ joints: {{it: {{{joint}}}}}
 def test_a_wrecking_ball_breaks_only_what_it_can_load(pumice):
     """Stopping the ball dead would overload every bond. The bricks that it meets cannot pass that load on."""
     lower = ["constants.lift=0", "constants.hook_y=-2.12", "bodies.ball.velocity=[0, 7, 0]"]
-    far = "probes.far={body: wall, value: moved, where: y > 1.4, reduce: max}"
+    # The side wall that the ball meets end on may take its far corner along.
+    far = "probes.far={body: wall, value: moved, where: y > 1.4 && x < 0, reduce: max}"
     pushed = "probes.pushed={body: wall, value: mass*v, reduce: sum}"
     deck = pumice.source / "inputs" / "examples" / "wrecking_ball.yaml"
     result = pumice.run(deck, *lower, far, pushed, "time.end=0.04", "insitu=null", "output=null").columns()
@@ -368,3 +369,24 @@ probes:
     assert result["bonds"][-1] < 0.1 * result["bonds"][0]
     assert result["moved"].max() < 0.005
     assert result["speed"][-1] < 0.005
+
+
+CURTAIN = """
+constants: {n: 50, m: 84}
+time: {end: 0.01, dt: 0.01}
+bodies:
+  bead: {shape: {sphere: 0.04}, repeat: [n, 1, m], position: [0.1*i, 0, -0.1*k - 0.05]}
+joints:
+  hook: {type: ball, bodies: [bead], repeat: [n, 1, 1], at: [0.1*i, 0, 0]}
+  down: {type: ball, bodies: [bead, bead], repeat: [n, 1, m - 1], at: [0.1*i, 0, -0.1*k - 0.1]}
+  across: {type: ball, bodies: [bead, bead], repeat: [n - 1, 1, 1], at: [0.1*i + 0.05, 0, -0.05]}
+probes:
+  pull: {joint: hook, value: fz, reduce: sum}
+  weight: {body: bead, value: 9.81*mass, reduce: sum}
+"""
+
+
+def test_a_set_of_joints_is_never_cut_into_chunks(pumice):
+    result = pumice.run(CURTAIN)
+    assert result["pull"][-1] == pytest.approx(result["weight"][-1], rel=1e-4)
+    assert "connect 16400 bodies" in pumice.run(CURTAIN, "constants.n=200", "constants.m=82", ranks=2, status=2).text

@@ -2,7 +2,7 @@
 #include "rigid/joints/entry.h"
 #include "rigid/joints/rows.h"
 
-enum { AT_A_TIME = 2048 };
+enum { AT_A_TIME = 2048, LARGEST_SET = 16384 };
 
 /* Consecutive copies of one entry. */
 typedef struct {
@@ -188,6 +188,18 @@ PetscErrorCode joints_create(World *world, const DeckNode *root, const JointCand
   free(lot);
   finder_free(finder);
   PetscFunctionReturn(code);
+}
+
+PetscErrorCode joints_check_size(const Joints *joints, const DeckNode *root)
+{
+  int64_t largest;
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Allreduce(&joints->largest_set, &largest, 1, MPI_INT64_T, MPI_MAX, joints->world->comm));
+  DeckCheck(largest <= LARGEST_SET, deck_find(root, "joints"),
+            "these connect %lld bodies, and one rank solves such a set, of at most %d; divide it, or use glue or `fixed` "
+            "joints with `yields`, which the ranks share",
+            (long long)largest, LARGEST_SET);
+  PetscFunctionReturn(0);
 }
 
 void joints_clear(Joints *joints)

@@ -14,6 +14,7 @@ typedef struct {
   World *world;
   LIST(JointEntry) entries; /* the same on every rank */
   LIST(Joint) held;         /* each joint is on one rank; the solver moves them about, and adds those from bonds */
+  int64_t largest_set; /* the most bodies that rigid joints connect, of those that this rank has had a part of */
 } Joints;
 
 /* A body or piece at time 0. */
@@ -31,4 +32,6 @@ typedef struct {
  * "joints" (after a restart they may be on any rank), the view "joints" and the column `joints`. */
 PetscErrorCode joints_create(World *world, const DeckNode *root, const JointCandidate *candidates, size_t count,
                              Joints *joints);
+/* Collective. Refuses a set that is too large for one rank, once the solver has counted them. */
+PetscErrorCode joints_check_size(const Joints *joints, const DeckNode *root);
 void joints_clear(Joints *joints);
