@@ -53,7 +53,8 @@ static void set_graph(Lattice *lattice)
 
 static void solve(Lattice *lattice)
 {
-  assert_ok(stress_solve(lattice->stress, lattice->applied, lattice->give, lattice->loads, &lattice->peak));
+  assert_ok(
+      stress_solve(lattice->stress, STRESS_OF_ALL, lattice->applied, lattice->give, lattice->loads, &lattice->peak));
   assert_false(stress_tally(lattice->stress).failed);
 }
 

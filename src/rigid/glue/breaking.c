@@ -1,7 +1,10 @@
-/* A cycle is first solved with every bond holding. Where that overloads bonds, the worst of them break, and their
- * island goes back and is solved again, so that a blow which frees a piece is not also borne by the rest. Each attempt
- * breaks a wider band of loads, and the last all that are too great. A violent blow gets spare attempts, in which only
- * the struck pieces and the worst bonds give way: the loads of stopping it dead would shatter a whole building. */
+/* A cycle is first solved with every bond holding. Where that overloads bonds, the worst of them break. If that parts a
+ * cluster, its island goes back and is solved again, so that a blow which frees a piece is not also borne by the rest.
+ * Each attempt breaks a wider band of loads, and the last all that are too great. A violent blow gets spare attempts,
+ * in which only the struck pieces and the worst bonds give way: the loads of stopping it dead would shatter a whole
+ * building. */
+#include <string.h>
+
 #include "rigid/cycle.h"
 #include "rigid/glue/snapshot.h"
 #include "rigid/halo.h"
@@ -112,7 +115,7 @@ static PetscErrorCode assess(Rigid *rigid, Attempts *attempts, Damage *damage)
   }
   PetscCall(halo_fetch(rigid, strains, sizeof *strains));
   PetscCall(gathering_open(rigid, NULL, &gathering));
-  PetscCall(loads_weigh(rigid, &gathering));
+  PetscCall(loads_weigh(rigid, &gathering, attempts->spare ? STRESS_OF_WORST : STRESS_OF_ALL));
   PetscCall(choose_cracks(rigid, &gathering, strains, attempts, damage));
   PetscCall(gathering_close(&gathering));
   free(strains);
@@ -128,15 +131,9 @@ static void release(Body *body, const Blow *blow)
   body->course = vec_scale(speed, vec_unit_or(blow->impulse.velocity, vec(0, 0, 0)));
 }
 
-/* Collective. Breaks and releases, and leaves only the damaged islands moving, with the contacts of their new cracks.
- */
-static PetscErrorCode inflict(Rigid *rigid, const Damage *damage, const bool *damaged)
+static void remove_broken_bonds(Rigid *rigid, const Damage *damage)
 {
-  const size_t joints = rigid->joint_edges.count;
   size_t kept = 0;
-  PetscFunctionBeginUser;
-  for (size_t i = 0; i < rigid->owned; i++)
-    if (is_released(&rigid->bodies.items[i], &damage->blows[i])) release(&rigid->bodies.items[i], &damage->blows[i]);
   for (size_t i = 0; i < rigid->bonds.count; i++)
     if (!damage->broken[i])
       rigid->bonds.items[kept++] = rigid->bonds.items[i];
@@ -144,6 +141,50 @@ static PetscErrorCode inflict(Rigid *rigid, const Damage *damage, const bool *da
       bond_leave_rebar(rigid, &rigid->bonds.items[i]);
   rigid->bonds.count = kept;
   rigid->stale = true; /* bonds are edges of islands */
+  rigid->regrouped = true;
+}
+
+/* Collective. Whether bonds break, but leave every cluster to move as it did. */
+static PetscErrorCode only_cracks(Rigid *rigid, const Damage *damage, bool *only)
+{
+  enum { NOTHING, CRACKS, MORE } harm = NOTHING;
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < rigid->owned && harm != MORE; i++)
+    if (damage->loosened[i]) harm = is_released(&rigid->bodies.items[i], &damage->blows[i]) ? MORE : CRACKS;
+  for (size_t i = 0; i < rigid->bonds.count; i++)
+    if (damage->broken[i] && (rigid->bonds.items[i].edge.rank_b == NO_RANK || rigid->bonds.items[i].yield > 0))
+      harm = MORE;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &harm, 1, MPI_INT, MPI_MAX, rigid->world->comm));
+  *only = harm == CRACKS;
+  if (*only) PetscCall(clusters_stay_whole(rigid, damage->broken, only));
+  PetscFunctionReturn(0);
+}
+
+/* Collective. Lets cracks run until they change a motion or stop. The damage that is left is still to be inflicted. */
+static PetscErrorCode run_cracks(Rigid *rigid, Attempts *attempts, Damage *damage)
+{
+  PetscFunctionBeginUser;
+  while (attempts->left > 0) {
+    bool goes_on;
+    PetscCall(assess(rigid, attempts, damage));
+    PetscCall(only_cracks(rigid, damage, &goes_on));
+    if (!goes_on) break;
+    remove_broken_bonds(rigid, damage);
+    memset(damage->broken, 0, rigid->bonds.count * sizeof(bool));
+    memset(damage->loosened, 0, rigid->owned * sizeof(bool));
+  }
+  PetscFunctionReturn(0);
+}
+
+/* Collective. Breaks and releases, and leaves only the damaged islands moving, with the contacts of their new cracks.
+ */
+static PetscErrorCode inflict(Rigid *rigid, const Damage *damage, const bool *damaged)
+{
+  const size_t joints = rigid->joint_edges.count;
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < rigid->owned; i++)
+    if (is_released(&rigid->bodies.items[i], &damage->blows[i])) release(&rigid->bodies.items[i], &damage->blows[i]);
+  remove_broken_bonds(rigid, damage);
   if (rigid->joint_edges.count > joints) chunks_list_joints(rigid);
   PetscCall(clusters_form(rigid, false));
   PetscCall(ghosts_refresh(rigid));
@@ -167,7 +208,7 @@ static PetscErrorCode attempt(Rigid *rigid, Cycle cycle, Attempts *attempts, boo
   if (may_break) snapshot_take(rigid, islands, snapshot);
   const PetscErrorCode code = solver_advance(rigid, cycle);
   if (!code) PetscCall(loads_bear(rigid, cycle, damage.blows));
-  if (!code && may_break) PetscCall(assess(rigid, attempts, &damage));
+  if (!code) PetscCall(run_cracks(rigid, attempts, &damage));
   PetscCall(mark_islands(rigid, damage.loosened, damaged, any));
   if (may_break && *any) {
     snapshot_restore(rigid, snapshot, damaged, damaged);
@@ -242,7 +283,7 @@ PetscErrorCode glue_begin(Rigid *rigid)
   PetscCall(clusters_begin(rigid));
   set_all_moving(rigid, true);
   PetscCall(gathering_open(rigid, NULL, &gathering));
-  PetscCall(loads_weigh(rigid, &gathering));
+  PetscCall(loads_weigh(rigid, &gathering, STRESS_OF_ALL));
   PetscCall(gathering_close(&gathering));
   set_all_moving(rigid, false);
   PetscFunctionReturn(0);

@@ -183,6 +183,24 @@ PetscErrorCode clusters_form(Rigid *rigid, bool all)
   PetscFunctionReturn(code);
 }
 
+PetscErrorCode clusters_stay_whole(Rigid *rigid, const bool *broken, bool *whole)
+{
+  int32_t *sets = halo_sets_new(rigid);
+  int64_t *labels;
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < rigid->bonds.count; i++) {
+    const Edge *edge = &rigid->bonds.items[i].edge;
+    if (!broken[i] && edge->rank_b != NO_RANK) sets_join(sets, edge->a, edge->b);
+  }
+  PetscCall(halo_label(rigid, sets, &labels));
+  *whole = true;
+  for (size_t i = 0; i < rigid->owned && *whole; i++)
+    *whole = !rigid->bodies.items[i].glued || rigid->bodies.items[i].glued->cluster.id == labels[i];
+  free(labels);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, whole, 1, MPI_C_BOOL, MPI_LAND, rigid->world->comm));
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode clusters_begin(Rigid *rigid)
 {
   const Body *bodies = rigid->bodies.items;

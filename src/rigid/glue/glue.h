@@ -8,6 +8,7 @@
 
 #include "rigid/cycle.h"
 #include "rigid/roster.h"
+#include "rigid/stress/stress.h"
 
 /* The keys of a body's `glue` and `hold` sections. */
 extern const Key glue_keys[];
@@ -41,7 +42,8 @@ PetscErrorCode gathering_close(Gathering *gathering);
 /* Collective. Forms the clusters anew where bonds or holds have gone, or with `all` everywhere. They keep their
  * momentum. A piece that is left alone becomes a plain body. */
 PetscErrorCode clusters_form(Rigid *rigid, bool all);
-
+/* Collective. Whether the bonds that are not `broken` still connect each cluster. */
+PetscErrorCode clusters_stay_whole(Rigid *rigid, const bool *broken, bool *whole);
 /* Collective. Forms those of time 0, and warns of starting velocities that an anchor takes away. */
 PetscErrorCode clusters_begin(Rigid *rigid);
 
@@ -61,7 +63,7 @@ typedef struct {
 /* Collective. Sums up the transfers for each owned body, and adds them to what the moving pieces have borne. */
 PetscErrorCode loads_bear(Rigid *rigid, Cycle cycle, Blow *blows);
 /* Collective. Finds the stresses in the bonds of the moving pieces, which the gathering seats. */
-PetscErrorCode loads_weigh(Rigid *rigid, Gathering *gathering);
+PetscErrorCode loads_weigh(Rigid *rigid, Gathering *gathering, StressAim aim);
 
 /* breaking.c */
 /* Collective. Makes the bonds, holds and clusters of time 0. The pairs must have been listed. */

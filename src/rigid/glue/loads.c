@@ -169,6 +169,7 @@ static PetscErrorCode set_graph(Rigid *rigid)
   LIST(StressBond) bonds = {0};
   int32_t *piece_of = NEW(int32_t, rigid->owned);
   PetscFunctionBeginUser;
+  LIST_RESERVE(bonds, rigid->bonds.count);
   for (size_t i = 0; i < rigid->owned; i++) {
     const Body *body = &rigid->bodies.items[i];
     piece_of[i] = (int32_t)pieces.count;
@@ -193,7 +194,7 @@ static PetscErrorCode set_graph(Rigid *rigid)
 }
 
 /* Collective. */
-static PetscErrorCode solve_stresses(Rigid *rigid)
+static PetscErrorCode solve_stresses(Rigid *rigid, StressAim aim)
 {
   Body *bodies = rigid->bodies.items;
   Wrench *applied = NEW(Wrench, rigid->owned), *give = NEW(Wrench, rigid->owned);
@@ -206,7 +207,7 @@ static PetscErrorCode solve_stresses(Rigid *rigid)
     applied[piece] = wrench(glued->applied.velocity, glued->applied.spin);
     give[piece++] = wrench(glued->give.velocity, glued->give.spin);
   }
-  PetscCall(stress_solve(rigid->stress, applied, give, loads, &peak));
+  PetscCall(stress_solve(rigid->stress, aim, applied, give, loads, &peak));
   for (size_t i = 0, piece = 0; i < rigid->owned; piece += bodies[i++].glued != NULL)
     if (bodies[i].glued && bodies[i].moving) bodies[i].glued->give = (Stride){give[piece].linear, give[piece].angular};
   for (size_t i = 0; i < rigid->bonds.count; i++) {
@@ -222,13 +223,13 @@ static PetscErrorCode solve_stresses(Rigid *rigid)
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode loads_weigh(Rigid *rigid, Gathering *gathering)
+PetscErrorCode loads_weigh(Rigid *rigid, Gathering *gathering, StressAim aim)
 {
   PetscFunctionBeginUser;
   if (!rigid->has_bonds) PetscFunctionReturn(0);
   PetscCall(balance(rigid, gathering));
   if (rigid->regrouped) PetscCall(set_graph(rigid));
-  PetscCall(solve_stresses(rigid));
+  PetscCall(solve_stresses(rigid, aim));
   if (stress_tally(rigid->stress).failed)
     world_warn(rigid->world, "the solve for the loads on bonds did not converge, so which of them broke is not to be "
                              "trusted; a weak link between two large parts can cause this");

@@ -7,10 +7,12 @@
 #include "core/random.h"
 
 /* A solve ends when a step changes no bond's stress by more than a share of its strength. That share is in proportion
- * to how far the most loaded bond is from just breaking, so a building at ease is seen to be so in one step. */
+ * to how far the bond is from breaking, or to the margin by which the most loaded one is past it. So a building at ease
+ * is seen to be so in one step. */
 #define TOLERANCE 1e-2
 #define LEAST_MARGIN 0.1
 #define MOST_MARGIN 20
+#define FIRST_LOOK 2 /* the step from which the greatest load is roughly known */
 /* Unless a bond is about to break, the loads will be shown. The step's energy must then also be a small share of the
  * solution's, or its change a negligible one of the strength. */
 #define ENERGY_TOLERANCE 1e-5
@@ -154,47 +156,58 @@ BondLoad cluster_bond_load(const Cluster *cluster, const Seam *seam)
   return load;
 }
 
-/* Collective. The most by which the step changes a bond's stress, over its strength. */
-static PetscErrorCode measure_change(const Cluster *cluster, Descent descent, double *change)
+/* Collective. The most by which the step changes a bond's stress, over its strength; or infinity as soon as that is too
+ * much for one of them. */
+static PetscErrorCode measure_change(const Cluster *cluster, Descent descent, double margin, double *change)
 {
+  const double tolerated = TOLERANCE * margin;
   double most = 0;
   PetscFunctionBeginUser;
-  for (size_t i = 0; i < cluster->seam_count; i++) {
+  for (size_t i = 0; i < cluster->seam_count && isfinite(most); i++) {
     const StressBond *bond = &cluster->seams[i]->bond;
+    if (!(bond->strength > 0)) continue;
     const Wrench slip = slip_at(cluster, cluster->seams[i], descent.direction);
+    const double scale = descent.length / bond->strength;
     const double square =
-        vec_square(slip.linear) + 3 * mat_trace(&bond->moments) / bond->area * vec_square(slip.angular);
-    if (bond->strength > 0) most = greater(square / bond->strength / bond->strength, most);
+        scale * scale *
+        (vec_square(slip.linear) + 3 * mat_trace(&bond->moments) / bond->area * vec_square(slip.angular));
+    most = greater(square, most);
+    if (square > tolerated * tolerated &&
+        sqrt(square) > TOLERANCE * (1 - cluster_bond_load(cluster, cluster->seams[i]).usage))
+      most = INFINITY;
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_DOUBLE, MPI_MAX, cluster->comm));
-  *change = fabs(descent.length) * sqrt(most);
+  *change = sqrt(most);
   PetscFunctionReturn(0);
 }
 
-/* Collective. */
-static PetscErrorCode find_peak(const Cluster *cluster, double *peak)
+/* Collective. How far the most loaded bond is past breaking, within bounds. */
+static PetscErrorCode find_margin(const Cluster *cluster, StressAim aim, double *margin)
 {
+  double peak = 0;
   PetscFunctionBeginUser;
-  *peak = 0;
   for (size_t i = 0; i < cluster->seam_count; i++)
-    *peak = greater(cluster_bond_load(cluster, cluster->seams[i]).usage, *peak);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, peak, 1, MPI_DOUBLE, MPI_MAX, cluster->comm));
+    peak = greater(cluster_bond_load(cluster, cluster->seams[i]).usage, peak);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &peak, 1, MPI_DOUBLE, MPI_MAX, cluster->comm));
+  *margin = clamp(peak - 1, LEAST_MARGIN, aim == STRESS_OF_WORST ? INFINITY : MOST_MARGIN);
   PetscFunctionReturn(0);
 }
 
-/* Collective. `peak` starts as NAN, and is found once the steps are small enough to change it little. */
-static PetscErrorCode is_small(const Cluster *cluster, const Wrench *loads, Descent descent, double *peak, bool *small)
+/* Collective. `margin` may be that of an earlier step, and is found anew before it is trusted. */
+static PetscErrorCode is_small(const Cluster *cluster, const Wrench *loads, Descent descent, StressAim aim,
+                               double *margin, bool *small)
 {
   const Structure *structure = cluster->structure;
+  const double former = *margin;
   double change = 0, energy = 0;
   PetscFunctionBeginUser;
-  PetscCall(measure_change(cluster, descent, &change));
+  PetscCall(measure_change(cluster, descent, former, &change));
   *small = change <= NEGLIGIBLE;
-  if (*small || change > TOLERANCE * MOST_MARGIN) PetscFunctionReturn(0);
-  if (change > TOLERANCE * (fabs(*peak - 1) + LEAST_MARGIN)) PetscFunctionReturn(0);
-  PetscCall(find_peak(cluster, peak));
-  *small = change <= TOLERANCE * greater(fabs(*peak - 1), LEAST_MARGIN);
-  if (!*small || *peak > 1 + LEAST_MARGIN) PetscFunctionReturn(0);
+  if (*small || isinf(change)) PetscFunctionReturn(0);
+  PetscCall(find_margin(cluster, aim, margin));
+  if (*margin < former && change > TOLERANCE * *margin) PetscCall(measure_change(cluster, descent, *margin, &change));
+  *small = isfinite(change);
+  if (!*small || *margin > LEAST_MARGIN) PetscFunctionReturn(0);
   PetscCall(network_dot(&structure->network, structure->displacements, loads, &energy));
   *small = descent.energy <= ENERGY_TOLERANCE * energy;
   PetscFunctionReturn(0);
@@ -219,11 +232,12 @@ static PetscErrorCode start(Structure *structure, const Wrench *loads, bool *kep
 }
 
 /* Collective. `kept` says whether the first guess was good enough. */
-static PetscErrorCode iterate(const Cluster *cluster, const Wrench *loads, bool *kept, StressTally *tally)
+static PetscErrorCode iterate(const Cluster *cluster, const Wrench *loads, StressAim aim, bool *kept,
+                              StressTally *tally)
 {
   Structure *structure = cluster->structure;
   const bool direct = multigrid_is_direct(structure->multigrid);
-  double peak = NAN;
+  double margin = LEAST_MARGIN;
   PetscFunctionBeginUser;
   PetscCall(start(structure, loads, kept));
   for (int step = 0; step < MOST_STEPS; step++) {
@@ -231,7 +245,8 @@ static PetscErrorCode iterate(const Cluster *cluster, const Wrench *loads, bool 
     bool small = false;
     PetscCall(multigrid_descend(structure->multigrid, &descent));
     tally->steps = PetscMax(tally->steps, step + 1);
-    if (!direct) PetscCall(is_small(cluster, loads, descent, &peak, &small));
+    if (step == FIRST_LOOK) PetscCall(find_margin(cluster, aim, &margin));
+    if (!direct) PetscCall(is_small(cluster, loads, descent, aim, &margin, &small));
     if (small && *kept) PetscFunctionReturn(0);
     *kept = false;
     for (int32_t node = 0; node < structure->network.width; node++)
@@ -243,7 +258,7 @@ static PetscErrorCode iterate(const Cluster *cluster, const Wrench *loads, bool 
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode cluster_solve(Cluster *cluster, Burden *burdens, bool *changed, StressTally *tally)
+PetscErrorCode cluster_solve(Cluster *cluster, Burden *burdens, StressAim aim, bool *changed, StressTally *tally)
 {
   Structure *structure = cluster->structure;
   const size_t count = cluster->member_count, bytes = count * sizeof *burdens;
@@ -258,7 +273,7 @@ PetscErrorCode cluster_solve(Cluster *cluster, Burden *burdens, bool *changed, S
     loads[i] = load_about(burdens[i].applied, offset);
     structure->displacements[i] = motion_at(burdens[i].give, offset);
   }
-  PetscCall(iterate(cluster, loads, &kept, tally));
+  PetscCall(iterate(cluster, loads, aim, &kept, tally));
   for (size_t i = 0; i < count && !kept; i++)
     burdens[i].give = motion_at(structure->displacements[i], vec_sub(cluster->members[i].centre, structure->origin));
   memcpy(structure->solved, burdens, bytes);

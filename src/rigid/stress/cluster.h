@@ -56,7 +56,7 @@ typedef struct {
 /* Takes over the structure of `former`, which may be NULL, if it still fits; else builds one. */
 PetscErrorCode cluster_build(Cluster *cluster, Cluster *former);
 /* `burdens` has one for each member, whose `give` is brought up to date. `changed` says whether it was solved anew. */
-PetscErrorCode cluster_solve(Cluster *cluster, Burden *burdens, bool *changed, StressTally *tally);
+PetscErrorCode cluster_solve(Cluster *cluster, Burden *burdens, StressAim aim, bool *changed, StressTally *tally);
 
 /* For a seam whose first piece is on this rank, after a solve. */
 BondLoad cluster_bond_load(const Cluster *cluster, const Seam *seam);

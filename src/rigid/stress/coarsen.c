@@ -111,6 +111,7 @@ PetscErrorCode network_coarsen(const Network *fine, int32_t *roots, Network *coa
   PetscCall(network_share(fine, homes, sizeof(NodeName)));
   for (int32_t ghost = fine->count; ghost < fine->width; ghost++)
     roots[ghost] = homes[ghost].rank == fine->rank ? network_find(fine, homes[ghost]) : NO_NODE;
+  LIST_RESERVE(outbox.bytes, (size_t)fine->starts[fine->count] * sizeof(HalfEdge));
   for (int32_t node = 0; node < fine->count; node++) send_edges(fine, homes, node, &outbox);
   PetscCall(outbox_deliver(fine->comm, &outbox, &edges, &edge_count));
   *coarse = network_new(fine->comm, fine->rank, names.items, (int32_t)names.count, edges, edge_count);

@@ -92,6 +92,7 @@ static PetscErrorCode send_bonds(Stress *stress, const StressPiece *pieces, cons
 {
   Outbox outbox = {.record_size = sizeof(Seam)};
   PetscFunctionBeginUser;
+  LIST_RESERVE(outbox.bytes, stress->bond_count * sizeof(Seam));
   for (size_t i = 0; i < stress->bond_count; i++) {
     const StressBond *bond = &bonds[i];
     const StressPiece *a = &pieces[bond->a];
@@ -202,13 +203,14 @@ typedef struct {
 } Replies;
 
 /* Collective on the cluster's communicator. */
-static PetscErrorCode solve_cluster(Stress *stress, Cluster *cluster, const Burden *arrived, Replies *replies)
+static PetscErrorCode solve_cluster(Stress *stress, Cluster *cluster, StressAim aim, const Burden *arrived,
+                                    Replies *replies)
 {
   Burden *burdens = memory_resize(NULL, cluster->member_count, sizeof *burdens);
   bool changed;
   PetscFunctionBeginUser;
   for (size_t i = 0; i < cluster->member_count; i++) burdens[i] = arrived[cluster->members[i].arrival];
-  PetscCall(cluster_solve(cluster, burdens, &changed, &stress->tally));
+  PetscCall(cluster_solve(cluster, burdens, aim, &changed, &stress->tally));
   for (size_t i = 0; changed && i < cluster->member_count; i++) {
     const Source source = cluster->members[i].source;
     *(PieceReply *)outbox_add(&replies->pieces, source.rank) = (PieceReply){source.index, burdens[i].give};
@@ -240,7 +242,8 @@ static PetscErrorCode deliver_replies(Stress *stress, Replies *replies, Wrench *
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode stress_solve(Stress *stress, const Wrench *applied, Wrench *give, BondLoad *loads, double *peak)
+PetscErrorCode stress_solve(Stress *stress, StressAim aim, const Wrench *applied, Wrench *give, BondLoad *loads,
+                            double *peak)
 {
   Outbox outbox = {.record_size = sizeof(Burden)};
   Replies replies = {{.record_size = sizeof(PieceReply)}, {.record_size = sizeof(BondReply)}};
@@ -248,6 +251,8 @@ PetscErrorCode stress_solve(Stress *stress, const Wrench *applied, Wrench *give,
   size_t count;
   PetscFunctionBeginUser;
   stress->tally = (StressTally){0};
+  LIST_RESERVE(outbox.bytes, stress->piece_count * sizeof(Burden));
+  LIST_RESERVE(replies.bonds.bytes, stress->share.seam_count * sizeof(BondReply));
   for (size_t i = 0; i < stress->piece_count; i++)
     *(Burden *)outbox_add(&outbox, stress->homes[i]) = (Burden){applied[i], give[i]};
   PetscCall(outbox_deliver(stress->comm, &outbox, &arrived, &count));
@@ -255,7 +260,7 @@ PetscErrorCode stress_solve(Stress *stress, const Wrench *applied, Wrench *give,
     for (size_t i = 0; i < stress->share.clusters.count; i++) {
       Cluster *cluster = &stress->share.clusters.items[i];
       if (!is_idle(cluster) && (cluster->comm == stress->comm) == shared)
-        PetscCall(solve_cluster(stress, cluster, arrived, &replies));
+        PetscCall(solve_cluster(stress, cluster, aim, arrived, &replies));
     }
   free(arrived);
   PetscCall(deliver_replies(stress, &replies, give));

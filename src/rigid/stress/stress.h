@@ -42,11 +42,15 @@ void stress_free(Stress *stress);
 PetscErrorCode stress_set_graph(Stress *stress, const StressPiece *pieces, size_t piece_count, const StressBond *bonds,
                                 size_t bond_count);
 
+/* Which overloads must be known well: all, or only those within a factor of ten of their cluster's greatest. */
+typedef enum { STRESS_OF_ALL, STRESS_OF_WORST } StressAim;
+
 /* Collective. `applied` is what the bonds must balance on each piece, about its centre: its weight, contacts, joints
  * and forces, less its mass times its acceleration. `give` is each piece's elastic displacement. It starts at 0 and is
  * the next solve's first guess, so it is state: keep it with the piece, and in checkpoints. Nothing else here is.
  * `peak` is the greatest usage on any rank. */
-PetscErrorCode stress_solve(Stress *stress, const Wrench *applied, Wrench *give, BondLoad *loads, double *peak);
+PetscErrorCode stress_solve(Stress *stress, StressAim aim, const Wrench *applied, Wrench *give, BondLoad *loads,
+                            double *peak);
 
 /* How the last solve went; the same on every rank. */
 typedef struct {
