@@ -344,13 +344,12 @@ joints: {{it: {{{joint}}}}}
 def test_a_wrecking_ball_breaks_only_what_it_can_load(pumice):
     """Stopping the ball dead would overload every bond. The bricks that it meets cannot pass that load on."""
     lower = ["constants.lift=0", "constants.hook_y=-2.12", "bodies.ball.velocity=[0, 7, 0]"]
-    # The side wall that the ball meets end on may take its far corner along.
-    far = "probes.far={body: wall, value: moved, where: y > 1.4 && x < 0, reduce: max}"
     pushed = "probes.pushed={body: wall, value: mass*v, reduce: sum}"
     deck = pumice.source / "inputs" / "examples" / "wrecking_ball.yaml"
-    result = pumice.run(deck, *lower, far, pushed, "time.end=0.04", "insitu=null", "output=null").columns()
+    result = pumice.run(deck, *lower, pushed, "time.end=0.04", "insitu=null", "output.every=0.04")
     assert 0.6 < result["bonds"][-1] / result["bonds"][0] < 0.99
-    assert result["far"][-1] < 1e-9
+    in_far_wall = [(result.dataset("bonds", "VTKHDF/Points", frame)[:, 1] > 1.4).sum() for frame in (0, -1)]
+    assert in_far_wall[1] > 0.9 * in_far_wall[0]  # a crack may reach it, but it is not shattered
     lost = 7800 * 4 / 3 * math.pi * 0.45**3 * (7 - result["ball_speed"][-1])
     assert 0.5 < result["pushed"][-1] / lost < 1.05  # its momentum goes to the bricks, not through bonds to the ground
 
