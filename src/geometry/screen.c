@@ -82,18 +82,23 @@ PetscErrorCode screen_obj(Text *file)
   long line = 1, vertices = 0, faces = 0;
   PetscFunctionBeginUser;
   PetscCall(tidy_text(file));
-  for (char *joint = file->chars; (joint = strstr(joint, "\\\n")) && joint[2];) joint[0] = joint[1] = ' ';
   for (char *start = file->chars; *start; start = strchr(start, '\n') + 1, line++) {
     char *word = start + strspn(start, BLANKS), *cursor = word + 1;
     const bool is_vertex = starts_with_word(word, "v"), is_face = starts_with_word(word, "f");
+    if (!is_vertex && !is_face) {
+      blank(start, "\n");
+      continue;
+    }
+    for (char *end = strchr(word, '\n'); end[-1] == '\\' && end[1] && !memchr(word, '#', (size_t)(end - word));
+         end = strchr(end, '\n'))
+      end[-1] = end[0] = ' '; /* the line goes on */
     if (is_vertex) {
       InputCheck(take_point(&cursor), "has a vertex on line %ld that is not three finite numbers; mend the line", line);
+      blank(cursor, "\n");
       vertices++;
-    }
-    if (is_face)
+    } else {
       PetscCall(screen_obj_face(cursor, line, vertices, &faces));
-    else
-      blank(is_vertex ? cursor : start, "\n");
+    }
     SWAP(char, *start, *word);
   }
   InputCheck(faces, NO_FACES);

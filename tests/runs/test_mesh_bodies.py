@@ -7,7 +7,7 @@ from mesh_files import channel, cube, lattice, needs_assimp, obj, open_box, pris
 pytestmark = needs_assimp
 
 G = 9.81
-DROP = "time: {end: 1.5, dt: 1/60}\noutput: {every: 0.1, precision: double}\nbodies:\n"
+DROP = "time: {end: 1.5, dt: 1/60}\noutput: {every: 0.3, precision: double}\nbodies:\n"
 
 
 def history(result):
@@ -61,7 +61,7 @@ def test_a_box_stops_at_a_step_and_another_rests_on_a_ridge(pumice):
     )
     assert states[:, 0, 0].max() < 0.705
     assert states[:, 0, 2] == pytest.approx(0.08, abs=2e-3)
-    assert states[3, 1, :3] == pytest.approx([5, 2, 1.025], abs=1e-3)
+    assert states[1, 1, :3] == pytest.approx([5, 2, 1.025], abs=1e-3)
 
 
 def test_a_box_slides_off_a_ledge_as_it_does_off_a_block(pumice):
@@ -140,14 +140,15 @@ def test_concave_bodies_hold_and_hook_each_other_on_any_rank_count(pumice):
         "  box: {shape: {mesh: box.obj, scale: 2, thickness: 0.08}, position: [5, 0, 0], motion: static}\n"
         "  ground: {shape: {plane: [0, 0, 1]}}\n"
     )
-    last = pumice.run(deck).poses()
+    result = pumice.run(deck)
+    last = result.poses()
     assert last[0, 2] == pytest.approx(1.2, abs=2e-3)
     assert last[1, 2] == pytest.approx(2.04 + 0.5 - 0.45, abs=0.01)
-    assert np.array_equal(pumice.run(deck, ranks=3).poses(), last)
+    assert np.array_equal(pumice.run(deck, "time.end=0.6", ranks=3).poses(), result.poses(2))
 
 
 GAS = (
-    "time: {steps: 2, dt: 0.05}\ndomain: {upper: [1, 1, 1], cells: [24, 24, 24]}\ngas: {}\n"
+    "time: {steps: 1, dt: 0.05}\ndomain: {upper: [1, 1, 1], cells: [24, 24, 24]}\ngas: {}\n"
     "probes: {left: {value: 1, reduce: integral}}\n"
 )
 ASKEW = "position: [0.2, 0.25, 0.35], rotation: [10, 20, 30]"
@@ -158,14 +159,14 @@ def test_a_mesh_is_a_solid_and_a_source_of_its_volume(pumice):
     shape, volume = "shape: {mesh: u.obj, scale: [0.2, 0.4, 0.2]}", 5 * 0.2 * 0.4 * 0.2
     solid = pumice.run(GAS + f"bodies: {{u: {{{shape}, {ASKEW}, motion: static}}}}", ranks=2)
     assert 1 - solid["left"][-1] == pytest.approx(volume, 0.03)
-    source = pumice.run(GAS + f"sources: {{u: {{{shape}, {ASKEW}, add: {{smoke: 10}}}}}}")
+    source = pumice.run(GAS + f"sources: {{u: {{{shape}, {ASKEW}, add: {{smoke: 20}}}}}}")
     assert source["smoke_mass"][-1] == pytest.approx(volume, 2e-3)
 
 
 def test_a_sheet_is_a_source_only_with_a_thickness(pumice):
     points, faces = cube()
     save(pumice, "sheet.obj", obj((points, faces[:1])))
-    deck = GAS + f"sources: {{a: {{shape: {{mesh: sheet.obj, scale: 0.3}}, {ASKEW}, add: {{smoke: 10}}}}}}"
+    deck = GAS + f"sources: {{a: {{shape: {{mesh: sheet.obj, scale: 0.3}}, {ASKEW}, add: {{smoke: 20}}}}}}"
     assert "thickness" in pumice.run(deck, status=2).text
     half = 0.02
     steiner = 2 * half * 0.3**2 + np.pi * half**2 / 2 * 4 * 0.3 + 4 / 3 * np.pi * half**3

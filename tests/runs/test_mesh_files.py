@@ -9,6 +9,7 @@ from mesh_files import (
     needs_assimp,
     obj,
     open_box,
+    prism,
     save,
     text_ply,
     text_stl,
@@ -27,6 +28,7 @@ SOUND = {
     "old_mac.obj": obj(CUBE).replace("\n", "\r").rstrip(),
     "dressed.obj": "mtllib gone.mtl\nusemtl red\nvt 0 0\n" + obj(CUBE).replace("f 1 ", "o a\n\tf\t1/1/7 \\\n "),
     "strays.obj": obj(CUBE) + "v 9 9 9 1 0 0 # red\nv 8 8 8\nl 9 10\np 9\nf 9 10\nf 9 9 10 # no area\n",
+    "blanks.obj": "# from C:\\models\\\n" + obj(CUBE).replace("\nf", "\n \t\n  f") + "  \n",
     "inside_out.obj": obj((CUBE[0], [face[::-1] for face in CUBE[1]])),
     "faces_first.obj": "\n".join(sorted(obj(CUBE).splitlines(), key=lambda line: line[0])),
     "capitals.STL": (MARK + text_stl(CUBE, "-1.#QNAN nan(ind) inf").upper()).replace("\n", "\r\n"),
@@ -93,6 +95,30 @@ def test_a_scaled_and_mirrored_mesh_has_its_exact_mass(pumice):
     height = (6 * 1 - 1 * 1.5) / 5
     inertia = 6 * ((36 + 4) / 12 + (1 - height) ** 2) - ((4 + 1) / 12 + (1.5 - height) ** 2)
     assert [result[name][0] for name in ("mass", "z", "ly")] == pytest.approx([5 * 9, -height, inertia], 1e-13)
+
+
+def test_warnings_say_when_convex_parts_fit_badly(pumice):
+    """The hull of a U adds a fifth to it. The plate's slit has 1/400 of its volume, which the tolerance would allow."""
+    slit = [(0, 0), (10, 0), (10, 4), (5.1, 4), (5.1, 3.5), (4.9, 3.5), (4.9, 4), (0, 4)]
+    save(pumice, "u.obj", obj(channel()))
+    save(pumice, "plate.obj", obj(prism(slit)))
+    bodies = {
+        "loose": "shape: {mesh: u.obj, parts: 1}",
+        "plugged": "shape: {mesh: plate.obj, parts: 1}",
+        "open": "shape: {mesh: plate.obj}",
+        "whole": "shape: {mesh: u.obj}, fracture: {pieces: 1, proxy: {parts: 1}}",
+        "broken": "shape: {mesh: plate.obj}, fracture: {pieces: 2}",
+    }
+    entries = "".join(
+        f"  {name}: {{{keys}, position: [0, {2 * i}, 0]}}\n" for i, (name, keys) in enumerate(bodies.items())
+    )
+    warnings = pumice.run("time: {steps: 1, dt: 0.01}\nbodies:\n" + entries, ranks=2).summary["warnings"]
+    told = {name: "\n".join(text for text in warnings if f"bodies.{name}." in text) for name in bodies}
+    assert "20% more volume" in told["loose"]
+    assert "slot 0.2 wide" in told["plugged"]
+    assert "volume" not in told["plugged"]
+    assert "20% too much volume" in told["whole"]
+    assert told["open"] == told["broken"] == ""
 
 
 def test_an_open_dynamic_mesh_is_closed_with_a_warning(pumice):

@@ -149,7 +149,7 @@ static void concave_shapes_are_filled(void **state)
     if (!is_my_case(i)) continue;
     Broken broken =
         broken_from(i % 2 ? chain_shape(1) : voxel_shape(random_key(1, i) | random_key(2, i)), methods[i / 2], i);
-    check_filled(&broken);
+    assert_near(2 * check_filled(&broken) / drawn_area(&broken.pieces, true), 1, 1e-8);
     if (i % 4 == 3) check_ranges(&broken, 3);
     broken_clear(&broken);
   }
