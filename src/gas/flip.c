@@ -51,7 +51,7 @@ PetscErrorCode flip_fill_ghosts(const Gas *gas)
 static void take_batch(const Gas *gas, Batch *batch, size_t first)
 {
   const Flip *flip = gas->flip;
-  batch_take(batch, flip->particles, gas->solids, flip->kernel, first, batch_extent(flip->particles, first));
+  batch_take(batch, flip->particles, gas->solids, flip->kernel, first, batch_count(first, flip->particles->count));
   for (const Carried *c = flip->carried.items; c < flip->carried.items + flip->carried.count; c++)
     if (c->component == 0) batch_look_ahead(batch, flip->particles, c->array, first);
 }

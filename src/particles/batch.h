@@ -1,16 +1,16 @@
-/* A batch of particles, with their weights on the staggered grid. The particles of a cell all use the same stencil of
- * values round it, some with a weight of 0. So transfers work cell by cell on whole vectors, and need no gathers. */
+/* A batch of particles, and where they lie among the staggered grid's values. Each particle uses a box of 2 or 3 taps
+ * along each axis. The particles may be in any order, but sorted ones find the grid's values in cache. */
 #pragma once
 
-#include "core/lanes.h"
 #include "grid/solids.h"
+#include "particles/pairs.h"
 #include "particles/particles.h"
 
-/* Few enough that a batch's weights stay in the first-level cache. */
-enum { BATCH_SIZE = 128 };
+/* Few enough that a batch stays in the first-level cache. */
+enum { BATCH_SIZE = 256 };
 
-/* A number for each particle of a batch, with room for a vector that starts at the last. */
-typedef Real BatchValues[BATCH_SIZE + REAL_LANES] __attribute__((aligned(VECTOR_BYTES)));
+/* A number for each particle of a batch. */
+typedef Real BatchValues[BATCH_SIZE] __attribute__((aligned(VECTOR_BYTES)));
 
 typedef enum {
   KERNEL_LINEAR,
@@ -18,37 +18,28 @@ typedef enum {
   KERNEL_OUTREACHING /* linear, for places up to half a cell outside their cell */
 } Kernel;
 
-enum { MOST_TAPS = 4 };
-
-/* The values that a cell's particles use along one axis. */
-typedef struct {
-  int first, count; /* the first is relative to the cell */
-  BatchValues weight[MOST_TAPS];
-} Taps;
-
-/* Consecutive particles of one cell, numbered within the batch. */
-typedef struct {
-  uint32_t cell;
-  uint16_t start, end;
-} Bunch;
-
-typedef struct {
-  int count;
-  Bunch items[BATCH_SIZE];
-} Bunches;
+enum { MOST_TAPS = 3, STREAMS_AHEAD = 2 };
 
 typedef struct {
   const Solids *solids;
   int count;
-  Bunches bunches;
-  Bunches packs; /* the same, cut to at most a vector's length */
-  Bunches near;  /* the packs whose cell lacks full sight */
   Kernel kernel;
+  const uint32_t *cell;
   const Real *place[3];
-  Taps taps[2][3]; /* [on faces][axis] */
+  /* [on faces][axis]: from 0 to 1, how far each particle is along the stretch that has the same taps */
+  const Real *share[2][3];
+  BatchValues shares[2][3];
+  FieldIndex first_tap[ON_CELLS + 1][BATCH_SIZE]; /* by location */
+  int near_count;
+  uint16_t near[BATCH_SIZE]; /* the particles whose cell lacks full sight */
   int ahead_count;
-  const Real *ahead[8]; /* stretches of BATCH_SIZE values that the next batch will read */
+  const Real *ahead[STREAMS_AHEAD * (ON_CELLS + 1)]; /* stretches of BATCH_SIZE values that the next batch will read */
 } Batch;
+
+ALWAYS_INLINE Reals one_if(RealMask condition)
+{
+  return (Reals)(condition & (RealMask)reals(1));
+}
 
 /* How many of the items from `first` up to `end` make the next batch. */
 static inline int batch_count(size_t first, size_t end)
@@ -56,78 +47,89 @@ static inline int batch_count(size_t first, size_t end)
   return end - first < BATCH_SIZE ? (int)(end - first) : BATCH_SIZE;
 }
 
-/* The same for particles. The batch ends with a cell, if it can. */
-int batch_extent(const Particles *particles, size_t first);
-
-/* Takes `count` > 0 particles from `first` on, and weighs them. Their cells may be in the first ghost layer. */
+/* Takes `count` > 0 particles from `first` on. Their cells may be in the first ghost layer. */
 void batch_take(Batch *batch, const Particles *particles, const Solids *solids, Kernel kernel, size_t first, int count);
 /* Says that the next batch will read an array of Real, as well as the places. */
 void batch_look_ahead(Batch *batch, const Particles *particles, int array, size_t first);
-/* Weighs the same particles at other places, which are still relative to their cells. */
-void batch_weigh(Batch *batch, Kernel kernel, BatchValues places[3]);
+/* Takes the same particles at other places, which are still relative to their cells. */
+void batch_locate(Batch *batch, Kernel kernel, BatchValues places[3]);
 
-/* Where the first tap lies, in cells from the lower corner of the particles' cell. */
-static inline Real taps_origin(const Taps *taps, bool on_faces)
-{
-  return (Real)taps->first + (on_faces ? 0 : (Real)0.5);
-}
-
-/* The taps that give a field's derivative along an axis, per cell. A linear kernel's is that of its interpolant. A
- * quadratic one's is the fit that keeps angular momentum. */
-void batch_find_slopes(const Batch *batch, bool on_faces, int axis, Taps *slopes);
-
-/* The values of a location that a cell's particles use. */
+/* What a transfer at one location needs of a batch. */
 typedef struct {
-  const Taps *along[3];
+  const Batch *batch;
   Location location;
-  ptrdiff_t first; /* from the cell */
+  const FieldIndex *first_tap;
+  const Real *share[3];
   ptrdiff_t row, plane;
-  const Real *ahead[2]; /* this location's share of the batch's */
+  const Real *ahead[STREAMS_AHEAD];
 } Stencil;
 
 ALWAYS_INLINE Stencil batch_stencil(const Batch *batch, Location location)
 {
   const ptrdiff_t *stride = batch->solids->grid->block.stride;
-  const Taps *x = &batch->taps[location == ON_X_FACES][0], *y = &batch->taps[location == ON_Y_FACES][1],
-             *z = &batch->taps[location == ON_Z_FACES][2];
-  return (Stencil){{x, y, z}, location,  x->first + y->first * stride[1] + z->first * stride[2],
-                   stride[1], stride[2], {batch->ahead[location], batch->ahead[location + 4]}};
+  Stencil stencil = {batch, location, batch->first_tap[location], .row = stride[1], .plane = stride[2]};
+  for (int axis = 0; axis < 3; axis++) stencil.share[axis] = batch->share[axis == (int)location][axis];
+  for (int n = 0; n < STREAMS_AHEAD; n++) stencil.ahead[n] = batch->ahead[STREAMS_AHEAD * location + n];
+  return stencil;
 }
 
 /* The kernels are bound by arithmetic, so on their way they fetch what the next batch needs. */
-ALWAYS_INLINE void stencil_fetch_ahead(const Stencil *stencil, Bunch bunch)
+ALWAYS_INLINE void stencil_fetch_ahead(const Stencil *stencil, ptrdiff_t n)
 {
-  for (int n = 0; n < LENGTH(stencil->ahead); n++) __builtin_prefetch(stencil->ahead[n] + bunch.start, 0, 2);
+  for (int stream = 0; stream < STREAMS_AHEAD; stream++) __builtin_prefetch(stencil->ahead[stream] + n, 0, 2);
 }
 
-/* Whether a cell with that sight reaches a tap. A face counts as part of the nearer of its two cells. */
-static inline bool stencil_sees(const Stencil *stencil, uint32_t sight, int i, int j, int k)
+/* A tap's place less the particle's, in cells. */
+ALWAYS_INLINE Real tap_offset(int taps, int tap, Real share)
 {
-  const int x = stencil->along[0]->first + i, y = stencil->along[1]->first + j, z = stencil->along[2]->first + k;
-  return sight & sight_bit(x - (stencil->location == ON_X_FACES && x > 0),
-                           y - (stencil->location == ON_Y_FACES && y > 0),
-                           z - (stencil->location == ON_Z_FACES && z > 0));
+  return (Real)tap - (Real)(taps - 2) / 2 - share;
 }
 
-/* Calls a kernel with the stencil's three tap counts as constants, so that its loops unroll and its sums stay in
- * registers. */
-#define WITH_TAP_COUNTS(kernel, stencil, ...)                                                                          \
-  switch (100 * (stencil)->along[0]->count + 10 * (stencil)->along[1]->count + (stencil)->along[2]->count) {           \
-  case 233: kernel(2, 3, 3, stencil, __VA_ARGS__); break;                                                              \
-  case 323: kernel(3, 2, 3, stencil, __VA_ARGS__); break;                                                              \
-  case 332: kernel(3, 3, 2, stencil, __VA_ARGS__); break;                                                              \
-  case 433: kernel(4, 3, 3, stencil, __VA_ARGS__); break;                                                              \
-  case 343: kernel(3, 4, 3, stencil, __VA_ARGS__); break;                                                              \
-  case 334: kernel(3, 3, 4, stencil, __VA_ARGS__); break;                                                              \
-  case 333: kernel(3, 3, 3, stencil, __VA_ARGS__); break;                                                              \
-  case 231: kernel(2, 3, 1, stencil, __VA_ARGS__); break;                                                              \
-  case 321: kernel(3, 2, 1, stencil, __VA_ARGS__); break;                                                              \
-  case 431: kernel(4, 3, 1, stencil, __VA_ARGS__); break;                                                              \
-  case 341: kernel(3, 4, 1, stencil, __VA_ARGS__); break;                                                              \
-  default: kernel(3, 3, 1, stencil, __VA_ARGS__);                                                                      \
+/* One tap is all that there is along z in 2D. */
+ALWAYS_INLINE Real tap_weight(int taps, int tap, Real share)
+{
+  const Real rest = 1 - share, half = (Real)0.5;
+  if (taps < 3) return taps == 1 ? 1 : tap ? share : rest;
+  return tap == 0 ? half * rest * rest : tap == 1 ? half + share * rest : half * share * share;
+}
+
+/* Which of its taps a particle's cell can reach. */
+typedef struct {
+  uint32_t sight;
+  int shift[3][MOST_TAPS];
+} Reach;
+
+/* A face counts as part of the nearer of its two cells. */
+ALWAYS_INLINE Reach stencil_reach(int taps, int planes, const Stencil *stencil, int n)
+{
+  const Batch *batch = stencil->batch;
+  Reach reach = {batch->solids->sight[batch->cell[n]], {[2] = {9}}};
+  for (int axis = 0, unit = 1; axis < (planes == 1 ? 2 : 3); axis++, unit *= 3) {
+    const bool on_faces = axis == (int)stencil->location;
+    const Real at = batch->place[axis][n] + tap_offset(taps, 0, stencil->share[axis][n]) - (on_faces ? 0 : (Real)0.5);
+    const int first = -(at < (Real)-0.5) + (at > (Real)0.5);
+    for (int tap = 0; tap < taps; tap++)
+      reach.shift[axis][tap] = unit * (1 + first + tap - (on_faces && first + tap > 0));
   }
+  return reach;
+}
 
-/* Hides where a pointer came from. Else GCC works out each tap's address by itself, which doubles a kernel's length. */
+/* 1 or 0 */
+ALWAYS_INLINE Real reach_has(const Reach *reach, int i, int j, int k)
+{
+  return (Real)(int)(reach->sight >> (reach->shift[0][i] + reach->shift[1][j] + reach->shift[2][k]) & 1);
+}
+
+/* Calls a kernel with the numbers of taps along x and y, and along z, as constants, so that its loops unroll. */
+#define WITH_TAP_COUNTS(kernel_function, batch, ...)                                                                   \
+  do {                                                                                                                 \
+    if ((batch)->kernel == KERNEL_QUADRATIC)                                                                           \
+      (batch)->place[2] ? kernel_function(3, 3, __VA_ARGS__) : kernel_function(3, 1, __VA_ARGS__);                     \
+    else                                                                                                               \
+      (batch)->place[2] ? kernel_function(2, 2, __VA_ARGS__) : kernel_function(2, 1, __VA_ARGS__);                     \
+  } while (0)
+
+/* Hides where a pointer came from. Else GCC works out each row's address anew for every particle. */
 #define CONCEAL(pointer) __asm__("" : "+r"(pointer))
 
-#define FOR_EACH_TAP(tap, count) _Pragma("GCC unroll 4") for (int tap = 0; tap < (count); tap++)
+#define FOR_EACH_TAP(tap, count) UNROLLED for (int tap = 0; tap < (count); tap++)

@@ -1,27 +1,14 @@
-/* From particles to the grid. The lanes of a vector are a row of the stencil's deposits, along x. A cell's particles
- * are summed in registers, a vector for each row, which are then added to the grid once. */
+/* From particles to the grid, one particle at a time. A vector holds the deposits of two taps along x. */
 #include <string.h>
 
 #include "particles/transfer.h"
 
-/* Constants for the lanes, which hold a sum and a weight for each tap. A short vector takes a row in several parts. */
-typedef struct {
-  Reals tap;               /* which each lane belongs to */
-  Reals is_tap[MOST_TAPS]; /* 1 or 0 */
-  Reals is_sum, is_weight;
-} Part;
+typedef Real Pair __attribute__((vector_size(2 * sizeof(Deposit)), aligned(sizeof(Real))));
 
-ALWAYS_INLINE Part part_from(int first_lane)
-{
-  static const Real taps[] = {0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7};
-  static const Real weights[] = {0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1};
-  Part part;
-  part.tap = reals_load(taps + first_lane);
-  part.is_weight = reals_load(weights);
-  part.is_sum = 1 - part.is_weight;
-  FOR_EACH_TAP (i, MOST_TAPS) part.is_tap[i] = reals_select(part.tap == (Real)i, reals(1), reals(0));
-  return part;
-}
+/* Particles are taken this far apart. One that followed its neighbour would have to wait for that one's sums. */
+enum { SKIP = 32 };
+/* The last row of taps is new to the cache, and the skips hide from the processor that it is read in order. */
+enum { CELLS_AHEAD = 64 };
 
 /* What the particles give. */
 typedef struct {
@@ -30,100 +17,107 @@ typedef struct {
   BatchValues *rise; /* from one tap to the next along each axis; NULL without gradients */
 } Load;
 
-typedef Reals Rows[MOST_TAPS][MOST_TAPS];
+/* Where each row of taps starts, for a particle whose first tap is 0. */
+typedef struct {
+  Deposit *at[MOST_TAPS][MOST_TAPS];
+} Rows;
 
-ALWAYS_INLINE void add_particle(int nx, int ny, int nz, const Stencil *stencil, const Part *part, Load load,
-                                ptrdiff_t n, Rows rows)
+ALWAYS_INLINE Rows rows_of(int taps, int planes, const Stencil *stencil, Deposit *deposits)
 {
-  Reals along_x = part->is_tap[0] * stencil->along[0]->weight[0][n];
-  FOR_EACH_TAP (i, nx - 1) along_x += part->is_tap[i + 1] * stencil->along[0]->weight[i + 1][n];
-  Reals value = part->is_sum * load.values[n * load.stride] + part->is_weight;
-  if (load.rise) value += part->is_sum * part->tap * load.rise[0][n];
-  FOR_EACH_TAP (k, nz) {
-    const Reals in_plane = load.rise && k ? value + part->is_sum * (Real)k * load.rise[2][n] : value;
-    const Real z = nz == 1 ? 1 : stencil->along[2]->weight[k][n];
-    FOR_EACH_TAP (j, ny) {
-      const Reals in_row = load.rise && j ? in_plane + part->is_sum * (Real)j * load.rise[1][n] : in_plane;
-      rows[k][j] += along_x * in_row * z * stencil->along[1]->weight[j][n];
+  Rows rows;
+  FOR_EACH_TAP (j, taps) {
+    FOR_EACH_TAP (k, planes) {
+      rows.at[j][k] = deposits + j * stencil->row + k * stencil->plane;
+      CONCEAL(rows.at[j][k]);
     }
   }
+  return rows;
 }
 
-/* Clears the lanes of the taps that a cell cannot reach. */
-static void hide_unseen(const Stencil *stencil, int first_lane, uint32_t sight, Rows rows)
+/* pair * tap_weight, in fewer operations. */
+ALWAYS_INLINE Pair weighted(int taps, int tap, Real share, Pair pair)
 {
-  const Part part = part_from(first_lane);
-  for (int k = 0; k < stencil->along[2]->count; k++)
-    for (int j = 0; j < stencil->along[1]->count; j++)
-      for (int i = 0; i < stencil->along[0]->count; i++)
-        if (!stencil_sees(stencil, sight, i, j, k)) rows[k][j] *= 1 - part.is_tap[i];
+  return taps == 2 && tap == 0 ? pair - pair * share : pair * tap_weight(taps, tap, share);
 }
 
-ALWAYS_INLINE void add_rows(int ny, int nz, const Stencil *stencil, Rows rows, Real *to)
+/* `reach` is NULL if the particle has all its taps in reach. */
+ALWAYS_INLINE void add_particle(int taps, int planes, const Stencil *stencil, Load load, ptrdiff_t n,
+                                const Reach *reach, const Rows *rows)
 {
-  FOR_EACH_TAP (k, nz) {
-    Real *row = to;
-    FOR_EACH_TAP (j, ny) {
-      CONCEAL(row);
-      reals_store(row, reals_load(row) + rows[k][j]);
-      row += 2 * stencil->row;
-    }
-    to += 2 * stencil->plane;
-    CONCEAL(to);
-  }
-}
-
-ALWAYS_INLINE void deposit_bunches(int nx, int ny, int nz, const Stencil *given, const Batch *batch, Load load,
-                                   Deposit *deposits)
-{
-  const Stencil stencil = *given;
-  const uint32_t *sight = batch->near.count ? batch->solids->sight : NULL;
-  for (int first_lane = 0; first_lane < 2 * nx; first_lane += REAL_LANES) {
-    const Part part = part_from(first_lane);
-    for (const Bunch *bunch = batch->bunches.items, *end = bunch + batch->bunches.count; bunch < end; bunch++) {
-      Real *to = (Real *)(deposits + stencil.first + bunch->cell) + first_lane;
-      Rows rows, seen;
-      stencil_fetch_ahead(&stencil, *bunch);
-      FOR_EACH_TAP (k, nz)
-        FOR_EACH_TAP (j, ny) rows[k][j] = reals(0);
-      for (ptrdiff_t n = bunch->start; n < bunch->end; n++) add_particle(nx, ny, nz, &stencil, &part, load, n, rows);
-      if (!sight || sight[bunch->cell] == SIGHT_ALL) {
-        add_rows(ny, nz, &stencil, rows, to);
-        continue;
+  const Pair is_sum = {1, 0, 1, 0}, is_weight = {0, 1, 0, 1}, is_lower = {1, 1, 0, 0}, is_upper = {0, 0, 1, 1};
+  const Real x = stencil->share[0][n], y = stencil->share[1][n], z = planes == 1 ? 0 : stencil->share[2][n];
+  const Pair at_first_tap = is_sum * load.values[n * load.stride] + is_weight;
+  const FieldIndex first = stencil->first_tap[n];
+  UNROLLED
+  for (int i = 0; i < taps; i += 2) {
+    const Pair along_x = taps == 2 ? is_lower + (is_upper - is_lower) * x
+                                   : is_lower * tap_weight(taps, i, x) + is_upper * (i ? 0 : tap_weight(taps, 1, x));
+    const Pair in_line = load.rise ? at_first_tap + is_sum * ((Real)i + is_upper) * load.rise[0][n] : at_first_tap;
+    FOR_EACH_TAP (j, taps) {
+      const Pair in_plane = load.rise && j ? in_line + is_sum * (Real)j * load.rise[1][n] : in_line;
+      FOR_EACH_TAP (k, planes) {
+        const Pair value = load.rise && k ? in_plane + is_sum * (Real)k * load.rise[2][n] : in_plane;
+        Pair added = weighted(taps, j, y, value * along_x);
+        if (reach) added *= is_lower * reach_has(reach, i, j, k) + is_upper * (i ? 0 : reach_has(reach, 1, j, k));
+        *(Pair *)(rows->at[j][k] + first + i) += added * weighted(planes, k, z, is_lower + is_upper);
       }
-      FOR_EACH_TAP (k, nz)
-        FOR_EACH_TAP (j, ny) seen[k][j] = rows[k][j]; /* so that the rows can stay in registers */
-      hide_unseen(given, first_lane, sight[bunch->cell], seen);
-      add_rows(ny, nz, &stencil, seen, to);
     }
   }
 }
 
-static void deposit_affine(const Batch *batch, const Stencil *stencil, Load load, const Real *gradients,
-                           Deposit *deposits)
+ALWAYS_INLINE void deposit_all(int taps, int planes, const Batch *batch, Location location, Load load,
+                               Deposit *deposits)
 {
+  const Stencil stencil = batch_stencil(batch, location);
+  const Rows rows = rows_of(taps, planes, &stencil, deposits);
+  const int count = batch->count;
+  if (!batch->near_count && count == BATCH_SIZE) {
+    for (ptrdiff_t start = 0; start < SKIP; start++) {
+      stencil_fetch_ahead(&stencil, start * (BATCH_SIZE / SKIP));
+      __builtin_prefetch(rows.at[taps - 1][planes - 1] + stencil.first_tap[start * (BATCH_SIZE / SKIP)] + CELLS_AHEAD);
+      UNROLLED
+      for (ptrdiff_t n = 0; n < BATCH_SIZE; n += SKIP)
+        add_particle(taps, planes, &stencil, load, start + n, NULL, &rows);
+    }
+    return;
+  }
+  for (int start = 0; start < SKIP; start++) {
+    for (int n = start; n < count; n += SKIP) {
+      if (batch->solids->sight[batch->cell[n]] == SIGHT_ALL) {
+        add_particle(taps, planes, &stencil, load, n, NULL, &rows);
+      } else {
+        const Reach reach = stencil_reach(taps, planes, &stencil, n);
+        add_particle(taps, planes, &stencil, load, n, &reach, &rows);
+      }
+    }
+  }
+}
+
+NEVER_INLINE static void deposit_affine(const Batch *batch, Location location, Load load, const Real *gradients,
+                                        Deposit *deposits)
+{
+  const int taps = batch->kernel == KERNEL_QUADRATIC ? 3 : 2;
   BatchValues at_first_tap, rise[3];
   for (int n = 0; n < batch->count; n++) at_first_tap[n] = load.values[n * load.stride];
   for (int axis = 0; axis < 3 && batch->place[axis]; axis++) {
     const Real spacing = (Real)batch->solids->grid->domain.spacing.at[axis];
-    const Real origin = taps_origin(stencil->along[axis], axis == (int)stencil->location);
+    const Real *share = batch->share[axis == (int)location][axis];
     for (int n = 0; n < batch->count; n++) {
       rise[axis][n] = spacing * gradients[3 * n + axis];
-      at_first_tap[n] += rise[axis][n] * (origin - batch->place[axis][n]);
+      at_first_tap[n] += rise[axis][n] * tap_offset(taps, 0, share[n]);
     }
   }
-  WITH_TAP_COUNTS(deposit_bunches, stencil, batch, (Load){at_first_tap, 1, rise}, deposits)
+  WITH_TAP_COUNTS(deposit_all, batch, batch, location, (Load){at_first_tap, 1, rise}, deposits);
 }
 
 void batch_deposit(const Batch *batch, const Real *values, int stride, const Real *gradients, Location location,
                    Deposit *deposits)
 {
-  const Stencil stencil = batch_stencil(batch, location);
   const Load load = {values, stride, NULL};
   if (gradients)
-    deposit_affine(batch, &stencil, load, gradients, deposits);
+    deposit_affine(batch, location, load, gradients, deposits);
   else
-    WITH_TAP_COUNTS(deposit_bunches, &stencil, batch, load, deposits)
+    WITH_TAP_COUNTS(deposit_all, batch, batch, location, load, deposits);
 }
 
 PetscErrorCode deposits_average(const Grid *grid, Deposit *deposits, Location location, int reach, Real *field)

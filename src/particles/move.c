@@ -25,7 +25,7 @@ static void confine(uint32_t sight, int dimensions, BatchValues to[3], int n)
   }
 }
 
-/* to = from + dt * (the velocity where the batch was weighed) */
+/* to = from + dt * (the velocity where the batch was located) */
 static void displace(const Batch *batch, Real *const *velocity, double dt, Real *const from[3], BatchValues to[3])
 {
   const Grid *grid = batch->solids->grid;
@@ -35,36 +35,41 @@ static void displace(const Batch *batch, Real *const *velocity, double dt, Real 
     for (int n = 0; n < batch->count; n += REAL_LANES)
       reals_store(to[axis] + n, reals_load(from[axis] + n) + scale * reals_load(to[axis] + n));
   }
-  for (const Bunch *pack = batch->near.items; pack < batch->near.items + batch->near.count; pack++)
-    for (int n = pack->start; n < pack->end; n++)
-      confine(batch->solids->sight[pack->cell], grid->block.dimensions, to, n);
+  for (const uint16_t *n = batch->near; n < batch->near + batch->near_count; n++)
+    confine(batch->solids->sight[batch->cell[*n]], grid->block.dimensions, to, *n);
 }
 
-/* Gives a particle the cell that its place lies in. */
-static void change_cell(Particles *particles, size_t n)
+/* Stores the places of a vector of particles, each within the cell that it has reached. Returns the ways to those. */
+ALWAYS_INLINE IndexLanes store_places(const Block *block, int dimensions, Real *const places[3], BatchValues moved[3],
+                                      int n)
 {
-  const Block *block = &particles->grid->block;
-  ptrdiff_t hop = 0;
-  for (int axis = 0; axis < block->dimensions; axis++) {
-    Real *place = particles_places(particles, axis) + n;
-    const int step = step_to(*place);
-    *place = (Real)clamp(*place - (Real)step, 0, 1);
-    hop += step * block->stride[axis];
+  IndexLanes hop = {0};
+  FOR_EACH_TAP (axis, dimensions) {
+    const Reals place = reals_load(moved[axis] + n);
+    const FieldIndex stride = (FieldIndex)block->stride[axis];
+    const RealMask back = place<0, on = place> 1;
+    reals_store(places[axis] + n, reals_lesser(reals_greater(place + one_if(back) - one_if(on), reals(0)), reals(1)));
+    hop += (back & -stride) | (on & stride);
   }
-  if (hop) particles_relocate(particles, n, (uint32_t)(particles->cell[n] + hop));
+  return hop;
 }
 
-static void settle(Particles *particles, size_t first, int count, Real *const places[3], BatchValues moved[3])
+ALWAYS_INLINE void settle(int dimensions, Particles *particles, size_t first, int count, Real *const places[3],
+                          BatchValues moved[3])
 {
-  for (int n = 0; n < count; n += REAL_LANES) {
-    unsigned outside = 0;
-    for (int axis = 0; axis < 3 && places[axis]; axis++) {
-      const Reals place = reals_load(moved[axis] + n);
-      reals_store_first(places[axis] + n, place, count - n);
-      outside |= reals_signs(place * (1 - place));
+  const Block block = particles->grid->block;
+  for (int word = 0; word < count; word += 64) {
+    IndexLanes hops[64 / REAL_LANES];
+    uint64_t hopping = 0;
+    for (int n = 0; n < 64 && word + n < count; n += REAL_LANES) {
+      const IndexLanes hop = hops[n / REAL_LANES] = store_places(&block, dimensions, places, moved, word + n);
+      hopping |= (uint64_t)reals_signs((Reals)(hop != 0)) << n;
     }
-    for (; outside && n + __builtin_ctz(outside) < count; outside &= outside - 1)
-      change_cell(particles, first + (size_t)(n + __builtin_ctz(outside)));
+    for (; hopping && word + __builtin_ctzll(hopping) < count; hopping &= hopping - 1) {
+      const unsigned m = (unsigned)__builtin_ctzll(hopping);
+      const size_t n = first + (size_t)word + m;
+      particles_relocate(particles, n, (uint32_t)(particles->cell[n] + hops[m / REAL_LANES][m % REAL_LANES]));
+    }
   }
 }
 
@@ -76,11 +81,12 @@ void particles_move(Particles *particles, const Solids *solids, Real *const *vel
     Real *places[3] = {0};
     for (int axis = 0; axis < LENGTH(places) && axis < solids->grid->block.dimensions; axis++)
       places[axis] = particles_places(particles, axis) + first;
-    batch_take(&batch, particles, solids, KERNEL_LINEAR, first, batch_extent(particles, first));
+    batch_take(&batch, particles, solids, KERNEL_LINEAR, first, batch_count(first, particles->count));
     displace(&batch, velocity, dt / 2, places, middle);
-    batch_weigh(&batch, KERNEL_OUTREACHING, middle);
+    batch_locate(&batch, KERNEL_OUTREACHING, middle);
     displace(&batch, velocity, dt, places, moved);
-    settle(particles, first, batch.count, places, moved);
+    places[2] ? settle(3, particles, first, batch.count, places, moved)
+              : settle(2, particles, first, batch.count, places, moved);
   }
 }
 

@@ -12,8 +12,7 @@ Particles *particles_create(const Grid *grid)
   *particles = (Particles){.grid = grid,
                            .tally = NEW(uint32_t, block->size),
                            .first = NEW(uint32_t, block->size + 1),
-                           .is_own = NEW(bool, block->size),
-                           .arrival = NEW(uint32_t, block->size)};
+                           .is_own = NEW(bool, block->size)};
   FOR_EACH_CELL (own, i, j, k) particles->is_own[block_index(block, i, j, k)] = true;
   LIST_PUSH(particles->arrays, (ViewArray){"id", NULL, ON_POINTS, VALUE_INT64, 1, NULL});
   for (int axis = 0; axis < LENGTH(place_names) && axis < block->dimensions; axis++)
@@ -31,9 +30,7 @@ void particles_destroy(Particles *particles)
   free(particles->first);
   free(particles->strays.items);
   free(particles->is_own);
-  free(particles->arrival);
-  free(particles->runs.items);
-  free(particles->loose.items);
+  free(particles->order.items);
   free(particles->spare.items);
   free(particles);
 }

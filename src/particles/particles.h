@@ -1,7 +1,8 @@
 /* Particles: an array for each attribute, owned by the rank that owns their cell, and sorted by cell.
  *
  * A position is kept as a cell and a place in it, so that its digits do not depend on where the cell is, and transfers
- * need no search. Between two sorts the store notes which particles have changed cell, and the sort works on those. */
+ * need no search. Between two sorts the store notes which particles have changed cell: only they can have left the
+ * rank. */
 #pragma once
 
 #include "grid/grid.h"
@@ -15,11 +16,6 @@ enum { PARTICLE_GONE = 0 };
 /* Particles, by number. */
 typedef LIST(uint32_t) Roll;
 
-/* Particles that follow one another before and after a sort. */
-typedef struct {
-  uint32_t from, to, count;
-} Run;
-
 typedef struct {
   const Grid *grid;
   size_t count, capacity;
@@ -32,9 +28,7 @@ typedef struct {
   bool *is_own;           /* by cell */
   int64_t generation;     /* counts the rounds of seeding, which makes ids unique */
   /* the sort's scratch */
-  uint32_t *arrival;
-  LIST(Run) runs;
-  Roll loose;
+  Roll order;
   LIST(char) spare;
 } Particles;
 

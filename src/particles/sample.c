@@ -1,115 +1,129 @@
-/* From the grid to particles. The lanes of a vector are a cell's particles, and each of the stencil's values is spread
- * over them. Spare lanes spill into the next particles' results, which are written later. */
+/* From the grid to particles, a vector of them at a time. Those beside a solid are then done again, one by one. */
 #include "particles/transfer.h"
 
-ALWAYS_INLINE Reals weights_of(const Stencil *stencil, int axis, int tap, Bunch pack)
+/* Written with differences, so that a uniform field comes back to the bit. */
+ALWAYS_INLINE Reals blend(int taps, Reals share, const Reals *q)
 {
-  return reals_load(stencil->along[axis]->weight[tap] + pack.start);
+  const Reals rest = 1 - share;
+  if (taps < 3) return taps == 1 ? q[0] : q[0] + share * (q[1] - q[0]);
+  return q[1] + (Real)0.5 * rest * rest * (q[0] - q[1]) + (Real)0.5 * share * share * (q[2] - q[1]);
 }
 
-/* The weights of a pack's particles for one tap are at the same place in the next BatchValues. */
-typedef struct {
-  const Real *x, *y, *z;
-} Weights;
-
-ALWAYS_INLINE Reals at_tap(const Real *weights, int tap)
+/* Per cell. A linear kernel's is that of its interpolant. A quadratic one's is the fit that keeps angular momentum:
+ * the sum of 4 weight offset q. */
+ALWAYS_INLINE Reals slope(int taps, Reals share, const Reals *q)
 {
-  return reals_load(weights + tap * (sizeof(BatchValues) / sizeof(Real)));
+  const Reals rest = 1 - share;
+  if (taps < 3) return taps == 1 ? reals(0) : q[1] - q[0];
+  return rest * rest * (1 + 2 * share) * (q[1] - q[0]) + share * share * (1 + 2 * rest) * (q[2] - q[1]);
 }
 
-ALWAYS_INLINE Reals interpolate(int nx, int ny, int nz, const Stencil *stencil, Weights weights, const Real *q)
+ALWAYS_INLINE Real slope_weight(int taps, int tap, Real share)
 {
-  Reals sum = {0};
-  FOR_EACH_TAP (k, nz) {
-    const Real *row = q;
-    Reals plane = {0};
-    FOR_EACH_TAP (j, ny) {
-      CONCEAL(row);
-      Reals line = at_tap(weights.x, 0) * row[0];
-      FOR_EACH_TAP (i, nx - 1) line += at_tap(weights.x, i + 1) * row[i + 1];
-      plane = j ? plane + at_tap(weights.y, j) * line : at_tap(weights.y, j) * line;
-      row += stencil->row;
+  if (taps < 3) return taps == 1 ? 0 : tap ? 1 : -1;
+  return 4 * tap_weight(taps, tap, share) * tap_offset(taps, tap, share);
+}
+
+ALWAYS_INLINE void sample_vector(int taps, int planes, const Stencil *stencil, const Real *field, ptrdiff_t n,
+                                 Real *values, BatchValues *slopes)
+{
+  const Reals x = reals_load(stencil->share[0] + n), y = reals_load(stencil->share[1] + n);
+  const Reals z = planes == 1 ? reals(0) : reals_load(stencil->share[2] + n);
+  Reals plane[MOST_TAPS], plane_along_x[MOST_TAPS], plane_along_y[MOST_TAPS];
+  FOR_EACH_TAP (k, planes) {
+    Reals line[MOST_TAPS], line_along_x[MOST_TAPS];
+    FOR_EACH_TAP (j, taps) {
+      const Real *row = field + j * stencil->row + k * stencil->plane;
+      Reals q[MOST_TAPS];
+      if (taps == 3) pairs_gather(row + 1, stencil->first_tap + n, q + 1);
+      pairs_gather(row, stencil->first_tap + n, q);
+      line[j] = blend(taps, x, q);
+      line_along_x[j] = slope(taps, x, q);
     }
-    sum = nz == 1 ? plane : k ? sum + at_tap(weights.z, k) * plane : at_tap(weights.z, k) * plane;
-    q += stencil->plane;
-    CONCEAL(q);
+    plane[k] = blend(taps, y, line);
+    plane_along_x[k] = blend(taps, y, line_along_x);
+    plane_along_y[k] = slope(taps, y, line);
   }
-  return sum;
+  reals_store(values + n, blend(planes, z, plane));
+  if (!slopes) return;
+  reals_store(slopes[0] + n, blend(planes, z, plane_along_x));
+  reals_store(slopes[1] + n, blend(planes, z, plane_along_y));
+  reals_store(slopes[2] + n, slope(planes, z, plane));
 }
 
-ALWAYS_INLINE void sample_packs(int nx, int ny, int nz, const Stencil *given, const Bunches *packs, const Real *field,
-                                Real *restrict values)
+/* The sum of weight (q - base) over the taps in reach, and that of the weights. Along the axis `sloped`, if it is one,
+ * the weights are the slope's. */
+ALWAYS_INLINE Deposit sum_in_reach(int taps, int planes, const Stencil *stencil, const Reach *reach, const Real *field,
+                                   int n, Real base, int sloped)
 {
-  const Stencil stencil = *given;
-  const Real *first = field + stencil.first;
-  CONCEAL(first);
-  for (const Bunch *pack = packs->items, *end = pack + packs->count; pack < end; pack++) {
-    Weights weights = {stencil.along[0]->weight[0] + pack->start, stencil.along[1]->weight[0] + pack->start,
-                       stencil.along[2]->weight[0] + pack->start};
-    CONCEAL(weights.x);
-    CONCEAL(weights.y);
-    CONCEAL(weights.z);
-    stencil_fetch_ahead(&stencil, *pack);
-    reals_store(values + pack->start, interpolate(nx, ny, nz, &stencil, weights, first + pack->cell));
+  Real weight[3][MOST_TAPS];
+  Deposit sums = {0};
+  FOR_EACH_TAP (axis, 3) {
+    const int count = axis == 2 ? planes : taps;
+    const Real share = count == 1 ? 0 : stencil->share[axis][n];
+    FOR_EACH_TAP (tap, count)
+      weight[axis][tap] = axis == sloped ? slope_weight(count, tap, share) : tap_weight(count, tap, share);
   }
-}
-
-static void sample_regardless_of_solids(const Batch *batch, const Stencil *stencil, const Real *field, Real *values)
-{
-  WITH_TAP_COUNTS(sample_packs, stencil, &batch->packs, field, values)
-}
-
-typedef struct {
-  Reals values, weights;
-} Sums;
-
-static Sums sum_in_sight(const Batch *batch, const Stencil *stencil, Bunch pack, const Real *field)
-{
-  const uint32_t sight = batch->solids->sight[pack.cell];
-  const Real *q = field + stencil->first + pack.cell;
-  Sums sums = {0};
-  for (int k = 0; k < stencil->along[2]->count; k++) {
-    for (int j = 0; j < stencil->along[1]->count; j++) {
-      const Reals across = weights_of(stencil, 1, j, pack) * weights_of(stencil, 2, k, pack);
-      for (int i = 0; i < stencil->along[0]->count; i++) {
-        if (!stencil_sees(stencil, sight, i, j, k)) continue;
-        const Reals weight = across * weights_of(stencil, 0, i, pack);
-        sums.values += weight * q[i + j * stencil->row + k * stencil->plane];
-        sums.weights += weight;
+  FOR_EACH_TAP (k, planes)
+    FOR_EACH_TAP (j, taps)
+      FOR_EACH_TAP (i, taps) {
+        const Real product = weight[2][k] * weight[1][j] * weight[0][i] * reach_has(reach, i, j, k);
+        sums.sum += product * (field[stencil->first_tap[n] + i + j * stencil->row + k * stencil->plane] - base);
+        sums.weight += product;
       }
-    }
-  }
   return sums;
 }
 
-/* The particle's value stands in for those out of sight. Slopes add up to 0, so it can be taken from all instead. */
-static void sample_derivative(const Batch *batch, Stencil stencil, int axis, const Real *field, const Real *values,
-                              Real *derivatives)
+/* For the slopes, the particle's value stands in for those out of reach. */
+ALWAYS_INLINE void sample_near_solids(int taps, int planes, const Stencil *stencil, const Real *field, Real *values,
+                                      BatchValues *slopes)
 {
-  Taps slopes;
-  batch_find_slopes(batch, axis == (int)stencil.location, axis, &slopes);
-  stencil.along[axis] = &slopes;
-  sample_regardless_of_solids(batch, &stencil, field, derivatives);
-  for (const Bunch *pack = batch->near.items; pack < batch->near.items + batch->near.count; pack++) {
-    const Sums sums = sum_in_sight(batch, &stencil, *pack, field);
-    reals_store_first(derivatives + pack->start, sums.values - reals_load(values + pack->start) * sums.weights,
-                      pack->end - pack->start);
+  for (int m = 0; m < stencil->batch->near_count; m++) {
+    const int n = stencil->batch->near[m];
+    const Reach reach = stencil_reach(taps, planes, stencil, n);
+    const Deposit sums = sum_in_reach(taps, planes, stencil, &reach, field, n, 0, -1);
+    values[n] = sums.weight > 0 ? sums.sum / sums.weight : 0;
+    for (int axis = 0; axis < 3 && slopes; axis++)
+      slopes[axis][n] = sum_in_reach(taps, planes, stencil, &reach, field, n, values[n], axis).sum;
   }
+}
+
+ALWAYS_INLINE void sample_all(int taps, int planes, const Batch *batch, Location location, const Real *field,
+                              Real *values, BatchValues *slopes)
+{
+  const Stencil stencil = batch_stencil(batch, location);
+  for (ptrdiff_t n = 0, count = batch->count; n < count; n += REAL_LANES) {
+    stencil_fetch_ahead(&stencil, n);
+    sample_vector(taps, planes, &stencil, field, n, values, slopes);
+  }
+}
+
+NEVER_INLINE static void redo_near_solids(const Batch *batch, Location location, const Real *field, Real *values,
+                                          BatchValues *slopes)
+{
+  const Stencil stencil = batch_stencil(batch, location);
+  WITH_TAP_COUNTS(sample_near_solids, batch, &stencil, field, values, slopes);
+}
+
+NEVER_INLINE static void sample_with_gradients(const Batch *batch, const Real *field, Location location, Real *values,
+                                               Real *gradients)
+{
+  const Domain *domain = &batch->solids->grid->domain;
+  BatchValues slopes[3];
+  Real per_metre[3];
+  WITH_TAP_COUNTS(sample_all, batch, batch, location, field, values, slopes);
+  redo_near_solids(batch, location, field, values, slopes);
+  for (int axis = 0; axis < 3; axis++) per_metre[axis] = (Real)(1 / domain->spacing.at[axis]);
+  for (int n = 0; n < batch->count; n++)
+    for (int axis = 0; axis < 3; axis++) gradients[3 * n + axis] = per_metre[axis] * slopes[axis][n];
 }
 
 void batch_sample(const Batch *batch, const Real *field, Location location, BatchValues values, Real *gradients)
 {
-  const Stencil stencil = batch_stencil(batch, location);
-  sample_regardless_of_solids(batch, &stencil, field, values);
-  for (const Bunch *pack = batch->near.items; pack < batch->near.items + batch->near.count; pack++) {
-    const Sums sums = sum_in_sight(batch, &stencil, *pack, field);
-    reals_store_first(values + pack->start, reals_select(sums.weights > 0, sums.values / sums.weights, reals(0)),
-                      pack->end - pack->start);
+  if (gradients) {
+    sample_with_gradients(batch, field, location, values, gradients);
+    return;
   }
-  for (int axis = 0; axis < 3 && gradients; axis++) {
-    const Real per_metre = (Real)(1 / batch->solids->grid->domain.spacing.at[axis]);
-    BatchValues derivatives = {0};
-    if (batch->place[axis]) sample_derivative(batch, stencil, axis, field, values, derivatives);
-    for (int n = 0; n < batch->count; n++) gradients[3 * n + axis] = per_metre * derivatives[n];
-  }
+  WITH_TAP_COUNTS(sample_all, batch, batch, location, field, values, NULL);
+  if (batch->near_count) redo_near_solids(batch, location, field, values, NULL);
 }

@@ -1,163 +1,148 @@
-/* Sorts by cell, in place. Few particles change cell in a step, so the new order is mostly long runs of the old one,
- * which slide up or down as a whole. The loose particles between the runs are set aside meanwhile. */
+/* A stable counting sort by cell. It finds the new order, and then rearranges each array where it lies. */
 #include <string.h>
 
+#include "core/lanes.h"
 #include "core/random.h"
-#include "core/simd.h"
 #include "particles/particles.h"
 
-/* A shorter run is quicker to move one particle at a time. */
-enum { SHORTEST_RUN = 12 };
+/* The new order is dealt with in groups of this many particles. */
+enum { GROUP = 64 };
 
-/* The new order, as it is being laid out. */
-typedef struct {
-  Particles *particles;
-  Run open;
-  uint32_t runs_end; /* where the last closed run ends, in the old order */
-} Plan;
-
-/* Runs must not cross. One of added particles would cross all the later ones. */
-static void close_run(Plan *plan)
+/* Lists all particles by cell, and gives each cell its range of that list. */
+static void count_off(Particles *particles, uint32_t *restrict order)
 {
-  Particles *particles = plan->particles;
-  const Run run = plan->open;
-  if (run.count >= SHORTEST_RUN && run.from >= plan->runs_end && (run.from < particles->sorted || !particles->sorted)) {
-    LIST_PUSH(particles->runs, run);
-    plan->runs_end = run.from + run.count;
-    return;
-  }
-  Roll *loose = &particles->loose;
-  if (loose->count + run.count > loose->capacity) LIST_RESERVE(*loose, loose->count + run.count);
-  for (uint32_t n = 0; n < run.count; n++) loose->items[loose->count++] = run.from + n;
+  const uint32_t *restrict cell = particles->cell, *restrict tally = particles->tally;
+  uint32_t *restrict next = particles->first + 1, start = 0;
+  for (size_t c = 0, cells = particles->grid->block.size; c < cells; start += tally[c++]) next[c] = start;
+  for (uint32_t n = 0, count = (uint32_t)particles->count; n < count; n++) order[next[cell[n]]++] = n;
 }
 
-ALWAYS_INLINE uint32_t planned(const Plan *plan)
+/* Brings the `most` members with the lowest draws to the front. */
+static void thin(const int64_t *ids, uint64_t key, uint32_t *members, uint32_t count, uint32_t most)
 {
-  return plan->open.to + plan->open.count;
-}
-
-ALWAYS_INLINE void plan_next(Plan *plan, uint32_t from, uint32_t count)
-{
-  if (from != plan->open.from + plan->open.count) {
-    close_run(plan);
-    plan->open = (Run){from, planned(plan), 0};
-  }
-  plan->open.count += count;
-}
-
-/* Chains each cell's unsorted particles in order. A link is one more than a number for particles_unsorted; 0 ends. */
-static uint32_t *chain_arrivals(Particles *particles)
-{
-  const size_t count = particles_unsorted_count(particles);
-  uint32_t *next = memory_resize(NULL, count, sizeof(uint32_t));
-  for (size_t m = count; m-- > 0;) {
-    uint32_t *head = &particles->arrival[particles->cell[particles_unsorted(particles, m)]];
-    next[m] = *head;
-    *head = (uint32_t)m + 1;
-  }
-  return next;
-}
-
-/* Keeps the `most` members with the lowest draws. */
-static void thin(const int64_t *ids, uint64_t key, Roll *members, uint32_t most)
-{
-  while (members->count > most) {
-    size_t loser = 0;
+  while (count > most) {
+    uint32_t loser = 0;
     uint64_t highest = 0;
-    for (size_t n = 0; n < members->count; n++) {
-      const uint64_t draw = random_key(key, (uint64_t)ids[members->items[n]]);
+    for (uint32_t n = 0; n < count; n++) {
+      const uint64_t draw = random_key(key, (uint64_t)ids[members[n]]);
       if (draw < highest) continue;
       highest = draw;
       loser = n;
     }
-    members->items[loser] = members->items[--members->count];
+    members[loser] = members[--count];
   }
 }
 
-/* Those that have stayed in the cell, and then those that have come. */
-static void list_members(const Particles *particles, uint32_t cell, uint32_t start, const uint32_t *next, Roll *members)
+/* Takes those that are gone and those that crowd a cell off the list. Returns how many are left. */
+static uint32_t strike_off(Particles *particles, uint32_t *order, uint32_t most, uint64_t key)
 {
-  size_t count = 0;
-  if (particles->tally[cell] >= members->capacity) LIST_RESERVE(*members, (size_t)particles->tally[cell] + 1);
-  for (uint32_t n = start, end = particles->first[cell + 1]; n < end; n++) {
-    members->items[count] = n;
-    count += particles->cell[n] == cell;
-  }
-  for (uint32_t link = particles->arrival[cell]; link; link = next[link - 1])
-    members->items[count++] = particles_unsorted(particles, link - 1);
-  members->count = count;
-}
-
-/* Lists the runs and the loose particles, and gives the cells their new ranges. Returns the new count. */
-static uint32_t lay_out(Particles *particles, uint32_t most, uint64_t key)
-{
-  uint32_t *next = chain_arrivals(particles), *first = particles->first, *tally = particles->tally, start = 0;
-  Plan plan = {.particles = particles};
-  Roll members = {0};
-  particles->runs.count = particles->loose.count = 0;
-  tally[PARTICLE_GONE] = particles->arrival[PARTICLE_GONE] = 0;
-  for (uint32_t cell = 0, cells = (uint32_t)particles->grid->block.size; cell < cells; cell++) {
-    const uint32_t had = first[cell + 1] - start;
-    if (particles->arrival[cell] || tally[cell] != had || had > most) {
-      list_members(particles, cell, start, next, &members);
-      thin(particles_ids(particles), key, &members, most);
-      for (size_t n = 0; n < members.count; n++) plan_next(&plan, members.items[n], 1);
-      tally[cell] = (uint32_t)members.count;
-      particles->arrival[cell] = 0;
-    } else if (had) {
-      plan_next(&plan, start, had);
+  uint32_t *first = particles->first, *tally = particles->tally;
+  uint32_t struck = tally[PARTICLE_GONE], unmoved = struck; /* the list has closed up as far as `unmoved` */
+  tally[PARTICLE_GONE] = 0;
+  for (size_t c = 0, cells = particles->grid->block.size; c < cells; c++) {
+    if (tally[c] > most) {
+      const uint32_t start = first[c + 1] - tally[c];
+      thin(particles_ids(particles), key, order + start, tally[c], most);
+      memmove(order + unmoved - struck, order + unmoved, (start + most - unmoved) * sizeof *order);
+      unmoved = first[c + 1];
+      struck += tally[c] - most;
+      tally[c] = most;
     }
-    start += had;
-    first[cell + 1] = planned(&plan);
+    first[c + 1] -= struck;
   }
-  close_run(&plan);
-  free(members.items);
-  free(next);
-  return planned(&plan);
+  if (struck) memmove(order + unmoved - struck, order + unmoved, (particles->count - unmoved) * sizeof *order);
+  return (uint32_t)particles->count - struck;
 }
 
-/* Those that go down must do so from the lowest on, and those that go up from the highest. */
-static void slide_runs(const Particles *particles, char *data, size_t size)
+/* Groups are written in turn, over the old order. So each must be read, and held, before the writing reaches the lowest
+ * of its particles. Most groups of a slow gas are runs that slide a little, and are held briefly. The others wait for
+ * about a plane of cells, since no particle has gone past the next cell, and those that were added come down. */
+enum { BRIEF = 15 };
+
+typedef struct {
+  const uint32_t *order;
+  size_t groups;
+  int32_t *source; /* where a group that slides starts; -1 for the others */
+  size_t wait;     /* in groups */
+} Plan;
+
+/* Fills the last group with particles that stay where they are, in the arrays' spare room. */
+static Plan plan_moves(uint32_t *order, size_t count)
 {
-  const Run *runs = particles->runs.items;
-  for (size_t n = 0; n < particles->runs.count; n++)
-    if (runs[n].to < runs[n].from) memmove(data + runs[n].to * size, data + runs[n].from * size, runs[n].count * size);
-  for (size_t n = particles->runs.count; n-- > 0;)
-    if (runs[n].to > runs[n].from) memmove(data + runs[n].to * size, data + runs[n].from * size, runs[n].count * size);
+  Plan plan = {order, .groups = (count + GROUP - 1) / GROUP, .wait = BRIEF};
+  for (size_t n = count; n < plan.groups * GROUP; n++) order[n] = (uint32_t)n;
+  plan.source = NEW(int32_t, plan.groups);
+  for (size_t group = 0; group < plan.groups; group++, order += GROUP) {
+    int32_t least = INT32_MAX, most = INT32_MIN;
+#pragma omp simd reduction(min : least) reduction(max : most)
+    for (int32_t n = 0; n < GROUP; n++) {
+      least = PetscMin(least, n - (int32_t)order[n]);
+      most = PetscMax(most, n - (int32_t)order[n]);
+    }
+    const size_t rise = (size_t)PetscMax(most + (int32_t)(group * GROUP), 0), wait = (rise + GROUP - 1) / GROUP;
+    plan.source[group] = least == most && wait <= BRIEF ? (int32_t)order[0] : -1;
+    plan.wait = PetscMax(plan.wait, wait);
+  }
+  return plan;
 }
 
-ALWAYS_INLINE void gather(Roll loose, const char *restrict from, char *restrict to, size_t size)
+ALWAYS_INLINE void gather(const uint32_t *order, const char *restrict from, char *restrict to, size_t size)
 {
-  for (size_t n = 0; n < loose.count; n++) memcpy(to + n * size, from + loose.items[n] * size, size);
+  UNROLLED
+  for (size_t n = 0; n < GROUP; n++) memcpy(to + n * size, from + order[n] * size, size);
 }
 
-static void rearrange(Particles *particles, char *data, size_t size)
+static void gather_group(Plan plan, size_t group, const char *data, char *to, size_t size)
 {
-  const Roll loose = particles->loose;
-  char *spare = LIST_RESERVE(particles->spare, loose.count * size);
+  const uint32_t *order = plan.order + group * GROUP;
+  const size_t ahead = group + plan.wait + 8; /* where the particles that come down are */
+  for (size_t at = 0; at < GROUP * size && ahead < plan.groups && plan.source[group + 8] < 0; at += CACHE_LINE)
+    __builtin_prefetch(data + ahead * GROUP * size + at, 0, 2);
   switch (size) { /* a constant size makes each copy an instruction or two */
-  case 4: gather(loose, data, spare, 4); break;
-  case 8: gather(loose, data, spare, 8); break;
-  case 3 * sizeof(Real): gather(loose, data, spare, 3 * sizeof(Real)); break;
-  default: gather(loose, data, spare, size);
+  case 4: gather(order, data, to, 4); break;
+  case 8: gather(order, data, to, 8); break;
+  case 3 * sizeof(Real): gather(order, data, to, 3 * sizeof(Real)); break;
+  default: gather(order, data, to, size);
   }
-  slide_runs(particles, data, size);
-  size_t gap = 0;
-  for (size_t n = 0; n <= particles->runs.count; n++) {
-    const Run run = n < particles->runs.count ? particles->runs.items[n] : (Run){.to = (uint32_t)particles->count};
-    if (run.to > gap) memcpy(data + gap * size, spare, (run.to - gap) * size);
-    spare += (run.to - gap) * size;
-    gap = (size_t)run.to + run.count;
+}
+
+static void copy_run(char *restrict to, const char *restrict from, size_t bytes)
+{
+  typedef char Bytes __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+  const size_t ahead = 2048; /* the processor's own prefetching is late for such short copies */
+  for (size_t at = 0; at < bytes; at += sizeof(Bytes)) {
+    __builtin_prefetch(from + at + ahead);
+    *(Bytes *)(to + at) = *(const Bytes *)(from + at);
+  }
+}
+
+static void rearrange(Particles *particles, Plan plan, char *data, size_t size)
+{
+  const size_t bytes = GROUP * size;
+  char *brief = LIST_RESERVE(particles->spare, (BRIEF + plan.wait + 2) * bytes), *waiting = brief + (BRIEF + 1) * bytes;
+  /* Before they start, the two that trail wrap round to numbers that are out of range. */
+  for (size_t early = 0, slot = 0; early < plan.groups + plan.wait; early++) {
+    const size_t written = early - plan.wait, late = written + BRIEF;
+    if (early < plan.groups && plan.source[early] < 0) gather_group(plan, early, data, waiting + slot * bytes, size);
+    if (late < plan.groups && plan.source[late] >= 0)
+      copy_run(brief + late % (BRIEF + 1) * bytes, data + (size_t)plan.source[late] * size, bytes);
+    slot = slot < plan.wait ? slot + 1 : 0;
+    if (written < plan.groups)
+      memcpy(data + written * bytes,
+             plan.source[written] >= 0 ? brief + written % (BRIEF + 1) * bytes : waiting + slot * bytes, bytes);
   }
 }
 
 void particles_sort(Particles *particles, uint32_t most, uint64_t key)
 {
-  particles_reserve(particles, 0);
-  particles->count = lay_out(particles, most, key);
-  particles->sorted = particles->count;
+  uint32_t *order = LIST_RESERVE(particles->order, particles->count + GROUP);
+  particles_reserve(particles, particles->count + GROUP);
+  count_off(particles, order);
+  particles->count = particles->sorted = strike_off(particles, order, most, key);
   particles->strays.count = 0;
-  rearrange(particles, (char *)particles->cell, sizeof(uint32_t));
+  const Plan plan = plan_moves(order, particles->count);
+  rearrange(particles, plan, (char *)particles->cell, sizeof(uint32_t));
   for (size_t i = 0; i < particles->arrays.count; i++)
-    rearrange(particles, particles->arrays.items[i].data, view_item_size(&particles->arrays.items[i]));
+    rearrange(particles, plan, particles->arrays.items[i].data, view_item_size(&particles->arrays.items[i]));
+  free(plan.source);
 }

@@ -56,18 +56,18 @@ static void migration_and_sorting_lose_nobody(void **state)
   const Block *block = &f.grid->block;
   Particles *particles = particles_create(f.grid);
   const int tag = particles_add_array(particles, "tag", 3);
-  fill(&f, particles, 3);
+  fill(&f, particles, 40);
   for (size_t n = 0; n < particles->count; n++)
     particles_values(particles, tag)[3 * n + 2] = (Real)particles_ids(particles)[n];
   census(particles, before);
-  assert_near(before[0], 3 * 6 * 5 * 13, 0);
-  for (uint64_t round = 0; round < 20; round++) {
+  assert_near(before[0], 40 * 6 * 5 * 13, 0);
+  for (uint64_t round = 0; round < 24; round++) {
     for (size_t n = 0; n < particles->count; n++) {
       const uint64_t key = random_key(round, (uint64_t)particles_ids(particles)[n]);
       ptrdiff_t cell = particles->cell[n];
       for (int axis = 0; axis < 3; axis++)
         cell += ((int)(3 * random_uniform(key, (uint64_t)axis)) - 1) * block->stride[axis];
-      if (cell != particles->cell[n] && random_uniform(key, 3) * (double)(1 << round % 8) < 1)
+      if (cell != particles->cell[n] && random_uniform(key, 3) * (double)(1 << round % 12) < 1)
         particles_relocate(particles, n, (uint32_t)cell);
     }
     assert_ok(particles_migrate(particles));
@@ -166,7 +166,7 @@ static void compare_with_definition(const Fixture *f, const Particles *particles
   Batch batch;
   FOR_EACH_CELL (all, i, j, k) field[block_index(block, i, j, k)] = (Real)cell_random(block, 3, i, j, k);
   for (size_t first = 0; first < particles->count; first += (size_t)batch.count) {
-    batch_take(&batch, particles, f->solids, kernel, first, batch_extent(particles, first));
+    batch_take(&batch, particles, f->solids, kernel, first, batch_count(first, particles->count));
     batch_sample(&batch, field, location, values, NULL);
     batch_deposit(&batch, values, 1, NULL, location, deposits);
     for (size_t n = first; n < first + (size_t)batch.count; n++) {
