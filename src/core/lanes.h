@@ -61,10 +61,15 @@ ALWAYS_INLINE void floats_store(float *to, Floats values)
 
 ALWAYS_INLINE Reals reals_load_floats(const float *from)
 {
-  Reals values;
-#pragma omp simd simdlen(REAL_LANES)
-  for (int lane = 0; lane < REAL_LANES; lane++) values[lane] = from[lane];
-  return values;
+#if defined(PUMICE_SINGLE)
+  return floats_load(from);
+#elif VECTOR_BYTES == 64
+  return _mm512_cvtps_pd(_mm256_loadu_ps(from));
+#elif VECTOR_BYTES == 32
+  return _mm256_cvtps_pd(_mm_loadu_ps(from));
+#else
+  return (Reals){from[0], from[1]};
+#endif
 }
 
 ALWAYS_INLINE Reals reals(Real value)

@@ -27,16 +27,31 @@ void canvas_clear(Canvas *canvas)
   free(canvas->painted.items);
 }
 
-static void wipe(Solids *solids, Range cells)
+/* The cells, faces or corners of a range of cells that also belong to the window. */
+static Range in_window(const Canvas *canvas, Range cells, Location location)
 {
+  const Block *block = &canvas->solids->grid->block;
+  return range_meet(range_bounding(block, cells, location), range_bounding(block, canvas->window, location));
+}
+
+static void fill(const Block *block, Range range, float value, float *field)
+{
+  FOR_EACH_CELL (range, i, j, k) field[block_index(block, i, j, k)] = value;
+}
+
+static void wipe(Canvas *canvas, Range cells)
+{
+  Solids *solids = canvas->solids;
   const Block *block = &solids->grid->block;
-  const Range corners = range_bounding(block, cells, ON_POINTS);
-  FOR_EACH_ROW (corners, j, k) {
-    const ptrdiff_t first = block_index(block, corners.lo[0], j, k), end = block_index(block, corners.hi[0], j, k);
-    for (ptrdiff_t at = first; at < end; at++) solids->distance[at] = SOLIDS_FAR;
-    for (ptrdiff_t at = first; at < end; at++) solids->fraction[at] = 0;
-    for (int axis = 0; axis < block->dimensions; axis++)
-      for (ptrdiff_t at = first; at < end; at++) solids->open[axis][at] = 1;
+  fill(block, in_window(canvas, cells, ON_POINTS), SOLIDS_FAR, solids->distance);
+  for (int axis = 0; axis < block->dimensions; axis++)
+    fill(block, in_window(canvas, cells, (Location)axis), 1, solids->open[axis]);
+  cells = in_window(canvas, cells, ON_CELLS);
+  FOR_EACH_ROW (cells, j, k) {
+    const ptrdiff_t first = block_index(block, cells.lo[0], j, k);
+    const size_t count = (size_t)(cells.hi[0] - cells.lo[0]);
+    memset(solids->fraction + first, 0, count * sizeof(Real));
+    memset(canvas->buried + first, 0, count);
   }
 }
 
@@ -46,7 +61,7 @@ static void draw_distance(Canvas *canvas, const BodyImage *bodies, int32_t body,
   const Bounds bounds = shape_bounds(bodies[body].shape, bodies[body].pose);
   const double per_cell = 1 / domain_finest_spacing(&grid->domain);
   const double far = 1.5 * vec_length(grid->domain.spacing); /* no cell with a corner that far out is cut */
-  Range corners = range_bounding(&grid->block, cells, ON_POINTS);
+  Range corners = in_window(canvas, cells, ON_POINTS);
   /* Trimmed by coordinates, so that ranks which share a corner agree on whether it is drawn. */
   for (int axis = 0; axis < grid->block.dimensions; axis++) {
     const double *at = grid_coordinates(grid, (Location)axis, axis), reach = 1.5 * grid->domain.spacing.at[axis];
@@ -96,7 +111,7 @@ static void draw_faces(Canvas *canvas, const BodyImage *bodies, int axis, Range 
 {
   Solids *solids = canvas->solids;
   const Grid *grid = solids->grid;
-  const Range faces = range_bounding(&grid->block, cells, (Location)axis);
+  const Range faces = in_window(canvas, cells, (Location)axis);
   const ptrdiff_t a = grid->block.stride[(axis + 1) % 3], b = grid->block.stride[(axis + 2) % 3];
   FOR_EACH_CELL (faces, i, j, k) {
     const ptrdiff_t at = block_index(&grid->block, i, j, k), corners[4] = {at, at + a, at + a + b, at + b};
@@ -131,7 +146,7 @@ static void draw_fractions(Solids *solids, Range cells)
 static void close_thin_faces(Canvas *canvas, const BodyImage *bodies, int32_t thin, int axis, Range cells)
 {
   Solids *solids = canvas->solids;
-  const Range faces = range_bounding(&solids->grid->block, cells, (Location)axis);
+  const Range faces = in_window(canvas, cells, (Location)axis);
   FOR_EACH_CELL (faces, i, j, k) {
     if (!thin_separates(canvas, &bodies[thin], axis, i, j, k)) continue;
     solids->open[axis][block_index(&solids->grid->block, i, j, k)] = 0;
@@ -144,32 +159,41 @@ static Range cells_near(const Grid *grid, const BodyImage *body, int margin)
   return grid_cells_near(grid, shape_bounds(body->shape, body->pose), margin);
 }
 
-static void draw_distances(Canvas *canvas, const BodyImage *bodies, size_t count, bool thin)
+static void draw_distances(Canvas *canvas, const BodyImage *bodies, bool thin)
 {
-  const Grid *grid = canvas->solids->grid;
-  for (size_t n = 0; n < count; n++) {
-    if (is_thick(&grid->domain, &bodies[n]) == thin) continue;
-    const Range cells = cells_near(grid, &bodies[n], DRAW_MARGIN);
-    LIST_PUSH(canvas->painted, cells);
-    draw_distance(canvas, bodies, (int32_t)n, cells);
-  }
+  for (size_t n = 0; n < canvas->painted.count; n++)
+    if (is_thick(&canvas->solids->grid->domain, &bodies[n]) != thin)
+      draw_distance(canvas, bodies, (int32_t)n, canvas->painted.items[n]);
 }
 
-PetscErrorCode canvas_draw(Canvas *canvas, const BodyImage *bodies, size_t count, bool any_thin)
+/* Wipes a box round where the changed bodies were and are. The margin round them keeps all else as it was. */
+static void open_window(Canvas *canvas, const BodyImage *bodies, const bool *changed, size_t count, bool whole)
+{
+  const Grid *grid = canvas->solids->grid;
+  canvas->window = whole ? block_range(&grid->block, ON_CELLS) : (Range){0};
+  for (size_t n = 0; n < canvas->painted.count; n++)
+    if (n >= count || changed[n]) canvas->window = range_join(canvas->window, canvas->painted.items[n]);
+  for (size_t n = 0; n < count; n++)
+    if (changed[n]) canvas->window = range_join(canvas->window, cells_near(grid, &bodies[n], DRAW_MARGIN));
+  for (size_t n = 0; n < canvas->painted.count; n++) wipe(canvas, canvas->painted.items[n]);
+  canvas->painted.count = 0;
+  for (size_t n = 0; n < count; n++) LIST_PUSH(canvas->painted, cells_near(grid, &bodies[n], DRAW_MARGIN));
+}
+
+PetscErrorCode canvas_draw(Canvas *canvas, const BodyImage *bodies, const bool *changed, size_t count, bool any_thin)
 {
   Solids *solids = canvas->solids;
   const Grid *grid = solids->grid;
   PetscFunctionBeginUser;
-  for (size_t n = 0; n < canvas->painted.count; n++) wipe(solids, canvas->painted.items[n]);
-  canvas->painted.count = 0;
-  SWAP(uint8_t *, canvas->buried, canvas->buried_before);
-  memset(canvas->buried, 0, grid->block.size);
-  draw_distances(canvas, bodies, count, false);
+  if (any_thin || canvas->has_anchors) memcpy(canvas->buried_before, canvas->buried, grid->block.size);
+  open_window(canvas, bodies, changed, count, any_thin != canvas->has_anchors);
+  canvas->has_anchors = any_thin;
+  draw_distances(canvas, bodies, false);
   if (any_thin) PetscCall(thin_place_anchors(canvas));
-  draw_distances(canvas, bodies, count, true);
+  draw_distances(canvas, bodies, true);
   for (size_t n = 0; n < count; n++) {
     const Range cells = cells_near(grid, &bodies[n], 1);
-    draw_fractions(solids, cells);
+    draw_fractions(solids, in_window(canvas, cells, ON_CELLS));
     for (int axis = 0; axis < grid->block.dimensions; axis++) draw_faces(canvas, bodies, axis, cells);
   }
   for (size_t n = 0; n < count; n++)

@@ -12,15 +12,17 @@ typedef struct {
   int32_t *nearest;                /* at each cell's lower corner, the body that gave its distance */
   uint8_t *buried, *buried_before; /* for each cell, a bit for each corner in a thick body: now, and a drawing ago */
   uint8_t *passed;                 /* scratch */
-  LIST(Range) painted;             /* the cells round each body, to be wiped before the next drawing */
+  LIST(Range) painted;             /* the cells round each body */
+  Range window;                    /* the cells that the latest drawing has replaced */
+  bool has_anchors;
 } Canvas;
 
 void canvas_init(Canvas *canvas, Solids *solids);
 void canvas_clear(Canvas *canvas);
 
-/* Collective. Replaces the drawing; call solids_finish afterwards. `any_thin` tells whether any rank has a thin body.
- */
-PetscErrorCode canvas_draw(Canvas *canvas, const BodyImage *bodies, size_t count, bool any_thin);
+/* Collective. Brings the drawing up to date; call solids_finish afterwards. `changed` tells whether each body differs
+ * from the one that had its place in the last list, and `any_thin` whether any rank has a thin body. */
+PetscErrorCode canvas_draw(Canvas *canvas, const BodyImage *bodies, const bool *changed, size_t count, bool any_thin);
 
 static inline Vec3 body_velocity_at(const BodyImage *body, Vec3 point)
 {

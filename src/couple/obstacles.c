@@ -15,6 +15,7 @@ struct Obstacles {
   Rigid *rigid;
   Canvas canvas;
   Images drawn; /* their shapes are no longer valid */
+  LIST(bool) changed; /* for each of them */
   double rate;
   bool warned_of_size;
 
@@ -38,6 +39,7 @@ void obstacles_destroy(Obstacles *obstacles)
   if (!obstacles) return;
   canvas_clear(&obstacles->canvas);
   free(obstacles->drawn.items);
+  free(obstacles->changed.items);
   free(obstacles->courses.items);
   free(obstacles->placed.items);
   free(obstacles);
@@ -117,13 +119,15 @@ static PetscErrorCode draw(Obstacles *obstacles)
   double seen[SEEN_COUNT] = {[SEEN_SMALL] = -INFINITY};
   PetscFunctionBeginUser;
   *drawn = (Images){0};
+  obstacles->changed.count = 0;
   obstacles->rate = 0;
   for (size_t n = 0; n < obstacles->placed.count; n++) {
     const BodyImage *body = &obstacles->placed.items[n];
     const Bounds bounds = shape_bounds(body->shape, body->pose);
     if (!same_pose(body->pose, body->earlier)) seen[SEEN_MOVED] = 1;
     if (grid_cells_near(grid, bounds, DRAW_MARGIN).hi[0] == 0) continue;
-    if (drawn->count >= before.count || !same_state(body, &before.items[drawn->count])) seen[SEEN_MOVED] = 1;
+    if (LIST_PUSH(obstacles->changed, drawn->count >= before.count || !same_state(body, &before.items[drawn->count])))
+      seen[SEEN_MOVED] = 1;
     if (is_thin(&grid->domain, body)) seen[SEEN_THIN] = 1;
     if (is_cut_off(&grid->domain, body)) seen[SEEN_CUT_OFF] = 1;
     if (may_go_unseen(&grid->domain, body) && grid_cells_near(grid, bounds, 0).hi[0] > 0)
@@ -137,7 +141,7 @@ static PetscErrorCode draw(Obstacles *obstacles)
   warn(obstacles, seen);
   canvas->solids->swept.count = 0;
   if (seen[SEEN_MOVED] == 0) PetscFunctionReturn(0);
-  PetscCall(canvas_draw(canvas, drawn->items, drawn->count, seen[SEEN_THIN] > 0));
+  PetscCall(canvas_draw(canvas, drawn->items, obstacles->changed.items, drawn->count, seen[SEEN_THIN] > 0));
   PetscFunctionReturn(solids_finish(canvas->solids));
 }
 

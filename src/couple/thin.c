@@ -72,7 +72,8 @@ PetscErrorCode thin_place_anchors(Canvas *canvas)
 {
   const Block *block = &canvas->solids->grid->block;
   for (size_t n = 0; n < canvas->painted.count; n++) {
-    FOR_EACH_CELL (canvas->painted.items[n], i, j, k) {
+    const Range cells = range_meet(canvas->painted.items[n], canvas->window);
+    FOR_EACH_CELL (cells, i, j, k) {
       const ptrdiff_t cell = block_index(block, i, j, k);
       for (int corner = 0; corner < 8; corner++)
         canvas->buried[cell] |= canvas->solids->distance[block_corner(block, cell, corner)] <= 0 ? 1 << corner : 0;
@@ -128,7 +129,8 @@ static Range mark_passed(Canvas *canvas, const BodyImage *body)
   const bool thin = is_thin(&grid->domain, body), moved = !same_pose(body->pose, body->earlier);
   if (!thin && !moved) return (Range){0};
   const Bounds bounds = bounds_join(shape_bounds(body->shape, body->earlier), shape_bounds(body->shape, body->pose));
-  const Range cells = grid_cells_near(grid, bounds, 1), places = thin ? cells : range_bounding(block, cells, ON_POINTS);
+  const Range near = grid_cells_near(grid, bounds, 1), cells = moved ? near : range_meet(near, canvas->window);
+  const Range places = thin ? cells : range_bounding(block, cells, ON_POINTS);
   FOR_EACH_CELL (places, i, j, k) {
     const ptrdiff_t at = block_index(block, i, j, k);
     if (!thin) {

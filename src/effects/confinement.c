@@ -13,25 +13,27 @@ static bool is_on(const Gas *gas)
 static PetscErrorCode find_vorticity(const Gas *gas, Real *const curl[3], Real *strength)
 {
   const Block *block = &gas->grid->block;
-  const Range own = block_range(block, ON_CELLS);
+  const Ghosts mirror = {0};
+  const int first_axis = curl_first_axis(gas->grid);
   PetscFunctionBeginUser;
   PetscCall(boundary_fill_velocity(gas, gas->velocity, 1));
-  for (int axis = 0; axis < 3; axis++) {
-    if (axis < curl_first_axis(gas->grid))
-      field_zero(gas->grid, curl[axis]);
-    else
-      curl_on_cells(gas->solids, gas->velocity, axis, curl[axis]);
+  const Curls curls = curls_begin(gas->solids, gas->velocity);
+  for (int axis = 0; axis < first_axis; axis++) field_zero(gas->grid, curl[axis]);
+  for (int k = 0; k < block->n[2]; k++) {
+    for (int axis = first_axis; axis < 3; axis++) curls_on_cells(&curls, axis, k, curl[axis]);
+    for (int j = 0; j < block->n[1]; j++) {
+      const ptrdiff_t first = block_index(block, 0, j, k), end = first + block->n[0];
+      const Real *x = curl[0], *y = curl[1], *z = curl[2];
+      INDEPENDENT
+      for (ptrdiff_t at = first; at < end; at++) strength[at] = sqrt(x[at] * x[at] + y[at] * y[at] + z[at] * z[at]);
+    }
+    ghosts_fill_plane(gas->grid, strength, ON_CELLS, &mirror, 1, k);
   }
-  FOR_EACH_ROW (own, j, k) {
-    const ptrdiff_t first = block_index(block, 0, j, k), end = first + block->n[0];
-    const Real *x = curl[0], *y = curl[1], *z = curl[2];
-    INDEPENDENT
-    for (ptrdiff_t at = first; at < end; at++) strength[at] = sqrt(x[at] * x[at] + y[at] * y[at] + z[at] * z[at]);
-  }
-  PetscFunctionReturn(ghosts_fill(gas->grid, strength, ON_CELLS, &(Ghosts){0}, 1));
+  free(curls.edges);
+  PetscFunctionReturn(ghosts_fill_rest(gas->grid, strength, ON_CELLS, &mirror, 1));
 }
 
-/* Turns the vorticity into N x omega, in place. */
+/* Turns the vorticity into N x omega, in place, and fills each plane's ghosts. */
 static void cross_with_normal(const Gas *gas, const Real *strength, Real *const curl[3])
 {
   const Block *block = &gas->grid->block;
@@ -53,6 +55,8 @@ static void cross_with_normal(const Gas *gas, const Real *strength, Real *const 
       y[at] = unit * (gz * wx - gx * wz);
       z[at] = unit * (gx * wy - gy * wx);
     }
+    for (int axis = 0; axis < block->dimensions && j == own.hi[1] - 1; axis++)
+      ghosts_fill_plane(gas->grid, curl[axis], ON_CELLS, &(Ghosts){0}, 1, k);
   }
 }
 
@@ -70,7 +74,7 @@ static PetscErrorCode add(void *self, double time, double dt, Real *const *veloc
   for (int axis = 0; axis < block->dimensions; axis++) {
     const Range faces = block_range(block, (Location)axis);
     const ptrdiff_t behind = block->stride[axis];
-    PetscCall(ghosts_fill(gas->grid, push[axis], ON_CELLS, &(Ghosts){0}, 1));
+    PetscCall(ghosts_fill_rest(gas->grid, push[axis], ON_CELLS, &(Ghosts){0}, 1));
     FOR_EACH_ROW (faces, j, k) {
       const Real *restrict f = push[axis] + block_index(block, 0, j, k);
       Real *restrict u = velocity[axis] + block_index(block, 0, j, k);

@@ -145,6 +145,18 @@ PetscErrorCode boundary_fill_velocity(const Gas *gas, Real *const *velocity, int
   PetscFunctionReturn(0);
 }
 
+PetscErrorCode boundary_fill_faces(const Gas *gas, Real *const *velocity)
+{
+  const Block *block = &gas->grid->block;
+  PetscFunctionBeginUser;
+  for (int axis = 0; axis < block->dimensions; axis++) {
+    const Ghosts ghosts = boundary_for_velocity(gas, axis, FOR_STENCILS);
+    ghosts_apply(block, velocity[axis], (Location)axis, &ghosts, block_range(block, (Location)axis));
+    PetscCall(halo_exchange_along(block, axis, velocity[axis], sizeof(Real), 1));
+  }
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode boundary_fill_scalars(const Gas *gas, int width)
 {
   PetscFunctionBeginUser;

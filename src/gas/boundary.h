@@ -27,6 +27,8 @@ Ghosts boundary_for_pressure(const Gas *gas);
 /* Collective. These fill ghosts FOR_STENCILS. */
 PetscErrorCode boundary_fill_velocity(const Gas *gas, Real *const *velocity, int width);
 PetscErrorCode boundary_fill_scalars(const Gas *gas, int width);
+/* Collective. Less than those: it makes every face of the own cells valid. */
+PetscErrorCode boundary_fill_faces(const Gas *gas, Real *const *velocity);
 
 /* Takes from gas that enters an open face the speed that it could not have had for free. */
 void boundary_charge_entry(const Gas *gas, double dt, Real *const *velocity);

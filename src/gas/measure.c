@@ -1,6 +1,6 @@
 /* The gas's columns of diagnostics.csv. Each integral is taken where its quantity lives: energy on faces, enstrophy on
  * edges. Those on the domain's boundary stand for half a cell. */
-#include "core/simd.h"
+#include "core/lanes.h"
 #include "gas/flip.h"
 #include "gas/report.h"
 #include "grid/advect.h"
@@ -9,39 +9,64 @@
 
 enum { SUM_ENERGY, SUM_ENSTROPHY, SUM_SMOKE, SUM_OTHERS, SUM_VOLUME, SUM_PARTICLES, SUM_COUNT };
 
-/* Adds to the sums of u^2 and of the scalars, and returns the row's largest squared speed. */
-static double measure_row(const Gas *gas, ptrdiff_t first, Real *restrict squares, double sums[SUM_COUNT])
+/* Sums over the rows of one plane, lane by lane. */
+typedef struct {
+  Reals energy, volume, peak; /* the sum of u^2 over each cell's faces, and the largest squared speed */
+} Lanes;
+
+/* Callers pass `cut` and the dimensions as constants. */
+ALWAYS_INLINE Lanes measure_row(const Gas *gas, ptrdiff_t first, bool cut, int dimensions, Lanes sums)
 {
   const Block *block = &gas->grid->block;
-  const Real *restrict solid = gas->solids->fraction + first;
-  const int n = block->n[0];
-  Real energy = 0, volume = 0, peak = 0;
-  for (int axis = 0; axis < block->dimensions; axis++) {
-    const Real *restrict u = gas->velocity[axis] + first;
-    const float *restrict open = gas->solids->open[axis] + first;
-    const ptrdiff_t next = block->stride[axis];
-#pragma omp simd reduction(+ : energy)
-    for (int i = 0; i < n; i++) {
-      energy += open[i] * u[i] * u[i] + open[i + next] * u[i + next] * u[i + next];
-      squares[i] = (axis ? squares[i] : 0) + (u[i] + u[i + next]) * (u[i] + u[i + next]) / 4;
+  const Solids *solids = gas->solids;
+  for (int i = 0, n = block->n[0]; i < n; i += REAL_LANES) {
+    const Reals fluid = reals_keep_first(cut ? 1 - reals_load(solids->fraction + first + i) : reals(1), n - i);
+    Reals energy = reals(0), square = reals(0);
+    UNROLLED
+    for (int axis = 0; axis < dimensions; axis++) {
+      const ptrdiff_t below = first + i, above = below + block->stride[axis];
+      const Reals lower = reals_load(gas->velocity[axis] + below), upper = reals_load(gas->velocity[axis] + above);
+      energy += (cut ? reals_load_floats(solids->open[axis] + below) : reals(1)) * lower * lower;
+      energy += (cut ? reals_load_floats(solids->open[axis] + above) : reals(1)) * upper * upper;
+      square += (lower + upper) * (lower + upper);
     }
+    sums.energy += reals_keep_first(energy, n - i);
+    sums.volume += fluid;
+    sums.peak = reals_greater(sums.peak, reals_select(fluid > 0, square / 4, reals(0)));
   }
-#pragma omp simd reduction(+ : volume) reduction(max : peak)
-  for (int i = 0; i < n; i++) {
-    volume += 1 - solid[i];
-    peak = greater(peak, solid[i] < 1 ? squares[i] : 0);
+  return sums;
+}
+
+static double sum_scalar(const Gas *gas, const Real *field, int k)
+{
+  const Block *block = &gas->grid->block;
+  Reals sum = reals(0);
+  for (int j = 0; j < block->n[1]; j++) {
+    const ptrdiff_t first = block_index(block, 0, j, k);
+    const Real *solid = solids_cut_row(gas->solids, j, k) ? gas->solids->fraction + first : NULL;
+    for (int i = 0, n = block->n[0]; i < n; i += REAL_LANES)
+      sum += reals_keep_first(reals_load(field + first + i) * (solid ? 1 - reals_load(solid + i) : reals(1)), n - i);
   }
-  for (size_t scalar = 0; scalar < gas->scalars.count; scalar++) {
-    if (!gas->scalars.items[scalar].varies) continue;
-    const Real *restrict q = gas->scalars.items[scalar].field + first;
-    Real total = 0;
-#pragma omp simd reduction(+ : total)
-    for (int i = 0; i < n; i++) total += (1 - solid[i]) * q[i];
-    sums[scalar == GAS_SMOKE ? SUM_SMOKE : SUM_OTHERS] += total;
+  return reals_sum(sum);
+}
+
+/* Adds to the sums of energy, volume and the scalars, and returns the plane's largest squared speed. */
+static double measure_plane(const Gas *gas, int k, double sums[SUM_COUNT])
+{
+  const Block *block = &gas->grid->block;
+  Lanes lanes = {0};
+  for (int j = 0; j < block->n[1]; j++) {
+    const ptrdiff_t first = block_index(block, 0, j, k);
+    lanes = block->dimensions == 2                ? measure_row(gas, first, true, 2, lanes)
+            : solids_cut_row(gas->solids, j, k) ? measure_row(gas, first, true, 3, lanes)
+                                                  : measure_row(gas, first, false, 3, lanes);
   }
-  sums[SUM_ENERGY] += energy / 2;
-  sums[SUM_VOLUME] += volume;
-  return peak;
+  for (size_t n = 0; n < gas->scalars.count; n++)
+    if (gas->scalars.items[n].varies)
+      sums[n == GAS_SMOKE ? SUM_SMOKE : SUM_OTHERS] += sum_scalar(gas, gas->scalars.items[n].field, k);
+  sums[SUM_ENERGY] += reals_sum(lanes.energy) / 2;
+  sums[SUM_VOLUME] += reals_sum(lanes.volume);
+  return reals_most(lanes.peak);
 }
 
 /* Gas that closing bodies drive out through a sliver can reach any speed there, for a step. */
@@ -49,17 +74,18 @@ static PetscErrorCode warn_of_slivers(const Gas *gas, double peak_square)
 {
   const Block *block = &gas->grid->block;
   const Range own = block_range(block, ON_CELLS);
-  double elsewhere = 0; /* the largest component in a whole cell, or of a solid */
+  Reals peak = reals(0); /* the largest component in a whole cell, or of a solid */
   PetscFunctionBeginUser;
-  for (int axis = 0; axis < block->dimensions; axis++) {
-    FOR_EACH_ROW (own, j, k) {
-      const ptrdiff_t first = block_index(block, 0, j, k);
-      const Real *u = gas->velocity[axis] + first, *solid = gas->solids->fraction + first;
-#pragma omp simd reduction(max : elsewhere)
-      for (int i = 0; i < own.hi[0]; i++)
-        elsewhere = greater(elsewhere, simd_choose(solid[i] * (1 - solid[i]) == 0, fabs(u[i]), 0));
+  FOR_EACH_ROW (own, j, k) {
+    const ptrdiff_t first = block_index(block, 0, j, k);
+    for (int i = 0; i < own.hi[0]; i += REAL_LANES) {
+      const Reals solid = reals_load(gas->solids->fraction + first + i);
+      const RealMask whole = (solid * (1 - solid) == 0) & reals_first(own.hi[0] - i);
+      for (int axis = 0; axis < block->dimensions; axis++)
+        peak = reals_greater(peak, reals_select(whole, reals_size(reals_load(gas->velocity[axis] + first + i)), peak));
     }
   }
+  double elsewhere = reals_most(peak);
   PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &elsewhere));
   if (elsewhere > 0 && sqrt(peak_square) > 5 * elsewhere)
     world_warn(gas->world,
@@ -75,23 +101,24 @@ static double edge_share(const Block *block, int axis, int index)
   return at_end ? 0.5 : 1;
 }
 
-static double sum_squared_curl(const Gas *gas, int axis, Real *curl)
+static double sum_squared_curl(const Gas *gas, int axis, int k, Real *curl)
 {
   const Block *block = &gas->grid->block;
   Range edges = block_range(block, (Location)((axis + 1) % 3));
   edges.hi[(axis + 2) % 3] = block_range(block, (Location)((axis + 2) % 3)).hi[(axis + 2) % 3];
   const int n = edges.hi[0];
-  double sum = 0;
-  FOR_EACH_ROW (edges, j, k) {
-    Real row = 0;
-    curl_on_edges(gas->solids, gas->velocity, axis, block_index(block, 0, j, k), n, curl);
-#pragma omp simd reduction(+ : row)
-    for (int i = 0; i < n; i++) row += curl[i] * curl[i];
-    if (axis != 0)
-      row -= (1 - edge_share(block, 0, 0)) * curl[0] * curl[0] + (n > block->n[0] ? curl[n - 1] * curl[n - 1] / 2 : 0);
-    sum += row * (axis == 1 ? 1 : edge_share(block, 1, j)) * (axis == 2 ? 1 : edge_share(block, 2, k));
+  Reals sum = reals(0);
+  double excess = 0; /* of the rows' ends */
+  for (int j = 0; j < edges.hi[1] && k < edges.hi[2]; j++) {
+    const Real share = axis == 1 ? 1 : edge_share(block, 1, j);
+    Reals row = reals(0);
+    curl_on_edges(gas->solids, gas->velocity, axis, j, k, n, curl);
+    for (int i = 0; i < n; i += REAL_LANES) row += reals_keep_first(reals_load(curl + i) * reals_load(curl + i), n - i);
+    sum += share * row;
+    if (axis != 0 && block_ends_at(block, 0)) excess += share * curl[0] * curl[0] / 2;
+    if (n > block->n[0]) excess += share * curl[n - 1] * curl[n - 1] / 2;
   }
-  return sum;
+  return (reals_sum(sum) - excess) * (axis == 2 ? 1 : edge_share(block, 2, k));
 }
 
 /* Every carried field is in the sums; particles have just given theirs to the grid, and the pressure has acted on the
@@ -164,13 +191,15 @@ PetscErrorCode report_measure(void *self, const Step *step, Columns *columns)
 {
   const Gas *gas = self;
   const Block *block = &gas->grid->block;
-  const Range own = block_range(block, ON_CELLS);
   const double volume = domain_cell_volume(&gas->grid->domain);
   double sums[SUM_COUNT] = {0}, peak = 0;
-  Real *row = NEW(Real, block->n[0] + 1);
+  Real *row = memory_new_field((size_t)block->n[0] + 1, sizeof(Real));
   PetscFunctionBeginUser;
-  FOR_EACH_ROW (own, j, k) peak = greater(peak, measure_row(gas, block_index(block, 0, j, k), row, sums));
-  for (int axis = curl_first_axis(gas->grid); axis < 3; axis++) sums[SUM_ENSTROPHY] += sum_squared_curl(gas, axis, row);
+  for (int k = 0; k <= block->n[2]; k++) {
+    if (k < block->n[2]) peak = greater(peak, measure_plane(gas, k, sums));
+    for (int axis = curl_first_axis(gas->grid); axis < 3; axis++)
+      sums[SUM_ENSTROPHY] += sum_squared_curl(gas, axis, k, row);
+  }
   free(row);
   if (gas->flip) sums[SUM_PARTICLES] = (double)gas->flip->particles->count;
   PetscCall(grid_reduce(gas->grid, MPI_SUM, SUM_COUNT, sums));

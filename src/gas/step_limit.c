@@ -3,7 +3,7 @@
  * the step, not what they do now, so a start from rest is safe. */
 #include <string.h>
 
-#include "core/simd.h"
+#include "core/lanes.h"
 #include "gas/steps.h"
 
 double gas_flow_rate(const Gas *gas)
@@ -11,21 +11,21 @@ double gas_flow_rate(const Gas *gas)
   const Block *block = &gas->grid->block;
   const Range own = block_range(block, ON_CELLS);
   const int n = block->n[0];
-  Real *restrict rates = NEW(Real, n), peak = 0;
+  const Vec3 h = gas->grid->domain.spacing;
+  const Real per_length[3] = {1 / h.x, 1 / h.y, 1 / h.z};
+  Reals peak = reals(0);
   FOR_EACH_ROW (own, j, k) {
-    for (int axis = 0; axis < block->dimensions; axis++) {
-      const Real *restrict u = gas->velocity[axis] + block_index(block, 0, j, k);
-      const Real per_length = 1 / gas->grid->domain.spacing.at[axis];
-      const ptrdiff_t next = block->stride[axis];
-#pragma omp simd reduction(max : peak)
-      for (int i = 0; i < n; i++) {
-        rates[i] = (axis ? rates[i] : 0) + per_length * greater(fabs(u[i]), fabs(u[i + next]));
-        peak = greater(peak, rates[i]);
+    for (int i = 0; i < n; i += REAL_LANES) {
+      Reals rate = reals(0);
+      for (int axis = 0; axis < 3 && axis < block->dimensions; axis++) {
+        const Real *u = gas->velocity[axis] + block_index(block, i, j, k);
+        const Reals lower = reals_load(u), upper = reals_load(u + block->stride[axis]);
+        rate += per_length[axis] * reals_greater(reals_size(lower), reals_size(upper));
       }
+      peak = reals_greater(peak, reals_keep_first(rate, n - i));
     }
   }
-  free(rates);
-  return peak;
+  return reals_most(peak);
 }
 
 PetscErrorCode gas_scalar_range(const Gas *gas, const Scalar *scalar, double *least, double *most)
@@ -33,19 +33,21 @@ PetscErrorCode gas_scalar_range(const Gas *gas, const Scalar *scalar, double *le
   const Block *block = &gas->grid->block;
   const Range own = block_range(block, ON_CELLS);
   const Ghosts ghosts = boundary_for_scalar(gas, scalar, FOR_TRACES);
-  Real low = INFINITY, high = -INFINITY;
+  Reals lows = reals(INFINITY), highs = -lows;
   PetscFunctionBeginUser;
   *least = *most = scalar->ambient;
   if (!scalar->varies) PetscFunctionReturn(0);
   FOR_EACH_ROW (own, j, k) {
     const Real *q = scalar->field + block_index(block, 0, j, k),
                *solid = gas->solids->fraction + block_index(block, 0, j, k);
-#pragma omp simd reduction(min : low) reduction(max : high)
-    for (int i = 0; i < own.hi[0]; i++) {
-      low = lesser(low, simd_choose(solid[i] < 1, q[i], INFINITY));
-      high = greater(high, simd_choose(solid[i] < 1, q[i], -INFINITY));
+    const bool cut = solids_cut_row(gas->solids, j, k);
+    for (int i = 0; i < own.hi[0]; i += REAL_LANES) {
+      const RealMask counts = reals_first(own.hi[0] - i) & ((cut ? reals_load(solid + i) : reals(0)) < 1);
+      lows = reals_lesser(lows, reals_select(counts, reals_load(q + i), reals(INFINITY)));
+      highs = reals_greater(highs, reals_select(counts, reals_load(q + i), reals(-INFINITY)));
     }
   }
+  double low = reals_least(lows), high = reals_most(highs);
   for (int side = 0; side < 6; side++) {
     if (!domain_passes_gas(&gas->grid->domain, side) && !boundary_holds_scalar(gas, scalar, side)) continue;
     const Range edge = block_boundary_layer(block, ON_CELLS, side, 0);

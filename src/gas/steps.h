@@ -13,13 +13,13 @@ PetscErrorCode gas_apply_forces(Gas *gas, double time, double dt, Real *const *v
  * charged to the stage "pressure". */
 PetscErrorCode gas_project_with(Gas *gas, double dt, Real *pressure);
 /* Fills the own cells with scale times the divergence that the projection removes. Returns the largest flux in that, by
- * which to judge its round-off. The velocity needs one ghost layer. */
+ * which to judge its round-off. It needs boundary_fill_faces. */
 double gas_find_divergence(const Gas *gas, double scale, Real *divergence);
 /* velocity -= dt grad(pressure) / density, on the own faces. */
 void gas_subtract_gradient(const Gas *gas, const Real *pressure, double dt, Real *const *velocity);
 
 /* Raises ERROR_INPUT if inflow faces feed a sealed region. The solver must have the solids, and the velocity its
- * ghosts. */
+ * faces. */
 PetscErrorCode gas_check_inflow(const Gas *gas);
 
 /* The largest sum of |u_i| / h_i in this rank's cells. */

@@ -150,8 +150,7 @@ static double longest_trace(const Grid *grid, Real *const *velocity, double dt)
   for (int axis = 0; axis < block->dimensions; axis++) {
     const Range range = block_range(block, (Location)axis);
     const double cells_per_speed = dt / grid->domain.spacing.at[axis];
-    FOR_EACH_ROW (range, j, k)
-      longest = greater(longest, cells_per_speed * row_peak(velocity[axis] + block_index(block, 0, j, k), range.hi[0]));
+    longest = greater(longest, cells_per_speed * field_peak(block, velocity[axis], range));
   }
   return longest;
 }

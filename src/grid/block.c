@@ -61,6 +61,25 @@ Range range_bounding(const Block *block, Range cells, Location location)
   return cells;
 }
 
+Range range_meet(Range a, Range b)
+{
+  for (int axis = 0; axis < 3; axis++) {
+    a.lo[axis] = PetscMax(a.lo[axis], b.lo[axis]);
+    a.hi[axis] = PetscMin(a.hi[axis], b.hi[axis]);
+  }
+  return range_is_empty(a) ? (Range){0} : a;
+}
+
+Range range_join(Range a, Range b)
+{
+  if (range_is_empty(a) || range_is_empty(b)) return range_is_empty(a) ? b : a;
+  for (int axis = 0; axis < 3; axis++) {
+    a.lo[axis] = PetscMin(a.lo[axis], b.lo[axis]);
+    a.hi[axis] = PetscMax(a.hi[axis], b.hi[axis]);
+  }
+  return a;
+}
+
 Range range_layer(Range range, int axis, int index)
 {
   range.lo[axis] = index;
@@ -114,15 +133,15 @@ static void copy_slab(const Block *block, Range range, char *field, size_t size,
   }
 }
 
-/* A periodic axis that one rank holds whole. Layer by layer, since it may have fewer cells than ghosts. */
-static void wrap_within(const Block *block, int axis, char *field, size_t size, int width, Range within)
+/* Layer by layer, since the axis may have fewer cells than ghosts. */
+void halo_wrap(const Block *block, int axis, void *field, size_t size, int width, Range within)
 {
   const ptrdiff_t period = (ptrdiff_t)size * block->n[axis] * block->stride[axis];
   for (int layer = 0; layer < 2 * width; layer++) {
     const bool upper = layer % 2;
     const Range range = range_layer(within, axis, upper ? block->n[axis] + layer / 2 : -1 - layer / 2);
     FOR_EACH_ROW (range, j, k) {
-      char *row = field + size * (size_t)block_index(block, range.lo[0], j, k);
+      char *row = (char *)field + size * (size_t)block_index(block, range.lo[0], j, k);
       copy_row(row, upper ? row - period : row + period, size * (size_t)(range.hi[0] - range.lo[0]));
     }
   }
@@ -132,9 +151,9 @@ static void wrap_within(const Block *block, int axis, char *field, size_t size, 
 static void wrap(const Block *block, int axis, char *field, size_t size, int width)
 {
   const Range all = block_grown(block, width);
-  if (axis > 0) wrap_within(block, axis, field, size, width, all);
+  if (axis > 0) halo_wrap(block, axis, field, size, width, all);
   for (int k = all.lo[2]; k < all.hi[2] && axis == 0; k++)
-    wrap_within(block, axis, field, size, width, range_layer(all, 2, k));
+    halo_wrap(block, axis, field, size, width, range_layer(all, 2, k));
 }
 
 /* Swaps slabs with both neighbours along an axis. The buffer holds two slabs to send, then the two received. */

@@ -39,6 +39,11 @@ typedef struct {
   int lo[3], hi[3];
 } Range;
 
+static inline bool range_is_empty(Range range)
+{
+  return range.lo[0] >= range.hi[0] || range.lo[1] >= range.hi[1] || range.lo[2] >= range.hi[2];
+}
+
 #define FOR_EACH_ROW(range, j, k)                                                                                      \
   for (int k = (range).lo[2]; k < (range).hi[2]; k++)                                                                  \
     for (int j = (range).lo[1]; j < (range).hi[1]; j++)
@@ -120,6 +125,9 @@ Range range_grown(const Block *block, Range range, int width);
 Range block_boundary_layer(const Block *block, Location location, int side, int depth);
 /* The faces across an axis that bound a range of cells; or for ON_POINTS, its corners. */
 Range range_bounding(const Block *block, Range cells, Location location);
+/* What lies in both, which may be empty; and the least range that holds both. */
+Range range_meet(Range a, Range b);
+Range range_join(Range a, Range b);
 /* One layer of a range. */
 Range range_layer(Range range, int axis, int index);
 
@@ -127,5 +135,7 @@ Range range_layer(Range range, int axis, int index);
 PetscErrorCode halo_exchange(const Block *block, void *field, size_t value_size, int width);
 /* One of its three rounds. */
 PetscErrorCode halo_exchange_along(const Block *block, int axis, void *field, size_t value_size, int width);
+/* A part of such a round, for an axis that block_wraps: it spans the range along the other two. */
+void halo_wrap(const Block *block, int axis, void *field, size_t size, int width, Range within);
 /* The reverse: adds what was accumulated in ghosts to its owner. Each cell holds `components` values of `type`. */
 PetscErrorCode halo_add(const Block *block, void *field, MPI_Datatype type, int components, int width);

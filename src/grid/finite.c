@@ -1,5 +1,7 @@
 #include "grid/finite.h"
 
+#include "core/lanes.h"
+
 static Place describe(const Domain *domain, Vec3 at, const int cell[3])
 {
   Place place;
@@ -39,15 +41,19 @@ Place place_in_field(const Grid *grid, Location location, ptrdiff_t at)
   return describe(&grid->domain, grid_point(grid, location, own[0], own[1], own[2]), cell);
 }
 
-double row_peak(const Real *values, int count)
+double field_peak(const Block *block, const Real *field, Range range)
 {
-  Real peak = 0, poison = 0;
-#pragma omp simd reduction(max : peak) reduction(+ : poison)
-  for (int i = 0; i < count; i++) {
-    peak = greater(fabs(values[i]), peak);
-    poison += 0 * values[i];
+  Reals peak = reals(0);
+  RealMask poisoned = peak != 0;
+  FOR_EACH_ROW (range, j, k) {
+    const Real *row = field + block_index(block, 0, j, k);
+    for (int i = range.lo[0]; i < range.hi[0]; i += REAL_LANES) {
+      const Reals size = reals_keep_first(reals_size(reals_load(row + i)), range.hi[0] - i);
+      peak = reals_greater(size, peak);
+      poisoned |= ~(size >= 0);
+    }
   }
-  return poison == 0 ? peak : INFINITY;
+  return reals_signs((Reals)poisoned) ? INFINITY : reals_most(peak);
 }
 
 PetscErrorCode refuse_value(const char *name, Location location, double value, Place place)
@@ -61,11 +67,11 @@ PetscErrorCode refuse_value(const char *name, Location location, double value, P
 PetscErrorCode field_check_finite(const Grid *grid, const char *name, const Real *field, Location location)
 {
   const Range range = block_range(&grid->block, location);
-  FOR_EACH_ROW (range, j, k) {
-    ptrdiff_t at = block_index(&grid->block, 0, j, k);
-    if (row_peak(field + at, range.hi[0]) < LARGEST_VALUE) continue;
-    while (fabs(field[at]) < LARGEST_VALUE) at++;
-    return refuse_value(name, location, field[at], place_in_field(grid, location, at));
+  if (field_peak(&grid->block, field, range) < LARGEST_VALUE) return 0;
+  FOR_EACH_CELL (range, i, j, k) {
+    const ptrdiff_t at = block_index(&grid->block, i, j, k);
+    if (!(fabs(field[at]) < LARGEST_VALUE))
+      return refuse_value(name, location, field[at], place_in_field(grid, location, at));
   }
   return 0;
 }

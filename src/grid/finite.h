@@ -17,8 +17,8 @@ Place place_of_cell(const Domain *domain, const int cell[3]);
 /* Of one of a field's own values. */
 Place place_in_field(const Grid *grid, Location location, ptrdiff_t at);
 
-/* The largest size in a row; infinite if it holds a NaN. */
-double row_peak(const Real *values, int count);
+/* The largest size in a range; infinite if it holds a NaN. */
+double field_peak(const Block *block, const Real *field, Range range);
 
 /* These raise ERROR_RUN, on this rank alone. A field on faces is named as that component. */
 PetscErrorCode refuse_value(const char *name, Location location, double value, Place place);

@@ -81,7 +81,9 @@ static void fill_layer(const Block *block, Real *field, Location location, int s
 /* Both ends advance together, since on a thin grid one end's image may be a ghost of the other. */
 static void fill_axis(const Block *block, Real *field, Location location, const Ghosts *ghosts, int axis, Range within)
 {
-  for (int depth = 0; depth <= GHOST_WIDTH; depth++)
+  if (!block_ends_at(block, 2 * axis) && !block_ends_at(block, 2 * axis + 1)) return;
+  const int deepest = PetscMax(-within.lo[axis], within.hi[axis] - block->n[axis]);
+  for (int depth = 0; depth <= deepest; depth++)
     for (int side = 2 * axis; side < 2 * axis + 2; side++)
       if (block_ends_at(block, side)) fill_layer(block, field, location, side, &ghosts->side[side], depth, within);
 }
@@ -94,15 +96,50 @@ void ghosts_apply(const Block *block, Real *field, Location location, const Ghos
   fill_axis(block, field, location, ghosts, 2, within);
 }
 
-PetscErrorCode ghosts_fill(const Grid *grid, Real *field, Location location, const Ghosts *ghosts, int width)
+/* An open upper face is an unknown that lies in the first ghost layer itself, so its stencils reach one further. */
+static int width_needed(const Grid *grid, Location location, int width)
 {
-  const Block *block = &grid->block;
-  /* An open upper face is an unknown that lies in the first ghost layer itself, so its stencils reach one further. */
-  if (location < ON_CELLS && grid->domain.face[2 * location + 1] == FACE_OPEN && width < GHOST_WIDTH) width++;
+  return width + (location < ON_CELLS && grid->domain.face[2 * location + 1] == FACE_OPEN && width < GHOST_WIDTH);
+}
+
+static Range range_needed(const Block *block, Location location, int width)
+{
   Range within = block_grown(block, width);
   if (location < ON_CELLS && block_ends_at(block, 2 * (int)location + 1) && width < GHOST_WIDTH) within.hi[location]++;
-  ghosts_apply(block, field, location, ghosts, within);
-  return halo_exchange(block, field, sizeof(Real), width);
+  return within;
+}
+
+void ghosts_fill_plane(const Grid *grid, Real *field, Location location, const Ghosts *ghosts, int width, int k)
+{
+  const Block *block = &grid->block;
+  width = width_needed(grid, location, width);
+  const Range plane = range_layer(range_needed(block, location, width), 2, k);
+  for (int axis = 0; axis < 2; axis++) fill_axis(block, field, location, ghosts, axis, plane);
+  if (block_wraps(block, 0)) halo_wrap(block, 0, field, sizeof(Real), width, plane);
+}
+
+PetscErrorCode ghosts_fill_rest(const Grid *grid, Real *field, Location location, const Ghosts *ghosts, int width)
+{
+  const Block *block = &grid->block;
+  PetscFunctionBeginUser;
+  width = width_needed(grid, location, width);
+  const Range within = range_needed(block, location, width);
+  fill_axis(block, field, location, ghosts, 2, within);
+  for (int side = 4; side < 6 && block_wraps(block, 0); side++) { /* the rule's values differ across the period */
+    Range beyond = within;
+    *(side_is_upper(side) ? &beyond.lo[2] : &beyond.hi[2]) = side_is_upper(side) ? block->n[2] : 1;
+    if (block_ends_at(block, side)) halo_wrap(block, 0, field, sizeof(Real), width, beyond);
+  }
+  for (int axis = block_wraps(block, 0); axis < block->dimensions; axis++)
+    PetscCall(halo_exchange_along(block, axis, field, sizeof(Real), width));
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode ghosts_fill(const Grid *grid, Real *field, Location location, const Ghosts *ghosts, int width)
+{
+  for (int k = 0, end = block_range(&grid->block, location).hi[2]; k < end; k++)
+    ghosts_fill_plane(grid, field, location, ghosts, width, k);
+  return ghosts_fill_rest(grid, field, location, ghosts, width);
 }
 
 Ghosts ghosts_for_changes(Ghosts ghosts)

@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "core/lanes.h"
 #include "grid/ghosts.h"
+
+enum { SIGHT_BATCH = 32 };
 
 /* One that is written only near solids, and so costs less memory on small pages. */
 static Real *new_sparse_field(const Grid *grid)
@@ -20,7 +23,8 @@ Solids *solids_create(const Grid *grid)
                      .outflow = new_sparse_field(grid),
                      .links = NEW(uint8_t, size),
                      .sight = NEW(uint32_t, size),
-                     .row_is_near = NEW(bool, block_row_count(&grid->block))};
+                     .row_is_near = NEW(bool, block_row_count(&grid->block)),
+ .row_is_cut = NEW(bool, block_row_count(&grid->block))};
   for (int axis = 0; axis < grid->block.dimensions; axis++) {
     solids->velocity[axis] = new_sparse_field(grid);
     solids->body[axis] = NEW(int32_t, size);
@@ -50,24 +54,53 @@ void solids_destroy(Solids *solids)
   free(solids->links);
   free(solids->sight);
   free(solids->row_is_near);
+  free(solids->row_is_cut);
   free(solids);
 }
 
-static void find_links(Solids *solids)
+static bool meets_solid(const Solids *solids, ptrdiff_t row)
+{
+  const Block *block = &solids->grid->block;
+  const Real *fraction = solids->fraction + row;
+  int cut = 0;
+  for (int i = 0, n = block->n[0]; i < n; i++) cut |= fraction[i] > 0;
+  for (int axis = 0; axis < block->dimensions; axis++) {
+    const float *lower = solids->open[axis] + row, *upper = lower + block->stride[axis];
+    for (int i = 0, n = block->n[0]; i < n; i++) cut |= (lower[i] < 1) | (upper[i] < 1);
+  }
+  return cut;
+}
+
+/* Finds a row's links, and makes its fractions agree with its faces. */
+static void settle_row(Solids *solids, ptrdiff_t row, bool cut)
+{
+  const Block *block = &solids->grid->block;
+  const int n = block->n[0];
+  uint8_t *restrict links = memset(solids->links + row, 0, (size_t)n);
+  Real *restrict fraction = solids->fraction + row;
+  for (int side = 0; side < 2 * block->dimensions; side++) {
+    const float *restrict open = solids->open[side_axis(side)] + row + side % 2 * block->stride[side_axis(side)];
+    for (int i = 0; i < n; i++) links[i] |= open[i] > 0 ? 1 << side : 0;
+  }
+  /* In 2D the planes above and below are this one, so every fluid cell reaches them. */
+  for (int i = 0; i < n && block->dimensions == 2; i++) links[i] |= links[i] ? 3 << 4 : 0;
+  for (int i = 0; i < n && cut; i++) fraction[i] = links[i] ? lesser(fraction[i], 1 - SOLIDS_LEAST_VOLUME) : 1;
+  if (!cut) memset(solids->outflow + row, 0, (size_t)n * sizeof(Real));
+}
+
+/* Returns whether any row is cut. */
+static bool settle_rows(Solids *solids)
 {
   const Block *block = &solids->grid->block;
   const Range own = block_range(block, ON_CELLS);
-  const int n = block->n[0];
+  bool any = false;
   FOR_EACH_ROW (own, j, k) {
     const ptrdiff_t row = block_index(block, 0, j, k);
-    uint8_t *restrict links = memset(solids->links + row, 0, (size_t)n);
-    for (int side = 0; side < 2 * block->dimensions; side++) {
-      const float *restrict open = solids->open[side_axis(side)] + row + side % 2 * block->stride[side_axis(side)];
-      for (int i = 0; i < n; i++) links[i] |= open[i] > 0 ? 1 << side : 0;
-    }
-    /* In 2D the planes above and below are this one, so every fluid cell reaches them. */
-    for (int i = 0; i < n && block->dimensions == 2; i++) links[i] |= links[i] ? 3 << 4 : 0;
+    const bool cut = meets_solid(solids, row);
+    if (cut || solids_cut_row(solids, j, k)) settle_row(solids, row, cut);
+    any |= solids->row_is_cut[block_row(block, j, k)] = cut;
   }
+  return any;
 }
 
 /* Solids go straight on beyond the domain. Else a path could pass round the end of a wall through the ghosts. */
@@ -84,19 +117,26 @@ static void extend_links(Solids *solids, int side, int width)
   }
 }
 
-static uint32_t sight_from(const uint8_t *links, const ptrdiff_t stride[3])
+/* Spreads the sight of `count` cells outward, one neighbour at a time for all of them. */
+static void spread_sight(const uint8_t *links, const ptrdiff_t stride[3], int count, uint32_t *restrict sight)
 {
   static const int outward[3] = {0, -1, 1}; /* nearer cells first */
-  uint32_t sight = *links ? sight_bit(0, 0, 0) : 0;
-  for (int n = 1; n < 27 && sight; n++) {
+  for (int i = 0; i < count; i++) sight[i] = links[i] ? sight_bit(0, 0, 0) : 0;
+  for (int n = 1; n < 27; n++) {
     const int d[3] = {outward[n % 3], outward[n / 3 % 3], outward[n / 9]};
-    const uint8_t there = links[d[0] + d[1] * stride[1] + d[2] * stride[2]];
+    const uint8_t *restrict there = links + d[0] + d[1] * stride[1] + d[2] * stride[2];
+    const uint32_t seen = sight_bit(d[0], d[1], d[2]);
+    uint32_t before[3], back[3];
     for (int axis = 0; axis < 3; axis++) {
-      const uint32_t before = sight_bit(axis == 0 ? 0 : d[0], axis == 1 ? 0 : d[1], axis == 2 ? 0 : d[2]);
-      if (d[axis] && sight & before && there & 1 << (2 * axis + (d[axis] < 0))) sight |= sight_bit(d[0], d[1], d[2]);
+      before[axis] = sight_bit(axis == 0 ? 0 : d[0], axis == 1 ? 0 : d[1], axis == 2 ? 0 : d[2]);
+      back[axis] = d[axis] ? 1u << (2 * axis + (d[axis] < 0)) : 0;
+    }
+    for (int i = 0; i < count; i++) {
+      uint32_t ways = 0;
+      for (int axis = 0; axis < 3; axis++) ways |= sight[i] & before[axis] ? there[i] & back[axis] : 0;
+      sight[i] |= ways ? seen : 0;
     }
   }
-  return sight;
 }
 
 static void find_sight(Solids *solids)
@@ -118,9 +158,13 @@ static void find_sight(Solids *solids)
     bool *near = &solids->row_is_near[block_row(block, j, k)];
     if (common == LINKS_ALL && !*near) continue;
     *near = common != LINKS_ALL;
-    for (int i = -1; i <= n; i++) {
-      const bool plain = (column[i + 1] & column[i + 2] & column[i + 3]) == LINKS_ALL;
-      solids->sight[row + i] = plain ? SIGHT_ALL : sight_from(solids->links + row + i, block->stride);
+    for (int first = -1; first <= n; first += SIGHT_BATCH) {
+      const int count = PetscMin(SIGHT_BATCH, n + 1 - first);
+      uint32_t *sight = solids->sight + row + first;
+      common = LINKS_ALL;
+      for (int i = 0; i < count + 2; i++) common &= column[first + 1 + i];
+      for (int i = 0; i < count; i++) sight[i] = SIGHT_ALL;
+      if (common != LINKS_ALL) spread_sight(solids->links + row + first, block->stride, count, sight);
     }
   }
   free(column);
@@ -161,7 +205,6 @@ static Real cell_outflow(const Solids *solids, const int at[3])
   const Grid *grid = solids->grid;
   const ptrdiff_t cell = block_index(&grid->block, at[0], at[1], at[2]);
   double outflow = 0, carried = 0, opening = 0, speed = 0;
-  if (!solids->links[cell]) return 0;
   for (int side = 0; side < 2 * grid->block.dimensions; side++) {
     const int axis = side_axis(side);
     const ptrdiff_t face = cell + side % 2 * grid->block.stride[axis];
@@ -180,32 +223,15 @@ static Real cell_outflow(const Solids *solids, const int at[3])
   return is_in_crevice(solids, cell) ? -carried : clamp(outflow, -opening * speed, opening * speed);
 }
 
-/* Whether a face of the row's own cells is cut. */
-static bool row_is_cut(const Solids *solids, ptrdiff_t row)
+/* Whether a cell has both solid and gas. */
+static bool is_cut(const Solids *solids, ptrdiff_t cell)
 {
   const Block *block = &solids->grid->block;
-  int cut = 0;
-  for (int axis = 0; axis < block->dimensions; axis++) {
-    const float *lower = solids->open[axis] + row, *upper = lower + block->stride[axis];
-    for (int i = 0, n = block->n[0]; i < n; i++) cut |= (lower[i] < 1) | (upper[i] < 1);
-  }
-  return cut;
-}
-
-/* Makes the fractions agree with the faces. Returns whether any face is cut. */
-static bool settle_fractions(Solids *solids)
-{
-  const Block *block = &solids->grid->block;
-  const Range own = block_range(block, ON_CELLS);
-  bool any = false;
-  FOR_EACH_ROW (own, j, k) {
-    const ptrdiff_t row = block_index(block, 0, j, k);
-    if (!row_is_cut(solids, row)) continue;
-    any = true;
-    for (ptrdiff_t at = row; at < row + block->n[0]; at++)
-      solids->fraction[at] = solids->links[at] ? lesser(solids->fraction[at], 1 - SOLIDS_LEAST_VOLUME) : 1;
-  }
-  return any;
+  float open = 1;
+  if (!solids->links[cell]) return false;
+  for (int axis = 0; axis < block->dimensions; axis++)
+    open *= solids->open[axis][cell] * solids->open[axis][cell + block->stride[axis]];
+  return open < 1 || solids->fraction[cell] > 0;
 }
 
 /* Returns whether any cell has outflow. */
@@ -216,12 +242,11 @@ static bool find_outflow(Solids *solids)
   const int n = block->n[0];
   int any = 0;
   FOR_EACH_ROW (own, j, k) {
-    Real *outflow = solids->outflow + block_index(block, 0, j, k);
-    int stale = 0;
-    for (int i = 0; i < n; i++) stale |= outflow[i] != 0;
-    if (!stale && !row_is_cut(solids, block_index(block, 0, j, k))) continue;
+    const ptrdiff_t row = block_index(block, 0, j, k);
+    Real *outflow = solids->outflow + row;
+    if (!solids_cut_row(solids, j, k)) continue;
     for (int i = 0; i < n; i++) {
-      outflow[i] = cell_outflow(solids, (int[]){i, j, k});
+      outflow[i] = is_cut(solids, row + i) ? cell_outflow(solids, (int[]){i, j, k}) : 0;
       any |= outflow[i] != 0;
     }
   }
@@ -237,14 +262,13 @@ PetscErrorCode solids_finish(Solids *solids)
     PetscCall(halo_exchange(block, solids->open[axis], sizeof(float), 1));
     PetscCall(halo_exchange(block, solids->velocity[axis], sizeof(Real), 1));
   }
-  find_links(solids);
+  double found[2] = {settle_rows(solids)};
   for (int side = 0; side < 6; side++)
     if (block_ends_at(block, side)) extend_links(solids, side, 2);
   PetscCall(halo_exchange(block, solids->links, sizeof(uint8_t), 2));
   find_sight(solids);
   PetscCall(halo_exchange(block, solids->sight, sizeof(uint32_t), 2));
   mark_outer_ghosts(solids);
-  double found[2] = {settle_fractions(solids)};
   PetscCall(ghosts_fill(grid, solids->fraction, ON_CELLS, &(Ghosts){0}, 2));
   found[1] = find_outflow(solids);
   PetscCall(grid_reduce(grid, MPI_MAX, 2, found));
@@ -254,6 +278,16 @@ PetscErrorCode solids_finish(Solids *solids)
   PetscFunctionReturn(0);
 }
 
+void solids_impose_row(const Solids *solids, int axis, ptrdiff_t first, int count, Real *velocity)
+{
+  for (ptrdiff_t at = first; at < first + count; at += REAL_LANES) {
+    const RealMask closed = reals_load_floats(solids->open[axis] + at) == 0;
+    const RealMask wanted = closed & reals_first((int)(first + count - at));
+    if (!reals_signs((Reals)wanted)) continue;
+    reals_store(velocity + at, reals_select(wanted, reals_load(solids->velocity[axis] + at), reals_load(velocity + at)));
+  }
+}
+
 void solids_impose_velocity(const Solids *solids, Real *const *velocity)
 {
   const Block *block = &solids->grid->block;
@@ -261,8 +295,7 @@ void solids_impose_velocity(const Solids *solids, Real *const *velocity)
     const Range faces = block_range(block, (Location)axis);
     FOR_EACH_ROW (faces, j, k) {
       if (!solids_near_row(solids, (Location)axis, j, k)) continue;
-      for (ptrdiff_t at = block_index(block, 0, j, k), end = at + faces.hi[0]; at < end; at++)
-        if (solids->open[axis][at] == 0) velocity[axis][at] = solids->velocity[axis][at];
+      solids_impose_row(solids, axis, block_index(block, 0, j, k), faces.hi[0], velocity[axis]);
     }
   }
 }

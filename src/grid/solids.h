@@ -31,6 +31,7 @@ typedef struct {
   uint8_t *links;
   uint32_t *sight;
   bool *row_is_near; /* whether any cell of the row has less than full sight */
+  bool *row_is_cut;  /* whether any of an own row's faces or cells is not all fluid. Elsewhere kernels skip the arrays */
   bool moving;       /* whether any solid pushes the fluid, on any rank */
   bool any;          /* on any rank */
   int64_t version;   /* counts the drawings */
@@ -54,6 +55,11 @@ static inline bool solids_near_row(const Solids *solids, Location location, int 
          solids->row_is_near[block_row(block, j - (location == ON_Y_FACES), k - (location == ON_Z_FACES))];
 }
 
+static inline bool solids_cut_row(const Solids *solids, int j, int k)
+{
+  return solids->row_is_cut[block_row(&solids->grid->block, j, k)];
+}
+
 /* The signed distance of a face's centre from the solids, in finest cells; at most 0 for a closed face. */
 static inline Real solids_face_clearance(const Solids *solids, int axis, ptrdiff_t face)
 {
@@ -65,6 +71,8 @@ static inline Real solids_face_clearance(const Solids *solids, int axis, ptrdiff
 
 /* Gives the own faces that are closed the solids' velocity. */
 void solids_impose_velocity(const Solids *solids, Real *const *velocity);
+/* The same for `count` faces of one component, from the index `first`. */
+void solids_impose_row(const Solids *solids, int axis, ptrdiff_t first, int count, Real *velocity);
 
 /* The signed distance in finest cells at a place in a cell, given from 0 to 1 along each axis, and its gradient with
  * respect to that place. */

@@ -24,6 +24,7 @@ void level_init(Level *level, Block block, const float scale[3])
 {
   *level = (Level){.block = aligned_block(block), .scale = {scale[0], scale[1], scale[2]}};
   level->stencil_at = NEW(ptrdiff_t, block_row_count(&level->block));
+  level->row_is_plain = NEW(bool, block_row_count(&level->block));
   level->inverse_diagonal = level_new_field(level);
   level->x = level_new_field(level);
   level->b = level_new_field(level);
@@ -36,6 +37,7 @@ void level_clear(Level *level)
   for (int axis = 0; axis < 3; axis++) free(level->face[axis]);
   free(level->inverse_diagonal);
   free(level->stencil_at);
+  free(level->row_is_plain);
   free(level->x);
   free(level->b);
   free(level->row);
@@ -64,6 +66,20 @@ static void invert_diagonal(Level *level, ptrdiff_t first)
   }
 }
 
+static bool is_plain(const Level *level, ptrdiff_t first)
+{
+  const Block *block = &level->block;
+  const float *across = level->face[0] + first;
+  const int n = block->n[0];
+  int differs = !(across[1] > 0) || n < 2;
+  for (int i = block_ends_at(block, 0); i <= n - block_ends_at(block, 1); i++) differs |= across[i] != across[1];
+  for (int side = 2; side < 2 * block->dimensions; side++) {
+    const float *face = level->face[side_axis(side)] + first + side % 2 * block->stride[side_axis(side)];
+    for (int i = 0; i < n; i++) differs |= face[i] != face[0];
+  }
+  return !differs;
+}
+
 void level_prepare(Level *level)
 {
   const Block *block = &level->block;
@@ -77,6 +93,8 @@ void level_prepare(Level *level)
                                                                    : first;
     level->stencil_at[block_row(block, j, k)] = at;
     if (at == first) invert_diagonal(level, first);
+    level->row_is_plain[block_row(block, j, k)] =
+        at == first ? is_plain(level, first) : level->row_is_plain[block_row(block, j - (at != below), k - (at == below))];
   }
 }
 
@@ -132,20 +150,48 @@ void level_wrap_row(Level *level, int j, int k)
   wrap(&level->block, level->x + block_index(&level->block, 0, j, k));
 }
 
-/* Whole vectors are computed and half is masked out: contiguous loads beat strided ones. Beyond the row's end the
- * inverse diagonal is 0. Each vector's left neighbours are loaded before the store that overlaps them, which would
+/* The ends need no care: x is 0 beyond the domain, and their faces show in the diagonal. */
+ALWAYS_INLINE void relax_plain_row(const Stencil *s, Floats weight, int n, float *x)
+{
+  const float along = s->scale_x * s->across_x[1];
+  const float south = s->scale_y * s->across_y[0], north = s->scale_y * s->across_y[s->row];
+  const float below = s->scale_z * s->across_z[0], above = s->scale_z * s->across_z[s->plane];
+  Floats left = floats_load(x - 1);
+  for (int i = 0; i < n; i += FLOAT_LANES) {
+    const Floats here = floats_load(x + i);
+    const Floats near = along * (left + floats_load(x + i + 1)) + south * floats_load(x + i - s->row) +
+                        north * floats_load(x + i + s->row);
+    const Floats far =
+        floats_load(s->b + i) + below * floats_load(x + i - s->plane) + above * floats_load(x + i + s->plane);
+    const Floats change = floats_load(s->inverse + i) * (near + far) - here;
+    left = floats_load(x + i + FLOAT_LANES - 1);
+    if (n - i < FLOAT_LANES) weight = floats_select(floats_first(n - i), weight, (Floats){0});
+    floats_store(x + i, here + weight * change);
+  }
+}
+
+/* Beyond the row's end the inverse diagonal is 0. */
+ALWAYS_INLINE void relax_any_row(const Stencil *s, Floats weight, int n, float *x)
+{
+  Floats left = floats_load(x - 1);
+  for (int i = 0; i < n; i += FLOAT_LANES) {
+    const Floats relaxed = floats_load(x + i) + weight * floats_load(s->inverse + i) * residual(s, i, left);
+    left = floats_load(x + i + FLOAT_LANES - 1);
+    floats_store(x + i, relaxed);
+  }
+}
+
+/* Whole vectors are computed and half is masked out: contiguous loads beat strided ones. Each vector's left neighbours are loaded before the store that overlaps them, which would
  * otherwise stall the load. */
 void level_relax_row(Level *level, int colour, float over_relaxation, int j, int k)
 {
   const Stencil s = stencil_of(level, j, k);
   const Floats weight = over_relaxation * colour_mask(level, colour, j, k);
   float *x = level->x + block_index(&level->block, 0, j, k);
-  Floats left = floats_load(x - 1);
-  for (ptrdiff_t i = 0, n = level->block.n[0]; i < n; i += FLOAT_LANES) {
-    const Floats relaxed = floats_load(x + i) + weight * floats_load(s.inverse + i) * residual(&s, i, left);
-    left = floats_load(x + i + FLOAT_LANES - 1);
-    floats_store(x + i, relaxed);
-  }
+  if (level->row_is_plain[block_row(&level->block, j, k)])
+    relax_plain_row(&s, weight, level->block.n[0], x);
+  else
+    relax_any_row(&s, weight, level->block.n[0], x);
   wrap(&level->block, x);
 }
 

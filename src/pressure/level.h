@@ -17,6 +17,7 @@ typedef struct {
   /* For each own row, the index at which a row with equal coefficients starts. Away from solids all rows share a few,
    * which then stay in cache: a sweep streams only x and b. */
   ptrdiff_t *stencil_at;
+  bool *row_is_plain; /* whether each of a row's six coefficients is the same all along it, but at the domain's ends */
   float *x, *b;
   float *row; /* scratch */
 } Level;

@@ -91,6 +91,18 @@ void operator_apply_row(const Operator *poisson, const double *x, int j, int k, 
   double *line = memcpy(poisson->line + 1, own, (size_t)n * sizeof(double));
   line[-1] = block_ends_at(block, 0) ? 0 : block_wraps(block, 0) ? own[n - 1] : shell[-1];
   line[n] = block_ends_at(block, 1) ? 0 : block_wraps(block, 0) ? own[0] : shell[n];
+  if (level->row_is_plain[block_row(block, j, k)]) {
+    const double along = sx * fx[1], across[4] = {sy * fy[0], sy * fy[row], sz * fz[0], sz * fz[plane]};
+    line[-1] = own[0] + (line[-1] - own[0]) * fx[0] / fx[1]; /* so that the ends need no coefficients of their own */
+    line[n] = own[n - 1] + (line[n] - own[n - 1]) * fx[n] / fx[1];
+    INDEPENDENT
+    for (int i = 0; i < n; i++) {
+      const double here = line[i];
+      product[i] = along * ((here - line[i - 1]) + (here - line[i + 1])) + across[0] * (here - south[i]) +
+                   across[1] * (here - north[i]) + across[2] * (here - below[i]) + across[3] * (here - above[i]);
+    }
+    return;
+  }
   INDEPENDENT
   for (int i = 0; i < n; i++) {
     const double here = line[i];
