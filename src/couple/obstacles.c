@@ -14,7 +14,7 @@ typedef LIST(BodyImage) Images;
 struct Obstacles {
   Rigid *rigid;
   Canvas canvas;
-  Images drawn; /* their shapes are no longer valid */
+  Images drawn;       /* their shapes are no longer valid */
   LIST(bool) changed; /* for each of them */
   double rate;
   bool warned_of_size;

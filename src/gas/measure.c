@@ -57,9 +57,9 @@ static double measure_plane(const Gas *gas, int k, double sums[SUM_COUNT])
   Lanes lanes = {0};
   for (int j = 0; j < block->n[1]; j++) {
     const ptrdiff_t first = block_index(block, 0, j, k);
-    lanes = block->dimensions == 2                ? measure_row(gas, first, true, 2, lanes)
+    lanes = block->dimensions == 2              ? measure_row(gas, first, true, 2, lanes)
             : solids_cut_row(gas->solids, j, k) ? measure_row(gas, first, true, 3, lanes)
-                                                  : measure_row(gas, first, false, 3, lanes);
+                                                : measure_row(gas, first, false, 3, lanes);
   }
   for (size_t n = 0; n < gas->scalars.count; n++)
     if (gas->scalars.items[n].varies)

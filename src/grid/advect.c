@@ -17,7 +17,7 @@
 #include "grid/trace.h"
 
 /* A tile's fields fill about 1 MB. */
-static const int largest_tile[2][3] = {{512, 32, 1}, {128, 8, 16}};
+static const int largest_tile[2][3] = {{512, 32, 1}, {128, 12, 16}};
 
 /* The backward trace leaves the domain where the gas does, and should find the field going on smoothly there. */
 static Ghosts downstream_of(const Grid *grid, Location location, Ghosts ghosts)

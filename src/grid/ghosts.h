@@ -23,8 +23,8 @@ typedef struct {
 /* Makes `width` ghost layers valid: beyond the domain by the rules, elsewhere from the neighbours. */
 PetscErrorCode ghosts_fill(const Grid *grid, Real *field, Location location, const Ghosts *ghosts, int width);
 
-/* The same in two parts, for a kernel that fills each plane's ghosts while the plane is in cache: the first for every own
- * plane, and then the second. */
+/* The same in two parts, for a kernel that fills each plane's ghosts while the plane is in cache: the first for every
+ * own plane, and then the second. */
 void ghosts_fill_plane(const Grid *grid, Real *field, Location location, const Ghosts *ghosts, int width, int k);
 PetscErrorCode ghosts_fill_rest(const Grid *grid, Real *field, Location location, const Ghosts *ghosts, int width);
 

@@ -24,7 +24,7 @@ Solids *solids_create(const Grid *grid)
                      .links = NEW(uint8_t, size),
                      .sight = NEW(uint32_t, size),
                      .row_is_near = NEW(bool, block_row_count(&grid->block)),
- .row_is_cut = NEW(bool, block_row_count(&grid->block))};
+                     .row_is_cut = NEW(bool, block_row_count(&grid->block))};
   for (int axis = 0; axis < grid->block.dimensions; axis++) {
     solids->velocity[axis] = new_sparse_field(grid);
     solids->body[axis] = NEW(int32_t, size);
@@ -284,7 +284,8 @@ void solids_impose_row(const Solids *solids, int axis, ptrdiff_t first, int coun
     const RealMask closed = reals_load_floats(solids->open[axis] + at) == 0;
     const RealMask wanted = closed & reals_first((int)(first + count - at));
     if (!reals_signs((Reals)wanted)) continue;
-    reals_store(velocity + at, reals_select(wanted, reals_load(solids->velocity[axis] + at), reals_load(velocity + at)));
+    reals_store(velocity + at,
+                reals_select(wanted, reals_load(solids->velocity[axis] + at), reals_load(velocity + at)));
   }
 }
 

@@ -31,10 +31,10 @@ typedef struct {
   uint8_t *links;
   uint32_t *sight;
   bool *row_is_near; /* whether any cell of the row has less than full sight */
-  bool *row_is_cut;  /* whether any of an own row's faces or cells is not all fluid. Elsewhere kernels skip the arrays */
-  bool moving;       /* whether any solid pushes the fluid, on any rank */
-  bool any;          /* on any rank */
-  int64_t version;   /* counts the drawings */
+  bool *row_is_cut; /* whether any of an own row's faces or cells is not all fluid. Elsewhere kernels skip the arrays */
+  bool moving;      /* whether any solid pushes the fluid, on any rank */
+  bool any;         /* on any rank */
+  int64_t version;  /* counts the drawings */
 } Solids;
 
 #define SOLIDS_FAR 1e6f

@@ -94,7 +94,8 @@ void level_prepare(Level *level)
     level->stencil_at[block_row(block, j, k)] = at;
     if (at == first) invert_diagonal(level, first);
     level->row_is_plain[block_row(block, j, k)] =
-        at == first ? is_plain(level, first) : level->row_is_plain[block_row(block, j - (at != below), k - (at == below))];
+        at == first ? is_plain(level, first)
+                    : level->row_is_plain[block_row(block, j - (at != below), k - (at == below))];
   }
 }
 
@@ -181,8 +182,8 @@ ALWAYS_INLINE void relax_any_row(const Stencil *s, Floats weight, int n, float *
   }
 }
 
-/* Whole vectors are computed and half is masked out: contiguous loads beat strided ones. Each vector's left neighbours are loaded before the store that overlaps them, which would
- * otherwise stall the load. */
+/* Whole vectors are computed and half is masked out: contiguous loads beat strided ones. Each vector's left neighbours
+ * are loaded before the store that overlaps them, which would otherwise stall the load. */
 void level_relax_row(Level *level, int colour, float over_relaxation, int j, int k)
 {
   const Stencil s = stencil_of(level, j, k);

@@ -2,6 +2,9 @@
  * neighbour's can go as far as pass d without hearing from it. Those rows catch up afterwards, a pass at a time. */
 #include "pressure/wavefront.h"
 
+/* Larger planes are taken in strips, in which each pass also follows one row behind the last. */
+enum { STRIP_CELLS = 12800 };
+
 /* The rows whose passes up to this one need no ghosts. */
 static Range inner_rows(const Block *block, int pass)
 {
@@ -19,20 +22,30 @@ static bool holds(const Range *rows, int j, int k)
   return j >= rows->lo[1] && j < rows->hi[1] && k >= rows->lo[2] && k < rows->hi[2];
 }
 
+static void run_inner_rows(const Block *block, const Wavefront *wavefront, const Range *inner)
+{
+  const int lag = block->dimensions == 3, height = lag ? PetscMax(STRIP_CELLS / (block->n[0] + 1), 8) : 1;
+  for (int strip = 0; strip < block->n[1] + wavefront->passes - 1; strip += height) {
+    for (int front = 0; front < block->n[2] + lag * (wavefront->passes - 1); front++) {
+      for (int pass = 0; pass < wavefront->passes; pass++) {
+        const int k = front - lag * pass, first = PetscMax(strip - pass, inner[pass].lo[1]);
+        const int end = PetscMin(strip - pass + height, inner[pass].hi[1]);
+        if (k < inner[pass].lo[2] || k >= inner[pass].hi[2]) continue;
+        for (int j = first; j < end; j++) wavefront->run(wavefront->context, pass, j, k);
+      }
+    }
+  }
+}
+
 PetscErrorCode wavefront_run(const Block *block, Wavefront wavefront)
 {
   const Range own = block_range(block, ON_CELLS);
-  const int j_lag = block->dimensions == 2, k_lag = !j_lag;
-  Range inner[MOST_PASSES], fronts = own;
+  Range inner[MOST_PASSES];
   bool alone = !block_has_neighbours(block, 0) || block_wraps(block, 0);
   PetscFunctionBeginUser;
   for (int axis = 1; axis < block->dimensions; axis++) alone &= !block_has_neighbours(block, axis);
   for (int pass = 0; pass < wavefront.passes; pass++) inner[pass] = inner_rows(block, pass);
-  fronts.hi[block->dimensions - 1] += wavefront.passes - 1;
-  FOR_EACH_ROW (fronts, j, k)
-    for (int pass = 0; pass < wavefront.passes; pass++)
-      if (holds(&inner[pass], j - pass * j_lag, k - pass * k_lag))
-        wavefront.run(wavefront.context, pass, j - pass * j_lag, k - pass * k_lag);
+  run_inner_rows(block, &wavefront, inner);
 
   for (int pass = 1; pass < wavefront.passes && !alone; pass++) {
     for (int axis = block_wraps(block, 0); axis < block->dimensions; axis++)
