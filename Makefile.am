@@ -72,7 +72,14 @@ reference: pumice$(EXEEXT)
 # Prints the table of doc/clusters.md. It counts, so the ranks may outnumber the cores.
 EXTRA_DIST += tests/bench
 scaling: pumice$(EXEEXT)
-	@'$(TEST_PYTHON)' $(srcdir)/tests/bench/scaling.py ./pumice$(EXEEXT) --mpiexec '$(MPIEXEC) --oversubscribe' $(SCALING_FLAGS)
+	@'$(TEST_PYTHON)' -B $(srcdir)/tests/bench/scaling.py ./pumice$(EXEEXT) --mpiexec '$(MPIEXEC) --oversubscribe' $(SCALING_FLAGS)
+
+# Prints the tables of doc/performance.md. `make bench BENCH_FLAGS=--help` lists its options.
+EXTRA_PROGRAMS = tests/bench/bandwidth
+tests_bench_bandwidth_LDADD = libcore.a -lm
+bench: pumice$(EXEEXT) tests/bench/bandwidth$(EXEEXT)
+	@python='$(TEST_PYTHON)'; "$${python:-python3}" -B $(srcdir)/tests/bench/bench.py \
+	  ./pumice$(EXEEXT) tests/bench/bandwidth$(EXEEXT) $(BENCH_FLAGS)
 
 # What clang-tidy needs to read the sources.
 print-lint-flags:
@@ -97,4 +104,4 @@ dist-hook:
 clean-local:
 	rm -rf $(CLEAN_FOLDERS)
 
-.PHONY: check-runs check-units fuzz print-lint-flags reference scaling verify
+.PHONY: bench check-runs check-units fuzz print-lint-flags reference scaling verify

@@ -9,29 +9,38 @@ struct Implicit {
   Mat shell;
   Vec x, b;
   Real *with_ghosts;
+  Real *product; /* only where fields have another precision than vectors */
 };
+
+static PetscErrorCode copy_to_field(const Implicit *implicit, Vec vector, Real *restrict field)
+{
+  const double *values;
+  PetscFunctionBeginUser;
+  PetscCall(VecGetArrayRead(vector, &values));
+  for (size_t at = 0, size = implicit->grid->block.size; at < size; at++) field[at] = values[at];
+  PetscFunctionReturn(VecRestoreArrayRead(vector, &values));
+}
 
 static PetscErrorCode multiply(Mat shell, Vec x, Vec product)
 {
   Implicit *implicit;
-  const Real *in;
-  Real *out;
+  double *out;
   PetscFunctionBeginUser;
   PetscCall(MatShellGetContext(shell, &implicit));
-  PetscCall(VecGetArrayRead(x, &in));
-  field_copy(implicit->grid, implicit->with_ghosts, in);
-  PetscCall(VecRestoreArrayRead(x, &in));
+  PetscCall(copy_to_field(implicit, x, implicit->with_ghosts));
   PetscCall(VecGetArrayWrite(product, &out));
-  field_zero(implicit->grid, out);
-  PetscCall(implicit->system->apply(implicit->system->self, implicit->with_ghosts, out));
+  Real *field = BY_PRECISION(out, implicit->product);
+  field_zero(implicit->grid, field);
+  PetscCall(implicit->system->apply(implicit->system->self, implicit->with_ghosts, field));
+  for (size_t at = 0; implicit->product && at < implicit->grid->block.size; at++) out[at] = field[at];
   PetscFunctionReturn(VecRestoreArrayWrite(product, &out));
 }
 
 static PetscErrorCode precondition(PC pc, Vec residual, Vec correction)
 {
   Implicit *implicit;
-  const Real *in;
-  Real *out;
+  const double *in;
+  double *out;
   PetscFunctionBeginUser;
   PetscCall(PCShellGetContext(pc, &implicit));
   PetscCall(VecGetArrayRead(residual, &in));
@@ -51,6 +60,7 @@ PetscErrorCode implicit_create(const Grid *grid, Implicit **out)
   PetscFunctionBeginUser;
   implicit->grid = grid;
   implicit->with_ghosts = grid_new_field(grid);
+  implicit->product = BY_PRECISION(NULL, grid_new_field(grid));
   PetscCall(MatCreateShell(comm, size, size, PETSC_DETERMINE, PETSC_DETERMINE, implicit, &implicit->shell));
   PetscCall(MatShellSetOperation(implicit->shell, MATOP_MULT, (void (*)(void))multiply));
   PetscCall(KSPCreate(comm, &implicit->ksp));
@@ -72,27 +82,39 @@ PetscErrorCode implicit_destroy(Implicit *implicit)
   PetscCall(VecDestroy(&implicit->x));
   PetscCall(VecDestroy(&implicit->b));
   free(implicit->with_ghosts);
+  free(implicit->product);
   free(implicit);
   PetscFunctionReturn(0);
 }
 
+static PetscErrorCode solve_for(Implicit *implicit, const Real *field)
+{
+  PetscFunctionBeginUser;
+#ifdef PUMICE_SINGLE
+  double *values;
+  PetscCall(VecGetArrayWrite(implicit->b, &values));
+  for (size_t at = 0; at < implicit->grid->block.size; at++) values[at] = field[at];
+  PetscCall(VecRestoreArrayWrite(implicit->b, &values));
+  PetscFunctionReturn(KSPSolve(implicit->ksp, implicit->b, implicit->x));
+#else
+  PetscCall(VecPlaceArray(implicit->b, field));
+  PetscCall(KSPSolve(implicit->ksp, implicit->b, implicit->x));
+  PetscFunctionReturn(VecResetArray(implicit->b));
+#endif
+}
+
 PetscErrorCode implicit_solve(Implicit *implicit, const LinearSystem *system, Real *field)
 {
-  const double negligible = 1e-140; /* a residual whose square would soon underflow */
-  const Real *solution;
+  const double negligible = BY_PRECISION(1e-140, 1e-25); /* a residual that would soon underflow */
   KSPConvergedReason reason;
   PetscFunctionBeginUser;
   if (!implicit->x)
     PetscCall(MatCreateVecs(implicit->shell, &implicit->x, &implicit->b)); /* only now is memory taken */
   implicit->system = system;
   PetscCall(KSPSetTolerances(implicit->ksp, system->tolerance, negligible, 1e100, 100000));
-  PetscCall(VecPlaceArray(implicit->b, field));
-  PetscCall(KSPSolve(implicit->ksp, implicit->b, implicit->x));
-  PetscCall(VecResetArray(implicit->b));
+  PetscCall(solve_for(implicit, field));
   PetscCall(KSPGetConvergedReason(implicit->ksp, &reason));
   RunCheck(reason > 0, "the implicit solve for %s failed: %s; check the forces and sources, or take shorter steps",
            system->name, KSPConvergedReasons[reason]);
-  PetscCall(VecGetArrayRead(implicit->x, &solution));
-  field_copy(implicit->grid, field, solution);
-  PetscFunctionReturn(VecRestoreArrayRead(implicit->x, &solution));
+  PetscFunctionReturn(copy_to_field(implicit, implicit->x, field));
 }

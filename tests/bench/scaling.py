@@ -12,12 +12,13 @@ import math
 import re
 import shlex
 import statistics
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-BENCHMARKS = Path(__file__).resolve().parents[2] / "inputs" / "benchmarks"
+from commands import INPUTS, output_of
+
+BENCHMARKS = INPUTS / "benchmarks"
 BOND = '["0.4*i + 0.1*mod(k, 2)", "0.2*j + 0.05*mod(k, 2)", 0.2*(k + 0.5)]'  # all bricks in one island
 COLUMNS = {"memory": 1, "bytes": 1024, "messages": 1, "collectives": 1, "collective_bytes": 1}  # and their units
 
@@ -44,13 +45,6 @@ SCENES = {
     "walls": Scene("walls.yaml", ["constants.side=24", "time.steps=3"]),
     "block": Scene("walls.yaml", ["time.steps=3", "bodies.brick.repeat=[40, 60, 6]", f"bodies.brick.position={BOND}"]),
 }
-
-
-def output_of(command: list[str]) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise SystemExit(f"{shlex.join(command)} failed:\n{done.stdout}{done.stderr}")
-    return done.stdout
 
 
 def numbers_in(report: str, pattern: str) -> list[int]:
