@@ -175,12 +175,47 @@ static PetscErrorCode swap_slabs(const Block *block, int axis, char *field, size
   PetscFunctionReturn(0);
 }
 
+/* A slab across the last axis is one stretch of memory, but for the ends of its rows. */
+static size_t stretch_count(const Block *block, Range slab)
+{
+  return (size_t)(block_index(block, slab.hi[0] - 1, slab.hi[1] - 1, slab.hi[2] - 1) + 1 -
+                  block_index(block, slab.lo[0], slab.lo[1], slab.lo[2]));
+}
+
+static bool is_nearly_whole(const Block *block, Range slab)
+{
+  return stretch_count(block, slab) <= range_count(slab) + range_count(slab) / 8;
+}
+
+/* Sends such stretches as they lie, with no copy. */
+static PetscErrorCode swap_in_place(const Block *block, int axis, char *field, size_t size, int width)
+{
+  MPI_Request requests[4];
+  PetscFunctionBeginUser;
+  for (int end = 0; end < 2; end++) {
+    const int side = 2 * axis + end, rank = block->neighbour[side];
+    const Range in = slab(block, side, width, true), out = slab(block, side, width, false);
+    const size_t bytes = size * stretch_count(block, in);
+    PetscCheck(bytes <= INT32_MAX, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ, "a halo is too large for one message");
+    PetscCallMPI(MPI_Irecv(field + size * (size_t)block_index(block, in.lo[0], in.lo[1], in.lo[2]), (int)bytes,
+                           MPI_BYTE, rank, side ^ 1, block->comm, &requests[end]));
+    PetscCallMPI(MPI_Isend(field + size * (size_t)block_index(block, out.lo[0], out.lo[1], out.lo[2]), (int)bytes,
+                           MPI_BYTE, rank, side, block->comm, &requests[2 + end]));
+  }
+  PetscCallMPI(MPI_Waitall(4, requests, MPI_STATUSES_IGNORE));
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode halo_exchange_along(const Block *block, int axis, void *field, size_t value_size, int width)
 {
   PetscFunctionBeginUser;
   if (block_wraps(block, axis)) {
     wrap(block, axis, field, value_size, width);
-  } else if (block_has_neighbours(block, axis)) {
+  } else if (!block_has_neighbours(block, axis)) {
+    PetscFunctionReturn(0);
+  } else if (axis == block->dimensions - 1 && is_nearly_whole(block, slab(block, 2 * axis, width, true))) {
+    PetscCall(swap_in_place(block, axis, field, value_size, width));
+  } else {
     const size_t bytes = value_size * range_count(slab(block, 2 * axis, width, true));
     char *buffer = memory_resize(NULL, 4, bytes);
     PetscCall(swap_slabs(block, axis, field, value_size, width, false, buffer, bytes));

@@ -182,3 +182,31 @@ def test_a_cylinder_through_one_deep_cell_is_the_disc_of_a_2d_run(pumice):
     cylinder = pumice.run(deck, *deep, "bodies.c.position=[0.6 + 2*t, 0.5, 0.5]")
     assert cylinder["kinetic_energy"] == pytest.approx(disc["kinetic_energy"], rel=1e-5)
     assert cylinder.summary["warnings"] == []
+
+
+# A ball leaves the domain and a plate enters it, through a litter of thick and thin bodies that stand still.
+LITTER = """
+time: {end: 0.4, dt: 0.05}
+domain: {upper: [3, 1, 1], cells: [36, 12, 13], boundary: {x: open}}
+gas: {initial: {smoke: x, velocity: [1, 0, 0]}}
+bodies:
+  ball: {shape: {sphere: 0.15}, position: [0.9 - 4*t, 0.4, 0.5], motion: prescribed}
+  stone:
+    shape: {box: [0.2, 0.3, 0.2]}
+    repeat: [6, 1, 1]
+    position: [0.5*i + 0.2, 0.5 + 0.4*sin(7*i), 0.5 + 0.3*cos(5*i)]
+    rotation: [31*i, 17*i, 0]
+    motion: static
+  sheet: {shape: {box: [3, 0.3, 0.01]}, position: [1.5, 0.45, 0.52], rotation: [20, 3, 0], motion: static}
+  plate: {shape: {box: [0.01, 0.4, 0.4]}, position: [3.6 - 4*t, 0.5, 0.4], rotation: [0, 0, 90*t], motion: prescribed}
+output: {every: 0.1, precision: double}
+checkpoint: {every: 0.1}
+"""
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_redrawing_only_what_moved_equals_a_fresh_drawing(pumice, ranks):
+    """A restart draws every body afresh."""
+    straight = pumice.run(LITTER, ranks=ranks)
+    first = pumice.run(LITTER, "time.end=0.3", ranks=ranks)
+    assert_same_run(pumice.run(LITTER, "--restart", out=first.folder, ranks=ranks), straight)
