@@ -23,6 +23,7 @@ typedef struct {
   Vec3 origin, first, normal;
   Mat3 second;
   double area;
+  Polygon corners; /* of all the polygons */
 } Meeting;
 
 /* A triangle of area A has the second moment A/12 (aa' + bb' + cc' + ss'), where s = a + b + c. A strip no wider than
@@ -34,6 +35,7 @@ static bool add_shared(Meeting *meeting, Vec3 normal, double reach)
   for (size_t i = 1; i < meeting->shared.count; i++) girth += vec_length(vec_sub(corners[i], corners[i - 1]));
   if (!(vec_length(polygon_twice_area(&meeting->shared)) > SHORTEST_EDGE * reach * girth)) return false;
   if (meeting->area == 0) meeting->origin = corners[0];
+  for (size_t i = 0; i < meeting->shared.count; i++) LIST_PUSH(meeting->corners, corners[i]);
   for (size_t i = 2; i < meeting->shared.count; i++) {
     Vec3 arms[4] = {vec_sub(corners[0], meeting->origin), vec_sub(corners[i - 1], meeting->origin),
                     vec_sub(corners[i], meeting->origin)};
@@ -236,12 +238,55 @@ static void meet_with_true_surface(Meeting *meeting, const Shape *a, const Shape
   for (size_t part = 0; part < shape_part_count(b); part++) meet_flat_faces(meeting, a, shape_part(b, part));
 }
 
+static Vec3 furthest_from(const Polygon *points, Vec3 from)
+{
+  Vec3 best = from;
+  for (const Vec3 *point = points->items; point < points->items + points->count; point++)
+    if (vec_square(vec_sub(*point, from)) > vec_square(vec_sub(best, from))) best = *point;
+  return best;
+}
+
+/* Grows a ring towards the points' convex hull, always by the point that lies furthest outside it. */
+static void choose_corners(const Polygon *points, SharedArea *shared)
+{
+  Vec3 *ring = shared->corners;
+  ring[0] = furthest_from(points, shared->centroid);
+  ring[1] = furthest_from(points, ring[0]);
+  for (int count = 2; count < SHARED_CORNERS; count++) {
+    Vec3 best = ring[count - 1];
+    int place = count;
+    double furthest = 0;
+    for (int i = 0; i < count; i++) {
+      const Vec3 edge = vec_sub(ring[(i + 1) % count], ring[i]);
+      if (vec_square(edge) <= SHORTEST_EDGE * shared->area) continue;
+      const Vec3 outward = vec_unit_or(vec_cross(edge, shared->normal), vec(0, 0, 0));
+      for (const Vec3 *point = points->items; point < points->items + points->count; point++) {
+        const double height = vec_dot(outward, vec_sub(*point, ring[i]));
+        if (height <= furthest) continue;
+        furthest = height;
+        best = *point;
+        place = i + 1;
+      }
+    }
+    for (int i = count; i > place; i--) ring[i] = ring[i - 1];
+    ring[place] = best;
+  }
+  for (int i = 0; i < SHARED_CORNERS; i++) ring[i] = vec_sub(ring[i], shared->centroid);
+}
+
+void shared_area_move(SharedArea *shared, Pose pose)
+{
+  shared->centroid = pose_to_world(pose, shared->centroid);
+  shared->normal = quat_rotate(pose.rotation, shared->normal);
+  shared->moments = mat_rotate_tensor(&shared->moments, pose.rotation, 1);
+  for (int i = 0; i < SHARED_CORNERS; i++) shared->corners[i] = quat_rotate(pose.rotation, shared->corners[i]);
+}
+
 static bool share_reversed(const Shape *a, const Shape *b, Pose pose, double gap, SharedArea *shared)
 {
   if (!shared_area_between(b, a, pose_inverse(pose), gap, shared)) return false;
-  *shared = (SharedArea){shared->area, pose_to_world(pose, shared->centroid),
-                         quat_rotate(pose.rotation, vec_negate(shared->normal)),
-                         mat_rotate_tensor(&shared->moments, pose.rotation, 1)};
+  shared->normal = vec_negate(shared->normal);
+  shared_area_move(shared, pose);
   return true;
 }
 
@@ -269,9 +314,11 @@ bool shared_area_between(const Shape *a, const Shape *b, Pose pose, double gap, 
     const Vec3 offset = vec_scale(1 / meeting.area, meeting.first);
     mat_add_outer_product(&meeting.second, -meeting.area, offset);
     *shared = (SharedArea){meeting.area, vec_add(meeting.origin, offset), vec_unit_or(meeting.normal, vec(0, 0, 1)),
-                           meeting.second};
+                           .moments = meeting.second};
+    choose_corners(&meeting.corners, shared);
   }
   free(pairs.items);
+  free(meeting.corners.items);
   free(meeting.planes[0].items);
   free(meeting.planes[1].items);
   free(meeting.shared.items);

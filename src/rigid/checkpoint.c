@@ -70,19 +70,22 @@ static const RecordField glued_fields[] = {{"id", .offset = offsetof(GluedParcel
                                            {0}};
 
 #define BOND(member) #member, .offset = offsetof(Bond, member)
-static const RecordField bond_fields[] = {{"id_a", .offset = offsetof(Bond, edge.id_a), VALUE_INT64, 1},
-                                          {"id_b", .offset = offsetof(Bond, edge.id_b), VALUE_INT64, 1},
-                                          {BOND(group), VALUE_INT32, 1},
-                                          {BOND(area), VALUE_FLOAT64, 1},
-                                          {BOND(strength), VALUE_FLOAT64, 1},
-                                          {BOND(yield), VALUE_FLOAT64, 1},
-                                          {BOND(centroid), VALUE_FLOAT64, 3},
-                                          {BOND(normal), VALUE_FLOAT64, 3},
-                                          {BOND(moments), VALUE_FLOAT64, 9},
-                                          {BOND(usage), VALUE_FLOAT64, 1},
-                                          {BOND(tension), VALUE_FLOAT64, 1},
-                                          {BOND(shear), VALUE_FLOAT64, 1},
-                                          {0}};
+static const RecordField bond_fields[] = {
+    {"id_a", .offset = offsetof(Bond, edge.id_a), VALUE_INT64, 1},
+    {"id_b", .offset = offsetof(Bond, edge.id_b), VALUE_INT64, 1},
+    {BOND(group), VALUE_INT32, 1},
+    {BOND(area), VALUE_FLOAT64, 1},
+    {BOND(strength), VALUE_FLOAT64, 1},
+    {BOND(yield), VALUE_FLOAT64, 1},
+    {BOND(centroid), VALUE_FLOAT64, 3},
+    {BOND(normal), VALUE_FLOAT64, 3},
+    {BOND(moments), VALUE_FLOAT64, 9},
+    {BOND(length), VALUE_FLOAT64, 1, .optional = true},
+    {BOND(outline), VALUE_FLOAT64, 3 * OUTLINE_CORNERS, .optional = true, .single = true},
+    {BOND(usage), VALUE_FLOAT64, 1},
+    {BOND(tension), VALUE_FLOAT64, 1},
+    {BOND(shear), VALUE_FLOAT64, 1},
+    {0}};
 
 static PetscErrorCode save_bodies(void *solver, View *view)
 {
@@ -168,6 +171,19 @@ static PetscErrorCode save_bonds(void *solver, View *view)
   return 0;
 }
 
+/* An older checkpoint's bonds were equally long, and their stress peaked at sqrt(3) times its root mean square. */
+static void complete_bond(Bond *bond)
+{
+  const Vec3 u = vec_perpendicular(bond->normal), v = vec_cross(bond->normal, u);
+  bond->length = 1;
+  for (int i = 0; i < OUTLINE_CORNERS; i++) {
+    const double angle = 2 * PI * i / OUTLINE_CORNERS;
+    const Vec3 way = vec_add_scaled(vec_scale(cos(angle), u), sin(angle), v), arm = mat_apply(&bond->moments, way);
+    const double moment = vec_dot(way, arm);
+    outline_set(&bond->outline, i, vec_scale(moment > 0 ? sqrt(3 / (bond->area * moment)) : 0, arm));
+  }
+}
+
 static PetscErrorCode restore_bonds(void *solver, const View *saved)
 {
   Rigid *rigid = solver;
@@ -176,8 +192,10 @@ static PetscErrorCode restore_bonds(void *solver, const View *saved)
   rigid->bonds.items = NULL;
   PetscCall(bring_home(rigid, saved, bond_fields, sizeof(Bond), &rigid->bonds.items, &rigid->bonds.count));
   rigid->bonds.capacity = rigid->bonds.count;
-  for (Bond *bond = rigid->bonds.items; bond < rigid->bonds.items + rigid->bonds.count; bond++)
+  for (Bond *bond = rigid->bonds.items; bond < rigid->bonds.items + rigid->bonds.count; bond++) {
     bond->edge = edge_at_home(rigid, bond->edge.id_a, bond->edge.id_b);
+    if (bond->length == 0) complete_bond(bond);
+  }
   if (rigid->bonds.count) qsort(rigid->bonds.items, rigid->bonds.count, sizeof(Bond), edges_compare);
   PetscFunctionReturn(0);
 }

@@ -5,6 +5,7 @@
 #include "geometry/parts.h"
 #include "rigid/body.h"
 #include "rigid/quad.h"
+#include "rigid/stress/outline.h"
 
 /* a is dynamic, and has the lower id if b is too. The edge belongs to a's chunk, and a's rank holds it. */
 typedef struct {
@@ -87,6 +88,8 @@ typedef struct {
   double yield; /* the strength of its rebar, or 0 */
   Vec3 centroid, normal;
   Mat3 moments;  /* the integral of r r' over the area */
+  double length; /* between its pieces' centres, along the normal */
+  Outline outline;
   int32_t group; /* whose `glue` made it */
 
   double usage; /* its latest stress over its strength */

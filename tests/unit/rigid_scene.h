@@ -3,6 +3,7 @@
 
 #include "harness.h"
 
+#include "rigid/forces/forces.h"
 #include "rigid/joints/joints.h"
 #include "rigid/rigid.h"
 
@@ -22,13 +23,14 @@ typedef struct {
 static inline PetscErrorCode scene_try(Scene *scene, MPI_Comm comm, int dimensions, RigidWalls walls, const char *yaml)
 {
   static const Key number = {.type = KEY_NUMBER}, body = {.type = KEY_SECTION, .keys = body_keys};
-  static const Key joint = {.type = KEY_SECTION, .keys = joint_keys};
+  static const Key joint = {.type = KEY_SECTION, .keys = joint_keys}, force = {.type = KEY_SECTION, .keys = force_keys};
   static const Key keys[] = {
       {.name = "constants", .type = KEY_NAMED, .each = &number},
       {.name = "gravity", .type = KEY_NUMBER, .length = LENGTH_PER_AXIS, .fallback = "[0, 0, -9.81]"},
       {.name = "bodies", .type = KEY_NAMED, .each = &body},
       {.name = "rigid", .type = KEY_SECTION, .keys = rigid_keys, .fallback = "{}"},
       {.name = "joints", .type = KEY_NAMED, .each = &joint},
+      {.name = "forces", .type = KEY_NAMED, .each = &force},
       {0}};
   *scene = (Scene){0};
   assert_ok(world_init(&scene->world, comm));

@@ -24,6 +24,14 @@ static void bonds_break_at_the_textbook_stress(void **state)
        1000 * G * 0.01},
       /* bending, 3 rho g L^2 / h */
       {"bodies: {a: {" BEAM ", glue: {strength: %g, to: [cliff]}}, " CLIFF "}", 3 * 1000 * G / 0.2},
+      /* bending about a square's diagonal, 6 (Mx + My) / h^3 */
+      {"{gravity: [0, 0, 0], forces: {f: {torque: [0, 1, 1]}}, bodies: {a: {" CUBE
+       ", position: [0.1, 0, 0], glue: {strength: %g, to: [cliff]}}, " CLIFF "}}",
+       12 / 0.008},
+      /* twist of a round section, 2 T / (pi r^3) */
+      {"{gravity: [0, 0, 0], forces: {f: {torque: [0, 0, 1]}}, bodies: {a: {shape: {cylinder: [0.1, 0.2]},"
+       " position: [0, 0, 0.1], glue: {strength: %g, to: [ground]}}, " GROUND "}}",
+       2 / (PI * 0.001)},
       /* a free rod that whirls, rho w^2 L^2 / 8 */
       {"{gravity: [0, 0, 0], bodies: {a: {" CUBE ", repeat: [4, 1, 1], position: [0.2*i - 0.3, 0, 0], spin: [0, 0, 10],"
        " velocity: [0, 2*i - 3, 0], glue: {strength: %g}}}}",
@@ -43,6 +51,23 @@ static void bonds_break_at_the_textbook_stress(void **state)
     const double bonds = scene_column(&scene, "bonds");
     scene_run(&scene, 0.2, 7);
     assert_near(scene_column(&scene, "bonds"), bonds - i % 2, 0);
+    scene_close(&scene);
+  }
+}
+
+/* The stress at its top is rho g h. */
+static void a_hanging_column_of_irregular_pieces_bears_nearly_its_strength(void **state)
+{
+  (void)state;
+  for (int breaks = 0; breaks < 2; breaks++) {
+    Scene scene;
+    scene_open(&scene,
+               "{bodies: {a: {shape: {box: [0.6, 0.6, 2]}, position: [0, 0, -1], fracture: {pieces: 300},"
+               " glue: {strength: %g, to: [b]}}, b: {shape: {plane: [0, 0, -1]}}}}",
+               1000 * G * 2 * (breaks ? 0.98 : 1.4));
+    const double bonds = scene_column(&scene, "bonds");
+    scene_run(&scene, 0.005, 1);
+    assert_int_equal(scene_column(&scene, "bonds") < bonds, breaks);
     scene_close(&scene);
   }
 }
@@ -220,7 +245,7 @@ static void strength_varies_by_expression_noise_and_cluster(void **state)
   assert_near(range.z / 100, 100, 3 * 100 / sqrt(12 * 100));
   scene_close(&scene);
   scene_open(&scene, "bodies: {a: {" BEAM ", glue: {strength: 1e6, to: [cliff]}}, " CLIFF "}");
-  assert_near(bond_range(&scene, "load").y, 3 * 1000 * G / 0.2 / 1e6, 1e-9);
+  assert_near(bond_range(&scene, "load").y, 3 * 1000 * G / 0.2 / 1e6, 1e-8); /* corners are floats */
   scene_close(&scene);
 }
 
@@ -314,6 +339,7 @@ static void bad_glue_is_refused(void **state)
 }
 
 HARNESS_MAIN(cmocka_unit_test(bonds_break_at_the_textbook_stress),
+             cmocka_unit_test(a_hanging_column_of_irregular_pieces_bears_nearly_its_strength),
              cmocka_unit_test(glued_pieces_tumble_as_the_whole_does),
              cmocka_unit_test(a_blow_that_breaks_a_bond_is_solved_again_whatever_the_step),
              cmocka_unit_test(a_prescribed_ram_breaks_any_glue_in_its_way),

@@ -38,10 +38,15 @@ static void add_bond(Lattice *lattice, int axis, int sign, int64_t other)
                      other,
                      area,
                      lattice->strength,
-                     .moments = mat_diagonal(moment, moment, moment)};
+                     .moments = mat_diagonal(moment, moment, moment),
+                     .length = 1};
   bond.normal.at[axis] = sign;
   bond.centroid = vec_add_scaled(piece->centre, 0.5, bond.normal);
   bond.moments.column[axis].at[axis] = 0;
+  for (int corner = 0; corner < OUTLINE_CORNERS; corner++) {
+    bond.outline.along[(axis + 1) % 3][corner] = (float)(sqrt(area) * (corner % 2 - 0.5));
+    bond.outline.along[(axis + 2) % 3][corner] = (float)(sqrt(area) * (corner % 4 < 2 ? -0.5 : 0.5));
+  }
   LIST_PUSH(lattice->bonds, bond);
 }
 

@@ -5,8 +5,9 @@
 #include "fracture/shared_area.h"
 #include "rigid/glue/glue.h"
 
-#define USUAL_GAP 1e-3  /* of pair_size */
-#define LEAST_AREA 1e-8 /* of its square */
+#define USUAL_GAP 1e-3   /* of pair_size */
+#define LEAST_LENGTH 0.1 /* of it */
+#define LEAST_AREA 1e-8  /* of its square */
 
 enum { NO_GROUP = -2 };
 
@@ -118,6 +119,22 @@ static PetscErrorCode apply_glue(const Rigid *rigid, const Body *own, const Body
   PetscFunctionReturn(0);
 }
 
+/* Only dynamic bodies stretch. With that length, a uniform stress loads the bonds of irregular pieces nearly alike. */
+static Bond bond_over(const SharedArea *shared, const Edge *edge, const Body *ends[2])
+{
+  _Static_assert((int)SHARED_CORNERS == OUTLINE_CORNERS, "an outline has the shared area's corners");
+  const Vec3 span = vec_sub(ends[1]->motion == MOTION_DYNAMIC ? ends[1]->centre : shared->centroid, ends[0]->centre);
+  Bond bond = {*edge,
+               .area = shared->area,
+               .strength = INFINITY,
+               .centroid = shared->centroid,
+               .normal = shared->normal,
+               .moments = shared->moments,
+               .length = greater(fabs(vec_dot(span, shared->normal)), LEAST_LENGTH * pair_size(ends[0], ends[1]))};
+  for (int i = 0; i < OUTLINE_CORNERS; i++) outline_set(&bond.outline, i, shared->corners[i]);
+  return bond;
+}
+
 static PetscErrorCode bond_pair(Rigid *rigid, Targets *targets, const Edge *edge)
 {
   const Body *ends[2] = {&rigid->bodies.items[edge->a], &rigid->bodies.items[edge->b]};
@@ -125,7 +142,7 @@ static PetscErrorCode bond_pair(Rigid *rigid, Targets *targets, const Edge *edge
   const Pose pose = body_pose(ends[0]);
   int32_t places[2];
   double gap = 0;
-  SharedArea touch;
+  SharedArea shared;
   PetscFunctionBeginUser;
   for (int end = 0; end < 2; end++) {
     places[end] = index_find(&targets->places, target_key(ends[end]->group, ends[!end]->group));
@@ -133,15 +150,11 @@ static PetscErrorCode bond_pair(Rigid *rigid, Targets *targets, const Edge *edge
   }
   if (places[0] < 0 && places[1] < 0) PetscFunctionReturn(0);
   if (!shared_area_between(ends[0]->shape, ends[1]->shape, pose_relative(pose, body_pose(ends[1])),
-                           gap > 0 ? gap : USUAL_GAP * size, &touch) ||
-      touch.area < LEAST_AREA * size * size)
+                           gap > 0 ? gap : USUAL_GAP * size, &shared) ||
+      shared.area < LEAST_AREA * size * size)
     PetscFunctionReturn(0);
-  Bond bond = {*edge,
-               .area = touch.area,
-               .strength = INFINITY,
-               .centroid = pose_to_world(pose, touch.centroid),
-               .normal = quat_rotate(pose.rotation, touch.normal),
-               .moments = mat_rotate_tensor(&touch.moments, pose.rotation, 1)};
+  shared_area_move(&shared, pose);
+  Bond bond = bond_over(&shared, edge, ends);
   for (int end = 0; end < 2; end++) {
     if (places[end] < 0) continue;
     PetscCall(apply_glue(rigid, ends[end], ends[!end], &bond));

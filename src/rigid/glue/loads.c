@@ -159,7 +159,8 @@ static StressBond bond_of_hold(const Body *body, int32_t piece)
                       1e300,
                       body->start.position,
                       vec(0, 0, 1),
-                      mat_diagonal(moment, moment, 0)};
+                      mat_diagonal(moment, moment, 0),
+                      .length = body->shape->reach};
 }
 
 /* Collective. The graph's pieces are the glued bodies in order, and its bonds are the true ones, then the holds. */
@@ -180,7 +181,8 @@ static PetscErrorCode set_graph(Rigid *rigid)
   for (const Bond *bond = rigid->bonds.items; bond < rigid->bonds.items + rigid->bonds.count; bond++)
     LIST_PUSH(bonds, (StressBond){bond_id(bond), piece_of[bond->edge.a],
                                   bond->edge.rank_b == NO_RANK ? STRESS_ANCHOR : bond->edge.rank_b, bond->edge.id_b,
-                                  bond->area, bond->strength, bond->centroid, bond->normal, bond->moments});
+                                  bond->area, bond->strength, bond->centroid, bond->normal, bond->moments, bond->length,
+                                  bond->outline});
   for (size_t i = 0; i < rigid->owned; i++)
     if (rigid->bodies.items[i].glued && rigid->bodies.items[i].glued->held)
       LIST_PUSH(bonds, bond_of_hold(&rigid->bodies.items[i], piece_of[i]));

@@ -1,5 +1,5 @@
-/* The statics of a cluster: rigid pieces on bonds whose traction is their slip (Kawai's rigid-body-spring model).
- * Only the ratios of the stiffnesses matter, so displacements are in Pa. */
+/* The statics of a cluster: rigid pieces on bonds whose traction is their slip over their length (Kawai's
+ * rigid-body-spring model). Only the ratios of the stiffnesses matter, so the modulus is 1. */
 #include "rigid/stress/cluster.h"
 
 #include <string.h>
@@ -51,10 +51,10 @@ static Mat3 moments_of(const StressBond *bond)
 static Lamina lamina_of(const StressBond *bond, Vec3 origin)
 {
   const Mat3 moments = moments_of(bond);
-  Lamina lamina = {bond->area, .centroid = vec_sub(bond->centroid, origin)};
+  Lamina lamina = {bond->area / bond->length, .centroid = vec_sub(bond->centroid, origin)};
   for (int axis = 0; axis < 3; axis++) {
-    lamina.turning.column[axis] = vec_negate(moments.column[axis]);
-    lamina.turning.column[axis].at[axis] += mat_trace(&moments);
+    lamina.turning.column[axis] = vec_scale(-1 / bond->length, moments.column[axis]);
+    lamina.turning.column[axis].at[axis] += mat_trace(&moments) / bond->length;
   }
   return lamina;
 }
@@ -138,20 +138,30 @@ static Wrench slip_at(const Cluster *cluster, const Seam *seam, const Wrench *di
                    vec_sub(seam->bond.centroid, cluster->structure->origin));
 }
 
-/* A stress that varies linearly peaks at sqrt(3) times its root mean square. That is exact for a rectangle which bends
- * about an axis along its sides, and at the corners of one that twists. */
+/* The traction is the slip over the bond's length. It varies linearly, so it peaks at a corner. */
 BondLoad cluster_bond_load(const Cluster *cluster, const Seam *seam)
 {
   const StressBond *bond = &seam->bond;
-  const Wrench slip = slip_at(cluster, seam, cluster->structure->displacements);
+  const Wrench strain =
+      wrench_add_scaled((Wrench){0}, 1 / bond->length, slip_at(cluster, seam, cluster->structure->displacements));
   const Mat3 moments = moments_of(bond);
-  const Vec3 slope = vec_cross(bond->normal, slip.angular);
-  const double pull = vec_dot(slip.linear, bond->normal), polar = mat_trace(&moments);
-  const double bending = sqrt(3 * fabs(vec_dot(slope, mat_apply(&moments, slope))) / bond->area);
-  const double twisting = sqrt(3 * polar / bond->area) * fabs(vec_dot(slip.angular, bond->normal));
-  BondLoad load = {wrench(vec_scale(bond->area, slip.linear),
-                          vec_sub(vec_scale(polar, slip.angular), mat_apply(&moments, slip.angular))),
-                   pull + bending, .shear = vec_length(vec_add_scaled(slip.linear, -pull, bond->normal)) + twisting};
+  const Vec3 n = bond->normal, shift = strain.linear, turn = strain.angular;
+  double pulls[OUTLINE_CORNERS], shears[OUTLINE_CORNERS];
+  for (int i = 0; i < OUTLINE_CORNERS; i++) {
+    const double x = bond->outline.along[0][i], y = bond->outline.along[1][i], z = bond->outline.along[2][i];
+    const double u = shift.x + turn.y * z - turn.z * y, v = shift.y + turn.z * x - turn.x * z,
+                 w = shift.z + turn.x * y - turn.y * x;
+    const double pull = pulls[i] = u * n.x + v * n.y + w * n.z;
+    const double across[] = {u - pull * n.x, v - pull * n.y, w - pull * n.z};
+    shears[i] = across[0] * across[0] + across[1] * across[1] + across[2] * across[2];
+  }
+  for (int i = 1; i < OUTLINE_CORNERS; i++) {
+    pulls[0] = greater(pulls[i], pulls[0]);
+    shears[0] = greater(shears[i], shears[0]);
+  }
+  BondLoad load = {
+      wrench(vec_scale(bond->area, shift), vec_sub(vec_scale(mat_trace(&moments), turn), mat_apply(&moments, turn))),
+      pulls[0], .shear = sqrt(shears[0])};
   load.usage = load.shear > 0 || load.tension > 0 ? greater(load.tension, load.shear) / bond->strength : 0;
   return load;
 }
@@ -167,7 +177,7 @@ static PetscErrorCode measure_change(const Cluster *cluster, Descent descent, do
     const StressBond *bond = &cluster->seams[i]->bond;
     if (!(bond->strength > 0)) continue;
     const Wrench slip = slip_at(cluster, cluster->seams[i], descent.direction);
-    const double scale = descent.length / bond->strength;
+    const double scale = descent.length / (bond->length * bond->strength);
     const double square =
         scale * scale *
         (vec_square(slip.linear) + 3 * mat_trace(&bond->moments) / bond->area * vec_square(slip.angular));

@@ -5,6 +5,7 @@
 #include <petscsys.h>
 #include <stdint.h>
 
+#include "rigid/stress/outline.h"
 #include "rigid/stress/wrench.h"
 
 typedef struct Stress Stress;
@@ -26,6 +27,8 @@ typedef struct {
   double area, strength;
   Vec3 centroid, normal; /* from a to b */
   Mat3 moments;          /* the integral of r r^T over the area, from the centroid */
+  double length;         /* of the material that stretches with it */
+  Outline outline;
 } StressBond;
 
 typedef struct {
