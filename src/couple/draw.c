@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "core/simd.h"
 #include "couple/thin.h"
 
 /* A smaller opening would only make the pressure's equations stiff. */
@@ -134,6 +135,7 @@ static void draw_fractions(Solids *solids, Range cells)
   FOR_EACH_CELL (cells, i, j, k) {
     const ptrdiff_t at = block_index(block, i, j, k);
     double inside = 0, outside = 0;
+    UNROLLED
     for (int corner = 0; corner < 8; corner++) {
       const double distance = solids->distance[block_corner(block, at, corner)];
       inside += greater(-distance - 2 * skin, 0);

@@ -4,8 +4,7 @@
 
 #include "core/lanes.h"
 #include "grid/ghosts.h"
-
-enum { SIGHT_BATCH = 32 };
+#include "grid/sight.h"
 
 /* One that is written only near solids, and so costs less memory on small pages. */
 static Real *new_sparse_field(const Grid *grid)
@@ -21,7 +20,7 @@ Solids *solids_create(const Grid *grid)
                      .fraction = new_sparse_field(grid),
                      .distance = NEW(float, size),
                      .outflow = new_sparse_field(grid),
-                     .links = NEW(uint8_t, size),
+                     .links = NEW(uint8_t, size + SIGHT_BATCH),
                      .sight = NEW(uint32_t, size),
                      .row_is_near = NEW(bool, block_row_count(&grid->block)),
                      .row_is_cut = NEW(bool, block_row_count(&grid->block))};
@@ -103,88 +102,6 @@ static bool settle_rows(Solids *solids)
   return any;
 }
 
-/* Solids go straight on beyond the domain. Else a path could pass round the end of a wall through the ghosts. */
-static void extend_links(Solids *solids, int side, int width)
-{
-  const Block *block = &solids->grid->block;
-  const int axis = side_axis(side), across = 3 << 2 * axis;
-  const ptrdiff_t outward = side_is_upper(side) ? block->stride[axis] : -block->stride[axis];
-  const Range edge = range_layer(block_grown(block, width), axis, side_is_upper(side) ? block->n[axis] - 1 : 0);
-  FOR_EACH_CELL (edge, i, j, k) {
-    uint8_t *links = solids->links + block_index(block, i, j, k);
-    const int beyond = (*links & ~across) | (*links & 1 << side ? across : 0);
-    for (int depth = 1; depth <= width; depth++) links[depth * outward] = (uint8_t)beyond;
-  }
-}
-
-/* Spreads the sight of `count` cells outward, one neighbour at a time for all of them. */
-static void spread_sight(const uint8_t *links, const ptrdiff_t stride[3], int count, uint32_t *restrict sight)
-{
-  static const int outward[3] = {0, -1, 1}; /* nearer cells first */
-  for (int i = 0; i < count; i++) sight[i] = links[i] ? sight_bit(0, 0, 0) : 0;
-  for (int n = 1; n < 27; n++) {
-    const int d[3] = {outward[n % 3], outward[n / 3 % 3], outward[n / 9]};
-    const uint8_t *restrict there = links + d[0] + d[1] * stride[1] + d[2] * stride[2];
-    const uint32_t seen = sight_bit(d[0], d[1], d[2]);
-    uint32_t before[3], back[3];
-    for (int axis = 0; axis < 3; axis++) {
-      before[axis] = sight_bit(axis == 0 ? 0 : d[0], axis == 1 ? 0 : d[1], axis == 2 ? 0 : d[2]);
-      back[axis] = d[axis] ? 1u << (2 * axis + (d[axis] < 0)) : 0;
-    }
-    for (int i = 0; i < count; i++) {
-      uint32_t ways = 0;
-      for (int axis = 0; axis < 3; axis++) ways |= sight[i] & before[axis] ? there[i] & back[axis] : 0;
-      sight[i] |= ways ? seen : 0;
-    }
-  }
-}
-
-static void find_sight(Solids *solids)
-{
-  const Block *block = &solids->grid->block;
-  const Range range = block_grown(block, 1);
-  const int n = block->n[0];
-  uint8_t *restrict column = NEW(uint8_t, n + 4); /* the links that a 3x3 column of cells has in common */
-  FOR_EACH_ROW (range, j, k) {
-    const ptrdiff_t row = block_index(block, 0, j, k);
-    memset(column, LINKS_ALL, (size_t)n + 4);
-    for (int other = 0; other < 9; other++) {
-      const uint8_t *restrict links =
-          solids->links + row - 2 + (other % 3 - 1) * block->stride[1] + (other / 3 - 1) * block->stride[2];
-      for (int i = 0; i < n + 4; i++) column[i] &= links[i];
-    }
-    uint8_t common = LINKS_ALL;
-    for (int i = 0; i < n + 4; i++) common &= column[i];
-    bool *near = &solids->row_is_near[block_row(block, j, k)];
-    if (common == LINKS_ALL && !*near) continue;
-    *near = common != LINKS_ALL;
-    for (int first = -1; first <= n; first += SIGHT_BATCH) {
-      const int count = PetscMin(SIGHT_BATCH, n + 1 - first);
-      uint32_t *sight = solids->sight + row + first;
-      common = LINKS_ALL;
-      for (int i = 0; i < count + 2; i++) common &= column[first + 1 + i];
-      for (int i = 0; i < count; i++) sight[i] = SIGHT_ALL;
-      if (common != LINKS_ALL) spread_sight(solids->links + row + first, block->stride, count, sight);
-    }
-  }
-  free(column);
-}
-
-/* The outermost ghosts' sight comes from their owners. */
-static void mark_outer_ghosts(Solids *solids)
-{
-  const Block *block = &solids->grid->block;
-  const Range inner = block_grown(block, 1), outer = block_grown(block, 2);
-  FOR_EACH_ROW (outer, j, k) {
-    const uint32_t *sight = solids->sight + block_index(block, 0, j, k);
-    const bool found = j >= inner.lo[1] && j < inner.hi[1] && k >= inner.lo[2] && k < inner.hi[2];
-    bool *near = &solids->row_is_near[block_row(block, j, k)];
-    uint32_t common = sight[outer.lo[0]];
-    for (int i = inner.lo[0]; i < inner.hi[0] && !found; i++) common &= sight[i];
-    *near = (found && *near) || common != SIGHT_ALL;
-  }
-}
-
 /* Whether a cell of the gas is cut, and so is every cell that it sees. */
 static bool is_in_crevice(const Solids *solids, ptrdiff_t cell)
 {
@@ -263,12 +180,7 @@ PetscErrorCode solids_finish(Solids *solids)
     PetscCall(halo_exchange(block, solids->velocity[axis], sizeof(Real), 1));
   }
   double found[2] = {settle_rows(solids)};
-  for (int side = 0; side < 6; side++)
-    if (block_ends_at(block, side)) extend_links(solids, side, 2);
-  PetscCall(halo_exchange(block, solids->links, sizeof(uint8_t), 2));
-  find_sight(solids);
-  PetscCall(halo_exchange(block, solids->sight, sizeof(uint32_t), 2));
-  mark_outer_ghosts(solids);
+  PetscCall(sight_find(solids));
   PetscCall(ghosts_fill(grid, solids->fraction, ON_CELLS, &(Ghosts){0}, 2));
   found[1] = find_outflow(solids);
   PetscCall(grid_reduce(grid, MPI_MAX, 2, found));
