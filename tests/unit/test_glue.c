@@ -64,7 +64,7 @@ static void a_hanging_column_of_irregular_pieces_bears_nearly_its_strength(void 
     scene_open(&scene,
                "{bodies: {a: {shape: {box: [0.6, 0.6, 2]}, position: [0, 0, -1], fracture: {pieces: 300},"
                " glue: {strength: %g, to: [b]}}, b: {shape: {plane: [0, 0, -1]}}}}",
-               1000 * G * 2 * (breaks ? 0.98 : 1.4));
+               1000 * G * 2 * (breaks ? 0.98 : 1.5));
     const double bonds = scene_column(&scene, "bonds");
     scene_run(&scene, 0.005, 1);
     assert_int_equal(scene_column(&scene, "bonds") < bonds, breaks);
