@@ -1,8 +1,8 @@
 /* Breaks a piece into Voronoi cells. */
 #include "fracture/walk.h"
 
-/* Cells are cut from a large mesh in batches, each from its own crop of it. */
-enum { BATCH_CELLS = 32, CROP_ABOVE_EDGES = 1000 };
+/* A large mesh is cropped to a batch of cells, then to each quarter of the batch, and so on. */
+enum { BATCH_CELLS = 1024, CROP_ABOVE_CELLS = 3, CROP_ABOVE_EDGES = 1000 };
 
 typedef struct {
   Walk *walk;
@@ -10,7 +10,7 @@ typedef struct {
   const Layer *layer;
   const Voronoi *voronoi;
   Warp warp;
-  Polyhedron cells[BATCH_CELLS];
+  Polyhedron *batch;
   Planes planes;
 } Cells;
 
@@ -46,46 +46,72 @@ static bool is_large(const Solid *solid)
   return edges > CROP_ABOVE_EDGES;
 }
 
-/* A crop serves the whole batch, so that no bit depends on which of its cells are wanted. */
-static PetscErrorCode visit_batch(Cells *cells, int64_t start)
+static Range numbers_of(const Cells *cells, Range run)
+{
+  const Range first = range_part(cells->piece->range, (int64_t)cells->voronoi->seeds.count, run.first);
+  return (Range){first.first, run.count * first.count};
+}
+
+static Solid crop_to_run(Cells *cells, const Solid *solid, Range run)
 {
   Walk *walk = cells->walk;
-  const Branch *piece = cells->piece;
-  const int64_t total = (int64_t)cells->voronoi->seeds.count;
-  const int64_t count = total - start < BATCH_CELLS ? total - start : BATCH_CELLS;
-  const bool crops = total > BATCH_CELLS && is_large(piece->solid);
   Bounds room = BOUNDS_EMPTY;
-  for (int64_t i = 0; i < count; i++) {
-    Polyhedron *cell = &cells->cells[i];
-    polyhedron_empty(cell);
-    if (crops || walk_wants(walk, range_part(piece->range, total, start + i)))
-      voronoi_cell(cells->voronoi, &walk->knife, start + i, warp_bounds(&cells->warp, piece->room), cell);
-    if (crops && cell->faces.count) room = bounds_join(room, walk_room(walk, piece, &cells->warp, cell));
+  for (int64_t i = run.first; i < run.first + run.count; i++) {
+    const Polyhedron *cell = &cells->batch[i % BATCH_CELLS];
+    if (cell->faces.count) room = bounds_join(room, walk_room(walk, cells->piece, &cells->warp, cell));
   }
-  Solid near = {0};
-  Branch cropped = *piece;
-  if (room.lower.x <= room.upper.x) near = crop(&walk->knife, piece->solid, warp_bounds(&walk->plan->roughness, room));
-  if (crops) cropped.solid = &near;
+  return room.lower.x <= room.upper.x ? crop(&walk->knife, solid, warp_bounds(&walk->plan->roughness, room))
+                                      : (Solid){0};
+}
+
+/* `near` is the piece, with as much of its solid as the run of cells needs. */
+static PetscErrorCode visit_run(Cells *cells, const Branch *near, Range run)
+{
+  if (!walk_wants(cells->walk, numbers_of(cells, run))) return 0;
+  if (run.count == 1) {
+    Polyhedron *cell = &cells->batch[run.first % BATCH_CELLS];
+    Branch child = walk_child(cells->walk, near, cells->layer, (int64_t)cells->voronoi->seeds.count, run.first);
+    if (near->parent) child.parent = cells->piece; /* only a smooth parent is roughened from its own solid */
+    return cell->faces.count ? visit_cell(cells, child, cell) : 0;
+  }
+  const bool crops = run.count > CROP_ABOVE_CELLS && is_large(near->solid);
+  Solid cropped = crops ? crop_to_run(cells, near->solid, run) : (Solid){0};
+  Branch nearer = *near;
+  if (crops) nearer.solid = &cropped;
   PetscErrorCode code = 0;
-  for (int64_t i = 0; i < count && !code; i++) {
-    Branch child = walk_child(walk, &cropped, cells->layer, total, start + i);
-    if (piece->parent) child.parent = piece; /* only a smooth parent is roughened from its own solid */
-    if (cells->cells[i].faces.count && walk_wants(walk, child.range)) code = visit_cell(cells, child, &cells->cells[i]);
+  for (int64_t quarter = 0, first = 0, end; quarter < 4 && !code; quarter++, first = end) {
+    end = run.count * (quarter + 1) / 4;
+    if (end > first) code = visit_run(cells, &nearer, (Range){run.first + first, end - first});
   }
-  solid_clear(&near);
+  solid_clear(&cropped);
   return code;
+}
+
+/* A crop takes all cells into account, so that no bit depends on which of them are wanted. */
+static PetscErrorCode visit_batch(Cells *cells, Range run)
+{
+  const bool crops = is_large(cells->piece->solid);
+  for (int64_t i = run.first; i < run.first + run.count; i++)
+    if (crops || walk_wants(cells->walk, numbers_of(cells, (Range){i, 1})))
+      voronoi_cell(cells->voronoi, &cells->walk->knife, i, warp_bounds(&cells->warp, cells->piece->room),
+                   &cells->batch[i % BATCH_CELLS]);
+  return visit_run(cells, cells->piece, run);
 }
 
 static PetscErrorCode visit_cells(Walk *walk, const Branch *piece, const Layer *layer, const Voronoi *voronoi)
 {
   Cells cells = {walk, piece, layer, voronoi, .warp = seeds_warp(layer, piece)};
   Range wanted;
-  if (!voronoi->seeds.count) return walk_past(walk, piece, task_after(layer));
-  PetscCall(walk_wanted_parts(walk, piece->range, (int64_t)voronoi->seeds.count, &wanted));
+  const int64_t total = (int64_t)voronoi->seeds.count, room = PetscMin(total, BATCH_CELLS);
+  if (!total) return walk_past(walk, piece, task_after(layer));
+  PetscCall(walk_wanted_parts(walk, piece->range, total, &wanted));
+  cells.batch = NEW(Polyhedron, (size_t)room);
   PetscErrorCode code = 0;
-  for (int64_t batch = wanted.first / BATCH_CELLS; batch * BATCH_CELLS < wanted.first + wanted.count && !code; batch++)
-    code = visit_batch(&cells, batch * BATCH_CELLS);
-  for (int i = 0; i < BATCH_CELLS; i++) polyhedron_clear(&cells.cells[i]);
+  for (int64_t first = wanted.first - wanted.first % BATCH_CELLS; first < wanted.first + wanted.count && !code;
+       first += BATCH_CELLS)
+    code = visit_batch(&cells, (Range){first, PetscMin(room, total - first)});
+  for (int64_t i = 0; i < room; i++) polyhedron_clear(&cells.batch[i]);
+  free(cells.batch);
   free(cells.planes.items);
   return code;
 }

@@ -98,7 +98,7 @@ static double total_weight(const Boxes *boxes)
 static void add_box(Boxes *boxes, Box box)
 {
   box.weight_so_far = total_weight(boxes) + box_weight(&box);
-  if (box.ceiling > 0) LIST_PUSH(*boxes, box);
+  if (box_weight(&box) > 0) LIST_PUSH(*boxes, box);
 }
 
 /* A box that is inside one with the ceiling `known`. */
@@ -201,7 +201,7 @@ static PetscErrorCode scatter(Cover *cover, size_t count, Points *seeds)
   PetscFunctionBeginUser;
   for (int i = 0; i < (is_whole ? 64 : 1) && cover->density; i++) PetscCall(check_density(cover));
   PetscCall(start_cover(cover));
-  for (size_t draws = BATCH; draws < most_draws && total_weight(&cover->boxes) > 0; draws *= 2) {
+  for (size_t draws = BATCH; draws < most_draws && cover->boxes.count; draws *= 2) {
     const size_t before = seeds->count;
     for (size_t i = 0; i < draws && seeds->count < count; i += BATCH) PetscCall(draw_batch(cover, count, seeds));
     if (seeds->count == count) PetscFunctionReturn(0);

@@ -150,7 +150,7 @@ static void concave_shapes_are_filled(void **state)
     Broken broken =
         broken_from(i % 2 ? chain_shape(1) : voxel_shape(random_key(1, i) | random_key(2, i)), methods[i / 2], i);
     assert_near(2 * check_filled(&broken) / drawn_area(&broken.pieces, true), 1, 1e-8);
-    if (i % 4 == 3) check_ranges(&broken, 3);
+    if (i % 4 == 2) check_ranges(&broken, 3); /* the last voxels are many enough to be cropped */
     broken_clear(&broken);
   }
 }
