@@ -6,6 +6,9 @@
 #define MOST_CROSSING 2e-3
 #define MOST_GAPING 0.05
 
+/* About the tilt, in radians, that a load on one corner gives a body. */
+#define BEARING_TILT 1e-3
+
 static void box_face(Vec3 half, Vec3 direction, Feature *feature)
 {
   static const double signs[4][2] = {{1, 1}, {-1, 1}, {-1, -1}, {1, -1}};
@@ -238,6 +241,24 @@ static int furthest_along(const Patch *patch, Vec3 base, Vec3 direction, double 
   return best;
 }
 
+/* Four points cut corners off a round patch. A load that leans on the deepest point needs the corners beside that one,
+ * or the body tips over the chord to `widest`. So one of those takes its place, as far as it has lifted. */
+static int corner_that_bears(const Patch *patch, Vec3 base, int widest, Vec3 sideways, Vec3 span, double tolerance)
+{
+  const Vec3 chord = vec_sub(patch->points[widest], base);
+  const Vec3 outward = vec_unit_or(vec_sub(vec_scale(vec_dot(chord, span), sideways), vec_scale(vec_dot(chord, sideways), span)), vec(0, 0, 0));
+  int best = widest;
+  double best_score = vec_dot(chord, sideways) - patch->separations[widest] / BEARING_TILT;
+  for (int i = 0; i < patch->count; i++) {
+    const Vec3 offset = vec_sub(patch->points[i], base);
+    const double along = vec_dot(offset, sideways), score = along - patch->separations[i] / BEARING_TILT;
+    if (score <= best_score || along <= tolerance || vec_dot(offset, outward) <= tolerance) continue;
+    best = i;
+    best_score = score;
+  }
+  return best;
+}
+
 static int furthest_from(const Patch *patch, Vec3 base)
 {
   int best = 0;
@@ -273,7 +294,8 @@ void patch_reduce(Patch *patch, double margin, double tolerance, Manifold *manif
   keep(patch, opposite, manifold);
   const Vec3 left = vec_unit_or(vec_cross(manifold->normal, span), vec(0, 0, 0));
   for (int side = -1; side <= 1; side += 2) {
-    const int point = furthest_along(patch, base, vec_scale(side, left), tolerance);
-    if (point >= 0) keep(patch, point, manifold);
+    const Vec3 sideways = vec_scale(side, left);
+    const int widest = furthest_along(patch, base, sideways, tolerance);
+    if (widest >= 0) keep(patch, corner_that_bears(patch, base, widest, sideways, span, tolerance), manifold);
   }
 }
