@@ -246,7 +246,8 @@ static int furthest_along(const Patch *patch, Vec3 base, Vec3 direction, double 
 static int corner_that_bears(const Patch *patch, Vec3 base, int widest, Vec3 sideways, Vec3 span, double tolerance)
 {
   const Vec3 chord = vec_sub(patch->points[widest], base);
-  const Vec3 outward = vec_unit_or(vec_sub(vec_scale(vec_dot(chord, span), sideways), vec_scale(vec_dot(chord, sideways), span)), vec(0, 0, 0));
+  const Vec3 outward = vec_unit_or(
+      vec_sub(vec_scale(vec_dot(chord, span), sideways), vec_scale(vec_dot(chord, sideways), span)), vec(0, 0, 0));
   int best = widest;
   double best_score = vec_dot(chord, sideways) - patch->separations[widest] / BEARING_TILT;
   for (int i = 0; i < patch->count; i++) {

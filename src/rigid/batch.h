@@ -8,6 +8,9 @@
 #include "rigid/state.h"
 #include "rigid/wide.h"
 
+#define DAMPING_RATIO 10   /* of a contact's spring */
+#define PARTING_SPEED 0.4F /* of sqrt(g size): overlaps part no faster than a fall through a part of the size */
+
 /* A body during a cycle. Mover 0 stands for every static body, and for the lanes that are left over. */
 typedef struct {
   /* Two cache lines for the passes, which take each vector and the number after it as a quad. */
@@ -38,6 +41,7 @@ typedef struct {
   Contact *contact;
   int point_count;
   bool hit;
+  bool lands;       /* whether its bodies hit each other on several parts */
   int32_t transfer; /* an index, or -1 */
   double friction, restitution, size;
   double frequency; /* of its spring, in radians a second */
@@ -143,10 +147,20 @@ typedef struct {
   bool echoes; /* whether the blow itself has passed */
 } Striking;
 
+/* The separation of each point now, and the speed at which it closes. */
+typedef struct {
+  double separations[MANIFOLD_POINTS], speeds[MANIFOLD_POINTS];
+} Approach;
+Approach link_approach(const Link *link, const Mover *movers);
+
 /* Opens the movers of the contacts that would close fast in the coming sub-step, and says whether there are any. */
 bool impacts_open_movers(Striking striking);
 /* Reflects those contacts, or without restitution stops them, and then those that follow between open movers. */
 void impacts_resolve(Striking striking);
+/* Stops bodies that meet on several parts, on all of those at once. The kernel would take the parts in turn, and the
+ * first would spin the body. Comes before each of the kernel's passes; the links have no restitution. Says whether any
+ * lands. */
+bool impacts_land(Striking striking, bool has_moved);
 
 /* `impulse` acts on b at a point with these arms from the movers' centres, and its moment is about that point. */
 static inline void transfer_add(Transfer *transfer, Stride impulse, const Mover *a, Vec3 arm_a, const Mover *b,

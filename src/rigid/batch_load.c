@@ -1,9 +1,6 @@
 /* Brings contacts into the kernel's lanes, and their impulses back. */
 #include "rigid/batch.h"
 
-#define DAMPING_RATIO 10
-#define PARTING_SPEED 0.4F /* of sqrt(g size): overlaps part no faster than a fall through a part of the size */
-
 /* The impulses of a sliver of a step are mostly noise, and are not scaled up by more than this. */
 #define MOST_WARM_GAIN 8
 

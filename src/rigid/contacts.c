@@ -1,5 +1,6 @@
 /* Keeps each pair's list of contacts up to date: one for two convex shapes, and else one for each two parts that are
  * near. */
+#include "geometry/burial.h"
 #include "rigid/encounter.h"
 #include "rigid/lines.h"
 #include "rigid/near.h"
@@ -63,20 +64,34 @@ static bool is_caught(const Rigid *rigid, const Pair *pair, double size)
   return false;
 }
 
-void contacts_untangle(Rigid *rigid, Pair *pair, Vec3 normal)
+static void replace_by_tangle(Rigid *rigid, Pair *pair, Vec3 normal, double separation)
 {
-  const Contact *first = &rigid->contacts.items[pair->contact];
-  const Quad nowhere = quad(vec(0, 0, 0), pair->separation);
+  const Quad centre = quad(vec(0, 0, 0), separation);
   const Contact whole = {1,
                          .tangled = true,
-                         .parts = first->parts,
                          .normal = normal,
                          .margin = -INFINITY,
-                         .substep = first->substep,
-                         .points = {{{nowhere, nowhere}}},
-                         .separation = pair->separation};
+                         .points = {{{centre, centre}}},
+                         .separation = separation};
   contacts_close(rigid, pair);
   contact_append(rigid, pair, &whole);
+}
+
+void contacts_untangle(Rigid *rigid, Pair *pair, Vec3 normal)
+{
+  replace_by_tangle(rigid, pair, normal, pair->separation);
+}
+
+/* Triangles know nothing of a body that lies behind them. It keeps one way out until no part's centre is inside. */
+static void lead_out_of_mesh(Rigid *rigid, Pair *pair, const Body *a, const Body *b, Vec3 way)
+{
+  const Pose frame = body_pose(b);
+  const Burial burial = burial_in_mesh(a->shape, b->shape, pose_relative(frame, body_pose(a)));
+  if (burial.depth == 0) return;
+  if (vec_is_zero(way))
+    way = quat_rotate(frame.rotation,
+                      burial_way_out(b->shape, burial.point, quat_unrotate(frame.rotation, rigid->world->gravity)));
+  replace_by_tangle(rigid, pair, vec_negate(way), -burial.depth);
 }
 
 static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b, PartPairs *near)
@@ -87,6 +102,7 @@ static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b
   double allowed = INFINITY;
   const bool is_simple = shape_is_convex(a->shape) && shape_is_convex(b->shape);
   const bool was_tangled = !is_simple && old != NO_CONTACT && rigid->contacts.items[old].tangled;
+  const Vec3 way_out = was_tangled ? vec_negate(rigid->contacts.items[old].normal) : vec(0, 0, 0);
   if (!is_simple) encounter_parts(&encounter, near);
   for (size_t i = 0; i < (is_simple ? 1 : near->count); i++) {
     const PartPair parts = is_simple ? (PartPair){0, 0} : near->items[i];
@@ -111,6 +127,7 @@ static double update_pair(Rigid *rigid, Pair *pair, const Body *a, const Body *b
     }
   }
   while (old != NO_CONTACT) old = contact_drop(rigid, old);
+  if (b->shape->kind == SHAPE_MESH && (was_tangled || rigid->time == 0)) lead_out_of_mesh(rigid, pair, a, b, way_out);
   if (is_simple || b->motion != MOTION_DYNAMIC || pair->contact == NO_CONTACT) return allowed;
   if (was_tangled ? pair->separation < -TOUCHING * encounter.size
                   : rigid->time == 0 && is_caught(rigid, pair, encounter.size))

@@ -72,7 +72,7 @@ static void warn_of_overlap(Rigid *rigid, const Step *step)
              step->end, 100 * DEEP,
              step->number
                  ? "one is squeezed by a prescribed body or a far heavier one, and its motion is not to be trusted"
-                 : "they will be pushed apart, unless one is inside a static mesh; check their positions");
+                 : "they will be pushed apart; check their positions");
 }
 
 PetscErrorCode gauge_bodies(void *solver, const Step *step, Columns *columns)

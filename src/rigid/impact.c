@@ -12,6 +12,8 @@
  */
 #define LEAST_STOP 0.01
 
+#define LEAST_LANDING 1e-4 /* likewise, for bodies that meet on several parts */
+
 /* How well one impact is solved. */
 typedef struct {
   int iterations;
@@ -27,6 +29,7 @@ typedef struct {
   const Link *link;
   Vec3 arm_a, arm_b, grip;
   double push, least_push;
+  double closing; /* the speed that it may keep */
   double normal_mass, tangent_mass;
 } ImpactPoint;
 
@@ -71,7 +74,7 @@ static void apply_impulse(const Impact *impact, const ImpactPoint *point, Vec3 i
 static double solve_point(const Impact *impact, ImpactPoint *point)
 {
   const Vec3 normal = point->link->contact->normal;
-  const double speed = vec_dot(velocity_at(impact, point), normal);
+  const double speed = vec_dot(velocity_at(impact, point), normal) + point->closing;
   const double push = greater(point->push - speed * point->normal_mass, point->least_push), pushed = push - point->push;
   if (push == 0 && pushed == 0) return 0;
   apply_impulse(impact, point, vec_scale(pushed, normal));
@@ -143,6 +146,28 @@ static inline double parting_at(const Parting *parting, const ContactPoint *poin
          vec_dot(parting->by_arm_b, point_arm(point, 1));
 }
 
+Approach link_approach(const Link *link, const Mover *movers)
+{
+  const Contact *contact = link->contact;
+  const Mover *a = &movers[link->a], *b = &movers[link->b];
+  Approach approach = {0};
+  const Parting moved = parting_of(contact->normal, a, (Stride){a->shift, a->turn}, b, (Stride){b->shift, b->turn});
+  const Parting moving =
+      parting_of(contact->normal, a, (Stride){a->velocity, a->spin}, b, (Stride){b->velocity, b->spin});
+  for (int i = 0; i < contact->count; i++) {
+    approach.separations[i] = point_separation(&contact->points[i]) + parting_at(&moved, &contact->points[i]);
+    approach.speeds[i] = -parting_at(&moving, &contact->points[i]);
+  }
+  return approach;
+}
+
+static void add_point(Impact *impact, const Link *link, int index, double closing)
+{
+  const ContactPoint *point = &link->contact->points[index];
+  impact->points[impact->count++] = (ImpactPoint){link, vec_add(impact->a->lever, point_arm(point, 0)),
+                                                  vec_add(impact->b->lever, point_arm(point, 1)), .closing = closing};
+}
+
 /* How many links from this one on join the same two movers. */
 static int links_alike(const Striking *striking, const Link *link)
 {
@@ -153,31 +178,25 @@ static int links_alike(const Striking *striking, const Link *link)
 }
 
 /* Takes the points that touch when the first one strikes, and says whether any does. */
-static bool find_impact(const Striking *striking, const Link *links, int count, Impact *impact)
+KERNEL static bool find_impact(const Striking *striking, const Link *links, int count, Impact *impact)
 {
-  Mover *a = impact->a = &striking->movers[links->a], *b = impact->b = &striking->movers[links->b];
-  double separations[MOST_LINKS][MANIFOLD_POINTS], speeds[MOST_LINKS][MANIFOLD_POINTS], soonest = INFINITY;
+  impact->a = &striking->movers[links->a];
+  impact->b = &striking->movers[links->b];
+  Approach approaches[MOST_LINKS];
+  double soonest = INFINITY;
   for (int k = 0; k < count; k++) {
-    const Contact *contact = links[k].contact;
-    const Parting moved = parting_of(contact->normal, a, (Stride){a->shift, a->turn}, b, (Stride){b->shift, b->turn});
-    const Parting moving =
-        parting_of(contact->normal, a, (Stride){a->velocity, a->spin}, b, (Stride){b->velocity, b->spin});
-    for (int i = 0; i < contact->count; i++) {
-      separations[k][i] = point_separation(&contact->points[i]) + parting_at(&moved, &contact->points[i]);
-      speeds[k][i] = -parting_at(&moving, &contact->points[i]);
-      if (strikes(striking, &links[k], separations[k][i], speeds[k][i]))
-        soonest = lesser(soonest, greater(separations[k][i], 0) / speeds[k][i]);
-    }
+    const Approach *near = &approaches[k];
+    approaches[k] = link_approach(&links[k], striking->movers);
+    for (int i = 0; i < links[k].contact->count; i++)
+      if (strikes(striking, &links[k], near->separations[i], near->speeds[i]))
+        soonest = lesser(soonest, greater(near->separations[i], 0) / near->speeds[i]);
   }
   if (isinf(soonest)) return false;
   impact->count = 0;
   for (int k = 0; k < count; k++)
-    for (int i = 0; i < links[k].contact->count; i++) {
-      const ContactPoint *point = &links[k].contact->points[i];
-      if (separations[k][i] - soonest * speeds[k][i] <= TOGETHER * links[k].size)
-        impact->points[impact->count++] = (ImpactPoint){&links[k], vec_add(a->lever, point_arm(point, 0)),
-                                                        .arm_b = vec_add(b->lever, point_arm(point, 1))};
-    }
+    for (int i = 0; i < links[k].contact->count; i++)
+      if (approaches[k].separations[i] - soonest * approaches[k].speeds[i] <= TOGETHER * links[k].size)
+        add_point(impact, &links[k], i, 0);
   return true;
 }
 
@@ -232,4 +251,37 @@ void impacts_resolve(Striking striking)
       if (b->inverse_mass > 0) b->struck_in = last_busy;
     }
   }
+}
+
+/* Takes all the points, each with the speed that just closes its gap, and says whether any is faster. */
+static bool find_landing(const Striking *striking, const Link *links, int count, bool has_moved, Impact *impact)
+{
+  bool lands = false;
+  impact->a = &striking->movers[links->a];
+  impact->b = &striking->movers[links->b];
+  impact->count = 0;
+  for (const Link *link = links; link < links + count; link++) {
+    const Approach near = link_approach(link, striking->movers);
+    for (int i = 0; i < link->contact->count; i++) {
+      const double gap = greater(near.separations[i], 0);
+      add_point(impact, link, i, gap / striking->substep);
+      lands |= near.speeds[i] * striking->substep - gap > LEAST_LANDING * link->size &&
+               (!has_moved || gap < TOGETHER * link->size);
+    }
+  }
+  return lands;
+}
+
+bool impacts_land(Striking striking, bool has_moved)
+{
+  bool any = false;
+  Impact impact;
+  for (const Link *link = striking.links; link < striking.links + striking.count;
+       link += links_alike(&striking, link)) {
+    if (!find_landing(&striking, link, links_alike(&striking, link), has_moved, &impact)) continue;
+    bounce(&impact, (Care){48, 1e-4});
+    transfer_impact(&impact, striking.transfers);
+    any = true;
+  }
+  return any;
 }

@@ -11,6 +11,8 @@
 #define IDLE_NEED 0.1      /* the claim on a carrier's mass of a contact that may come, beside one that is there */
 #define LEAST_FACE 1e-3    /* and the least of a face, beside one as wide as the mean piece */
 
+enum { FEW_LINKS = 64 };
+
 /* Adds a rider that is at rest and has no mass, and its mover. */
 static inline int32_t add_rider(Lot *lot, Body *body)
 {
@@ -29,8 +31,9 @@ Lot *lot_open(Solver *solver)
   if (solver->lots_in_use == solver->lots.count) LIST_PUSH(solver->lots, (Lot){0});
   Lot *lot = &solver->lots.items[solver->lots_in_use++];
   lot->movers.count = lot->riders.count = lot->shares.count = lot->links.count = lot->striking.count =
-      lot->striking_ends.count = 0;
+      lot->striking_ends.count = lot->landing.count = 0;
   lot->joints.count = lot->joint_transfers.count = lot->ends.count = lot->end_riders.count = 0;
+  lot->supports.count = lot->support_links.count = 0;
   lot->has_transfers = false;
   add_rider(lot, NULL);
   return lot;
@@ -39,8 +42,9 @@ Lot *lot_open(Solver *solver)
 void lot_free(Lot *lot)
 {
   void *const lists[] = {
-      lot->riders.items, lot->kicks.items,      lot->shares.items,          lot->links.items, lot->striking.items,
-      lot->joints.items, lot->end_riders.items, lot->joint_transfers.items, lot->ends.items,  lot->striking_ends.items};
+      lot->riders.items,  lot->kicks.items,      lot->shares.items,          lot->links.items, lot->striking.items,
+      lot->joints.items,  lot->end_riders.items, lot->joint_transfers.items, lot->ends.items,  lot->striking_ends.items,
+      lot->landing.items, lot->supports.items,   lot->support_links.items};
   for (int i = 0; i < LENGTH(lists); i++) free(lists[i]);
   free(lot->movers.items);
   schedule_clear(&lot->schedule);
@@ -181,12 +185,12 @@ static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *
                .b = immovable ? 0 : lot_rider(solver, lot, chunk, pair->edge.b, a->velocity),
                .point_count = pair->point_count,
                .hit = pair->hit,
+               .lands = pair->hit && !pair->point_count,
                .friction = a->friction == b->friction ? a->friction : sqrt(a->friction * b->friction),
                .restitution = greater(a->restitution, b->restitution),
                .size = pair_size(a, b),
                .frequency = CONTACT_FREQUENCY / lesser(a->cycle, b->cycle)};
   const double need = pair->hit || pair->separation < SKIN / 2 * link.size ? 1 : IDLE_NEED;
-
   for (int32_t contact = pair->contact; contact != NO_CONTACT;) {
     link.contact = &rigid->contacts.items[contact];
     contact = pair->point_count ? NO_CONTACT : link.contact->next;
@@ -203,11 +207,21 @@ static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *
   }
 }
 
+/* In a small chunk the other contacts take part, so that the blow passes evenly to whatever lies below. */
+static void list_landings(Lot *lot, size_t first_link)
+{
+  const bool is_small = lot->links.count - first_link <= FEW_LINKS;
+  for (const Link *link = lot->links.items + first_link; link < lot->links.items + lot->links.count; link++)
+    if ((link->lands || is_small) && link->restitution == 0 && lot->riders.items[link->a].seat == NO_SEAT &&
+        lot->riders.items[link->b].seat == NO_SEAT)
+      LIST_PUSH(lot->landing, *link);
+}
+
 KERNEL void lot_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
 {
   const Rigid *rigid = solver->rigid;
   const size_t first_link = lot->links.count, first_striking = lot->striking.count;
-  bool hammered = false;
+  bool hammered = false, lands = false;
   solver->stamp++;
   for (int32_t i = 0; i < chunk->members.count; i++) {
     const Body *body = chunk_member_in_turn(rigid, chunk, i, offsetof(Body, course));
@@ -219,10 +233,12 @@ KERNEL void lot_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
     if (i + 16 < chunk->pairs.count) prefetch(&rigid->pairs.items[chunk->pairs.items[i + 16]], sizeof(Pair));
     if (pair->contact == NO_CONTACT || !rigid->bodies.items[pair->edge.a].moving) continue;
     add_links(solver, lot, chunk, pair);
+    lands |= pair->hit && !pair->point_count;
     hammered = hammered || is_hammer(&rigid->bodies.items[pair->edge.a], &rigid->bodies.items[pair->edge.b]);
   }
   for (size_t i = first_link; i < lot->links.count; i++)
     if (hammered || lot->links.items[i].restitution > 0) LIST_PUSH(lot->striking, lot->links.items[i]);
   if (lot->striking.count > first_striking) LIST_PUSH(lot->striking_ends, lot->striking.count);
-  ties_add_chunk(solver, lot, chunk);
+  ties_add_chunk(solver, lot, chunk, first_link);
+  if (lands) list_landings(lot, first_link);
 }

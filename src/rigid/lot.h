@@ -20,6 +20,7 @@ typedef struct {
   int32_t end;     /* its JointBody */
   bool home;       /* whether the body takes its motion from this rider */
   bool jointed;    /* in any chunk */
+  bool linked;     /* by a joint of this chunk that does not yield */
   bool whirls;     /* whether it is turned in every sub-step */
 
   Body *body;
@@ -35,7 +36,7 @@ typedef struct {
   LIST(Rider) riders;   /* one for each mover */
   LIST(Stride) kicks;   /* likewise, while there are impacts: what the contacts did in the last sub-step */
   LIST(int32_t) shares; /* the riders that have a seat */
-  LIST(Link) links, striking;
+  LIST(Link) links, striking, landing;
   LIST(size_t) striking_ends; /* of each chunk that has any */
   Schedule schedule;
   bool has_transfers;
@@ -44,6 +45,8 @@ typedef struct {
   LIST(int32_t) joint_transfers; /* one for each */
   LIST(JointBody) ends;
   LIST(int32_t) end_riders; /* one for each */
+  Supports supports;
+  LIST(Link) support_links; /* one for each */
   Linkage *linkage;
 } Lot;
 
@@ -86,6 +89,17 @@ int32_t lot_rider(Solver *solver, Lot *lot, const Chunk *chunk, int32_t body, Ve
 /* The index of a new transfer, or -1 if neither end is glued. */
 int32_t lot_add_transfer(Solver *solver, Lot *lot, const Edge *edge);
 
+/* Some of the lot's links, for impact.c. */
+static inline Striking lot_striking(const Solver *solver, const Lot *lot, const Link *links, size_t count)
+{
+  return (Striking){links,
+                    count,
+                    lot->movers.items,
+                    solver->substep,
+                    vec_length(solver->rigid->world->gravity),
+                    .transfers = solver->rigid->transfers.items};
+}
+
 /* shares.c. Those that return a code are collective if solver->spans_ranks. */
 /* Divides the carriers among their shares, and gives every mover its mass. */
 PetscErrorCode shares_divide(Solver *solver);
@@ -98,7 +112,8 @@ void shares_adopt(const Solver *solver, Lot *lot);
 PetscErrorCode shares_strike(Solver *solver);
 
 /* ties.c: the joints. */
-void ties_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk);
+/* The chunk's links start at `first_link`. Those that its joints should solve leave the list. */
+void ties_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk, size_t first_link);
 /* After the masses are set. */
 void ties_begin(const Solver *solver, Lot *lot);
 void ties_warm_start(const Solver *solver, Lot *lot, int substep);

@@ -85,21 +85,13 @@ void shares_adopt(const Solver *solver, Lot *lot)
   }
 }
 
-static Striking striking_in(const Solver *solver, const Lot *lot, size_t first, size_t end, bool echoes)
-{
-  return (Striking){lot->striking.items + first,
-                    end - first,
-                    lot->movers.items,
-                    solver->substep,
-                    vec_length(solver->rigid->world->gravity),
-                    solver->rigid->transfers.items,
-                    echoes};
-}
-
 static void strike_chunks(const Solver *solver, const Lot *lot, bool echoes)
 {
-  for (size_t i = 0, first = 0; i < lot->striking_ends.count; first = lot->striking_ends.items[i++])
-    impacts_resolve(striking_in(solver, lot, first, lot->striking_ends.items[i], echoes));
+  for (size_t i = 0, first = 0; i < lot->striking_ends.count; first = lot->striking_ends.items[i++]) {
+    Striking striking = lot_striking(solver, lot, lot->striking.items + first, lot->striking_ends.items[i] - first);
+    striking.echoes = echoes;
+    impacts_resolve(striking);
+  }
 }
 
 /* Closes the shares that nothing is about to strike, and says whether anything strikes. */
@@ -108,7 +100,8 @@ static bool open_struck_shares(Solver *solver)
   bool any = false;
   FOR_EACH_LOT (lot, solver) {
     for (size_t i = 0; i < lot->shares.count; i++) lot->movers.items[lot->shares.items[i]].closed = true;
-    if (lot->striking.count) any |= impacts_open_movers(striking_in(solver, lot, 0, lot->striking.count, false));
+    if (lot->striking.count)
+      any |= impacts_open_movers(lot_striking(solver, lot, lot->striking.items, lot->striking.count));
   }
   return any;
 }

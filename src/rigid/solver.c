@@ -3,7 +3,7 @@
 #include "rigid/lot.h"
 #include "rigid/rotation.h"
 
-#define CONTACTS_AT_A_TIME 512
+enum { CONTACTS_AT_A_TIME = 512, LANDING_SWEEPS = 12 };
 
 void solver_free(Solver *solver)
 {
@@ -120,9 +120,36 @@ static void start_substep(const Solver *solver, Lot *lot, int substep, bool afte
   ties_warm_start(solver, lot, substep);
 }
 
+/* A landing counts as free motion, so that the next sub-step does not repeat it as a kick. A share's free motion must
+ * stay that of the others, so shares are left to the kernel. */
+static bool stop_landing(const Solver *solver, Lot *lot, const Link *links, size_t count, bool has_moved)
+{
+  const size_t movers[] = {(size_t)links->a, (size_t)links->b};
+  const Stride kicks[] = {kick_of(lot, movers[0]), kick_of(lot, movers[1])};
+  if (!impacts_land(lot_striking(solver, lot, links, count), has_moved)) return false;
+  for (int i = 0; i < 2; i++) {
+    const Mover *mover = &lot->movers.items[movers[i]];
+    lot->riders.items[movers[i]].free = stride_add_scaled((Stride){mover->velocity, mover->spin}, -1, kicks[i]);
+  }
+  return true;
+}
+
+static void stop_landings(const Solver *solver, Lot *lot, bool has_moved)
+{
+  const Link *const end = lot->landing.items + lot->landing.count;
+  for (int sweep = 0, any = true; sweep < LANDING_SWEEPS && any; sweep++) {
+    any = false;
+    for (const Link *first = lot->landing.items, *next = first; first < end; first = next) {
+      while (next < end && next->a == first->a && next->b == first->b) next++;
+      any |= stop_landing(solver, lot, first, (size_t)(next - first), has_moved);
+    }
+  }
+}
+
 static void solve(const Solver *solver, Lot *lot, int substep)
 {
   const Schedule *schedule = &lot->schedule;
+  if (lot->landing.count) stop_landings(solver, lot, false);
   for (size_t i = 0; i < schedule->runs.count; i++) run_solve(schedule->runs.items[i], (float)(1 / solver->substep));
   ties_solve(solver, lot, substep);
 }
@@ -131,6 +158,7 @@ static void relax(const Solver *solver, Lot *lot, int substep)
 {
   const Schedule *schedule = &lot->schedule;
   const bool is_last = substep == solver->cycle.substeps - 1;
+  if (lot->landing.count) stop_landings(solver, lot, true);
   for (size_t i = 0; i < schedule->runs.count; i++) run_relax(schedule->runs.items[i], (float)(1 / solver->substep));
   for (size_t i = 0; i < schedule->batches.count && lot->has_transfers; i++) {
     batch_bear(&schedule->batches.items[i], substep == 0);

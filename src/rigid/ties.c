@@ -3,6 +3,7 @@
 #include "rigid/path.h"
 
 #define JOINT_NEED 8 /* a joint's claim on a carrier's mass, beside a contact's */
+#define HEAVY 4      /* times the mass of a jointed body: a load that the kernel would let sink it */
 
 /* All the joints of a cluster act on one of its shares, so that they are solved together. */
 static int32_t rider_for_joint(Solver *solver, Lot *lot, const Chunk *chunk, int32_t body)
@@ -11,6 +12,16 @@ static int32_t rider_for_joint(Solver *solver, Lot *lot, const Chunk *chunk, int
   if (seat == NO_SEAT) return rider;
   if (index_find(&solver->joint_riders, seat) < 0) index_set(&solver->joint_riders, seat, rider);
   return index_find(&solver->joint_riders, seat);
+}
+
+static int32_t end_of_rider(Lot *lot, int32_t number)
+{
+  Rider *rider = &lot->riders.items[number];
+  if (rider->end != NO_END) return rider->end;
+  rider->end = (int32_t)lot->ends.count;
+  LIST_PUSH(lot->ends, (JointBody){0});
+  LIST_PUSH(lot->end_riders, number);
+  return rider->end;
 }
 
 /* Returns the index of the JointBody for one end, which is the world if `index` is -1. */
@@ -29,11 +40,7 @@ static int32_t add_end(Solver *solver, Lot *lot, const Chunk *chunk, int32_t ind
   }
   rider->jointed = rider->whirls = true;
   rider->share += JOINT_NEED;
-  if (rider->end != NO_END) return rider->end;
-  rider->end = (int32_t)lot->ends.count;
-  LIST_PUSH(lot->ends, (JointBody){0});
-  LIST_PUSH(lot->end_riders, number);
-  return rider->end;
+  return end_of_rider(lot, number);
 }
 
 static bool can_act(const Rigid *rigid, const Edge *edge)
@@ -43,9 +50,59 @@ static bool can_act(const Rigid *rigid, const Edge *edge)
   return body_motion(a) == MOTION_DYNAMIC || (b && body_motion(b) == MOTION_DYNAMIC);
 }
 
-void ties_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
+/* Whether each end is either immovable or has rigid joints, and one is far lighter than what those may hang on it. */
+static bool is_overloaded(const Lot *lot, const Link *link, double heaviest)
+{
+  bool is_light = false;
+  for (int end = 0; end < 2; end++) {
+    const Rider *rider = &lot->riders.items[end ? link->b : link->a];
+    if (rider->mass == 0) continue;
+    if (!rider->linked || rider->seat != NO_SEAT) return false;
+    is_light |= HEAVY * rider->mass < heaviest;
+  }
+  return is_light && link->transfer < 0;
+}
+
+/* Its spring is the kernel's, for the heaviest mass. */
+static void add_support(const Solver *solver, Lot *lot, const Link *link, double heaviest)
+{
+  const Contact *contact = link->contact;
+  const double phase = solver->substep * link->frequency, damping = 2 * DAMPING_RATIO + phase;
+  const double to_force = 1 / greater(contact->substep, solver->substep / 8);
+  Support support = {{end_of_rider(lot, link->a), end_of_rider(lot, link->b)},
+                     contact->count,
+                     contact->normal,
+                     link->friction,
+                     .weight = heaviest * phase * damping,
+                     .bias_rate = link->frequency / damping,
+                     .parting_speed = PARTING_SPEED * sqrt(solver->rigid->acceleration * link->size)};
+  for (int i = 0; i < contact->count; i++) {
+    const ContactPoint *point = &contact->points[i];
+    const Vec3 grip = vec_scale(to_force, quad_vector(contact->loads[i]));
+    support.points[i] = (SupportPoint){{point_arm(point, 0), point_arm(point, 1)},
+                                       point_separation(point),
+                                       to_force * contact->loads[i][3],
+                                       .grip = vec_add_scaled(grip, -vec_dot(grip, contact->normal), contact->normal)};
+  }
+  LIST_PUSH(lot->supports, support);
+  LIST_PUSH(lot->support_links, *link);
+}
+
+static void take_over_links(const Solver *solver, Lot *lot, size_t first_link, double heaviest)
+{
+  size_t kept = first_link;
+  for (const Link *link = lot->links.items + first_link; link < lot->links.items + lot->links.count; link++)
+    if (is_overloaded(lot, link, heaviest))
+      add_support(solver, lot, link, heaviest);
+    else
+      lot->links.items[kept++] = *link;
+  lot->links.count = kept;
+}
+
+void ties_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk, size_t first_link)
 {
   const Rigid *rigid = solver->rigid;
+  double heaviest = 0;
   for (int32_t i = 0; i < chunk->joints.count; i++) {
     const Edge *edge = &rigid->joint_edges.items[chunk->joints.items[i]];
     JointLink link = {.joint = &rigid->joints.held.items[chunk->joints.items[i]]};
@@ -55,7 +112,13 @@ void ties_add_chunk(Solver *solver, Lot *lot, const Chunk *chunk)
           add_end(solver, lot, chunk, link.joint->bodies[end] == edge->id_a ? edge->a : edge->b, &link.pieces[end]);
     LIST_PUSH(lot->joints, link);
     LIST_PUSH(lot->joint_transfers, lot_add_transfer(solver, lot, edge));
+    for (int end = 0; end < 2 && !joint_yields(link.joint); end++) {
+      Rider *rider = &lot->riders.items[lot->end_riders.items[link.bodies[end]]];
+      rider->linked = true;
+      heaviest = greater(heaviest, rider->mass);
+    }
   }
+  if (heaviest > 0) take_over_links(solver, lot, first_link, heaviest);
 }
 
 static JointBody *read_movers(Lot *lot)
@@ -90,8 +153,8 @@ void ties_begin(const Solver *solver, Lot *lot)
       end->inverse_inertia.column[axis] =
           vec_scale(end->inverse_mass, lot->riders.items[lot->end_riders.items[i]].inverse_inertia->column[axis]);
   }
-  lot->linkage =
-      linkage_new(&solver->rigid->joints, lot->joints.items, lot->joints.count, read_movers(lot), lot->ends.count);
+  lot->linkage = linkage_new(&solver->rigid->joints, lot->joints.items, lot->joints.count, &lot->supports,
+                             read_movers(lot), lot->ends.count);
 }
 
 void ties_warm_start(const Solver *solver, Lot *lot, int substep)
@@ -108,9 +171,20 @@ void ties_solve(const Solver *solver, Lot *lot, int substep)
   write_movers(lot);
 }
 
+static void update_separations(Lot *lot)
+{
+  for (size_t i = 0; i < lot->supports.count; i++) {
+    const Link *link = &lot->support_links.items[i];
+    const Approach approach = link_approach(link, lot->movers.items);
+    for (int k = 0; k < link->contact->count; k++)
+      lot->supports.items[i].points[k].separation = approach.separations[k];
+  }
+}
+
 void ties_relax(const Solver *solver, Lot *lot)
 {
   if (!lot->linkage) return;
+  update_separations(lot);
   linkage_relax(lot->linkage, read_movers(lot));
   write_movers(lot);
   for (size_t i = 0; i < lot->joints.count; i++) {
@@ -129,6 +203,13 @@ void ties_end(const Solver *solver, Lot *lot)
 {
   if (!lot->linkage) return;
   for (size_t i = 0; i < lot->joints.count; i++) solver->rigid->stale |= lot->joints.items[i].joint->broken;
+  for (size_t i = 0; i < lot->supports.count; i++) {
+    Contact *contact = lot->support_links.items[i].contact;
+    const SupportPoint *points = lot->supports.items[i].points;
+    contact->substep = (float)solver->substep;
+    for (int k = 0; k < contact->count; k++)
+      contact->loads[k] = contact->substep * quad(points[k].grip, points[k].push);
+  }
   linkage_free(lot->linkage);
   lot->linkage = NULL;
 }

@@ -147,6 +147,36 @@ def test_concave_bodies_hold_and_hook_each_other_on_any_rank_count(pumice):
     assert np.array_equal(pumice.run(deck, "time.end=0.6", ranks=3).poses(), result.poses(2))
 
 
+def test_concave_bodies_that_land_flat_gain_no_spin(pumice):
+    """By symmetry: a U on its back, one on its tips, and one on the tips of a fourth."""
+    save(pumice, "u.obj", obj(channel()))
+    shape = "shape: {mesh: u.obj, scale: 0.1}"
+    result = pumice.run(
+        DROP + f"  a: {{{shape}, repeat: [2, 1, 1], position: [0, i, 0.4 + 0.2*i], rotation: [180*i, 0, 0]}}\n"
+        f"  b: {{{shape}, repeat: [2, 1, 1], position: [0, 2, 0.4*i]}}\n"
+        "  ground: {shape: {plane: [0, 0, 1]}}\n",
+        "time={end: 0.4, dt: 1/120}",
+        "probes.spin={body: a, value: abs(wx) + abs(wy) + abs(wz), reduce: max}",
+        "probes.stacked={body: b, value: abs(wx) + abs(wy) + abs(wz), reduce: max}",
+    )
+    assert max(result["spin"].max(), result["stacked"].max()) < 0.05
+    assert result.poses()[:4, :2] == pytest.approx(result.poses(0)[:4, :2], abs=1e-4)
+
+
+def test_bodies_that_start_inside_a_static_mesh_are_reported_and_led_out(pumice):
+    save(pumice, "u.obj", obj(channel()))
+    save(pumice, "rock.obj", obj(cube()))
+    result = pumice.run(
+        DROP + "  deep: {shape: {box: [0.2, 0.2, 0.2]}, position: [1, 1, 0.15]}\n"
+        "  ball: {shape: {sphere: 0.1}, position: [2, 2, 0.35]}\n"
+        "  u: {shape: {mesh: u.obj, scale: 0.1}, position: [2, 1, 0.25]}\n"
+        "  rock: {shape: {mesh: rock.obj, scale: [4, 4, 0.5]}, motion: static}\n",
+        "time.end=2",
+    )
+    assert "overlap" in result.text
+    assert result.poses()[:3, 2] == pytest.approx([0.6, 0.6, 0.59], abs=1e-3)
+
+
 GAS = (
     "time: {steps: 1, dt: 0.05}\ndomain: {upper: [1, 1, 1], cells: [24, 24, 24]}\ngas: {}\n"
     "probes: {left: {value: 1, reduce: integral}}\n"

@@ -51,7 +51,7 @@ static void a_block_slides_straight_and_stops_where_coulomb_says(void **state)
   scene_close(&scene);
 }
 
-/* It tips when the slope passes radius / half height. Four points hold the cap, so it may go up to a tenth sooner. */
+/* It tips when the slope passes radius / half height. */
 static void a_cylinder_stands_until_its_centre_overhangs(void **state)
 {
   (void)state;
@@ -61,7 +61,7 @@ static void a_cylinder_stands_until_its_centre_overhangs(void **state)
         &scene,
         "{gravity: [0.8*%g, 0.6*%g, -10], bodies: {a: {shape: {cylinder: [0.1, 0.4]}, position: [0, 0, 0.2]}, " SLAB
         "}}",
-        steep ? 5.2 : 4.5, steep ? 5.2 : 4.5);
+        steep ? 5.2 : 4.8, steep ? 5.2 : 4.8);
     scene_run(&scene, 2, 100);
     assert_true(steep ? scene_body(&scene, 0).position.z < 0.15 : scene_body(&scene, 0).moved < 1e-3);
     scene_close(&scene);
@@ -293,6 +293,50 @@ static void a_swift_bat_strikes_and_does_not_pass(void **state)
   scene_close(&scene);
 }
 
+/* A ball of 7 tonnes is fixed on a sledge of 0.7 kg. It stays while the slope is below the friction of 0.4, and else
+ * gains speed at the difference times g. */
+static void a_light_sledge_under_a_heavy_load_obeys_coulomb(void **state)
+{
+  const double slopes[] = {0.39, 0.42, 0.6};
+  (void)state;
+  for (int i = 0; i < LENGTH(slopes); i++) {
+    Scene scene;
+    scene_open(
+        &scene,
+        "{constants: {s: %g}, gravity: [6*s, 8*s, -10], joints: {j: {type: fixed, bodies: [ball, sledge]}},"
+        " bodies: {sledge: {shape: {box: [0.6, 0.6, 0.02]}, position: [0, 0, 0.01], density: 100, friction: 0.16/0.6},"
+        " ball: {shape: {sphere: 0.1}, position: [0, 0, 0.13], density: 1.7e6}, " GROUND "}}",
+        slopes[i]);
+    scene_run(&scene, 0.5, 10);
+    assert_vec_near(scene_body(&scene, 0).velocity, vec_scale(0.5 * greater(slopes[i] - 0.4, 0), vec(6, 8, 0)), 1e-3);
+    assert_near(scene_column(&scene, "penetration"), 0, 1e-5);
+    scene_close(&scene);
+  }
+}
+
+/* Each ball is 10,000 times as heavy as a link. They fall from the level, and swing on the two ends. */
+static void a_light_chain_bears_heavy_balls_over_a_peg(void **state)
+{
+  const char *const yaml =
+      "{bodies: {link: {shape: {capsule: [0.02, 0.06]}, repeat: [10, 1, 1], position: [0.1*i - 0.45, 0, 0.02], "
+      "rotation: [0, 90, 0]},"
+      " ball: {shape: {sphere: 0.1}, repeat: [2, 1, 1], position: [1.2*i - 0.6, 0, 0.02], density: 2.6e5},"
+      " peg: {shape: {cylinder: [0.2, 1]}, rotation: [90, 0, 0], position: [0, 0, -0.2], motion: static}},"
+      " joints: {pins: {type: ball, bodies: [link, link], repeat: [9, 1, 1], at: [0.1*i - 0.4, 0, 0.02]},"
+      " eyes: {type: ball, bodies: [ball, link], repeat: [2, 1, 1], at: [i - 0.5, 0, 0.02]}}}";
+  Scene scene;
+  (void)state;
+  scene_open(&scene, "%s", yaml);
+  for (int step = 0; step < 30; step++) {
+    const double energy = scene_column(&scene, "rigid_energy"), fall = 2 * scene_body(&scene, 10).mass * G * 0.5;
+    scene_run(&scene, 0.02, 1);
+    assert_near(scene_column(&scene, "penetration"), 0, 0.05 * 0.04);
+    assert_true(scene_column(&scene, "rigid_energy") < energy + 1e-3 * fall);
+  }
+  scene_close(&scene);
+  assert_true(scene_compare_ranks(yaml, 3, 0.05, "contacts") > 0);
+}
+
 HARNESS_MAIN(cmocka_unit_test(a_throw_is_a_parabola_whatever_the_step),
              cmocka_unit_test(round_bodies_roll_at_the_textbook_rate),
              cmocka_unit_test(a_block_slides_straight_and_stops_where_coulomb_says),
@@ -310,4 +354,6 @@ HARNESS_MAIN(cmocka_unit_test(a_throw_is_a_parabola_whatever_the_step),
              cmocka_unit_test(a_block_does_not_trip_over_seams),
              cmocka_unit_test(bodies_that_start_inside_each_other_part_gently),
              cmocka_unit_test(friction_carries_a_block_round_on_a_turntable),
-             cmocka_unit_test(a_swift_bat_strikes_and_does_not_pass))
+             cmocka_unit_test(a_swift_bat_strikes_and_does_not_pass),
+             cmocka_unit_test(a_light_sledge_under_a_heavy_load_obeys_coulomb),
+             cmocka_unit_test(a_light_chain_bears_heavy_balls_over_a_peg))

@@ -47,8 +47,8 @@ static void find_mechanisms(Linkage *linkage, const Tie *ties, size_t count, con
   free(sets);
 }
 
-Linkage *linkage_new(const Joints *joints, const JointLink *links, size_t link_count, const JointBody *bodies,
-                     size_t body_count)
+Linkage *linkage_new(const Joints *joints, const JointLink *links, size_t link_count, Supports *supports,
+                     const JointBody *bodies, size_t body_count)
 {
   Linkage *linkage = NEW(Linkage, 1);
   LIST(Tie) rigid = {0};
@@ -62,6 +62,10 @@ Linkage *linkage_new(const Joints *joints, const JointLink *links, size_t link_c
       LIST_PUSH(linkage->yielding, tie);
     else
       LIST_PUSH(rigid, tie);
+  }
+  for (Support *support = supports->items; support < supports->items + supports->count; support++) {
+    support_note_slip(support, bodies);
+    LIST_PUSH(rigid, (Tie){.support = support, .bodies = {support->bodies[0], support->bodies[1]}});
   }
   find_mechanisms(linkage, rigid.items, rigid.count, bodies);
   free(rigid.items);

@@ -1,6 +1,7 @@
 /* Solves a set of joints through the sub-steps of one cycle. Not collective. */
 #pragma once
 
+#include "geometry/collide.h"
 #include "rigid/joints/joints.h"
 
 /* What moves as one: a body, or glued pieces. */
@@ -17,11 +18,30 @@ typedef struct {
   Pose pieces[2];    /* the centre of mass and rotation of the joint's own two bodies, as the cycle begins */
 } JointLink;
 
+typedef struct {
+  Vec3 arms[2];
+  double separation; /* the caller keeps it up to date */
+  double push;       /* the force on end 1 in the last sub-step, along the normal */
+  Vec3 grip;         /* and across it */
+  Vec3 slip;         /* end 1's velocity across it, after the last pass */
+} SupportPoint;
+
+/* A contact that is solved together with the joints, so that it feels the load which they put on a light body. */
+typedef struct {
+  int32_t bodies[2];
+  int count;
+  Vec3 normal; /* from end 0 to end 1 */
+  double friction;
+  double weight, bias_rate, parting_speed; /* an impulse is -weight (speed + bias_rate separation) */
+  SupportPoint points[MANIFOLD_POINTS];
+} Support;
+
+typedef LIST(Support) Supports;
 typedef struct Linkage Linkage;
 
 /* The links come in order of joint id. The result for bodies that joints connect does not depend on the others. */
-Linkage *linkage_new(const Joints *joints, const JointLink *links, size_t link_count, const JointBody *bodies,
-                     size_t body_count);
+Linkage *linkage_new(const Joints *joints, const JointLink *links, size_t link_count, Supports *supports,
+                     const JointBody *bodies, size_t body_count);
 void linkage_free(Linkage *linkage);
 
 /* These three change only `velocity` and `spin`. */

@@ -20,9 +20,9 @@ typedef struct {
 
 struct Mechanism {
   LIST(Node) nodes;
-  Rows *joints;
+  Rows *joints; /* and after them the supports */
   double *motor_rates;
-  size_t count;
+  size_t count, tie_count;
   double substep;
   Cholesky matrix;
   bool factored;
@@ -31,17 +31,23 @@ struct Mechanism {
 
 #define FOR_EACH_JOINT(rows, mechanism)                                                                                \
   for (Rows *rows = (mechanism)->joints; rows < (mechanism)->joints + (mechanism)->count; rows++)
+#define FOR_EACH_TIE(rows, mechanism)                                                                                  \
+  for (Rows *rows = (mechanism)->joints; rows < (mechanism)->joints + (mechanism)->tie_count; rows++)
+#define FOR_EACH_SUPPORT(rows, mechanism)                                                                              \
+  for (Rows *rows = (mechanism)->joints + (mechanism)->count; rows < (mechanism)->joints + (mechanism)->tie_count;     \
+       rows++)
 #define FOR_EACH_ROW(row, joint) for (Row *row = (joint)->rows; row < (joint)->rows + (joint)->count; row++)
 
 Mechanism *mechanism_new(const Tie *ties, size_t count, const JointBody *bodies, int32_t *nodes)
 {
   Mechanism *mechanism = NEW(Mechanism, 1);
   LIST(Coupling) couplings = {0};
-  *mechanism = (Mechanism){.joints = NEW(Rows, count), .motor_rates = NEW(double, count), .count = count};
+  *mechanism = (Mechanism){.joints = NEW(Rows, count), .motor_rates = NEW(double, count), .tie_count = count};
   for (size_t i = 0; i < count; i++) nodes[ties[i].bodies[0]] = nodes[ties[i].bodies[1]] = -1;
   for (size_t i = 0; i < count; i++) {
     Rows *rows = &mechanism->joints[i];
     rows->tie = ties[i];
+    mechanism->count += ties[i].joint != NULL;
     for (int end = 0; end < 2; end++) {
       const int32_t body = ties[i].bodies[end];
       if (nodes[body] < 0 && bodies[body].inverse_mass > 0) {
@@ -97,8 +103,7 @@ static void factor(Mechanism *mechanism, const JointBody *bodies)
     const Block block = mass_block(&bodies[mechanism->nodes.items[i].body]);
     cholesky_add(&mechanism->matrix, i, i, &block);
   }
-  FOR_EACH_JOINT(rows, mechanism)
-  {
+  FOR_EACH_TIE (rows, mechanism) {
     add_joint_block(mechanism, rows, 0, 0);
     add_joint_block(mechanism, rows, 1, 1);
     add_joint_block(mechanism, rows, 0, 1);
@@ -116,14 +121,14 @@ static double wanted_impulse(const Rows *rows, const Row *row, const JointBody *
 static void sum_impulses(Mechanism *mechanism, const JointBody *bodies, bool wanted)
 {
   for (size_t i = 0; i < mechanism->nodes.count; i++) mechanism->values[i] = (Wrench){0};
-  FOR_EACH_JOINT(rows, mechanism)
-  FOR_EACH_ROW (row, rows) {
-    const double impulse = wanted && !row->held ? wanted_impulse(rows, row, bodies) : row->impulse;
-    for (int end = 0; end < 2; end++) {
-      const int32_t node = rows->nodes[end];
-      if (node >= 0) mechanism->values[node] = wrench_add_scaled(mechanism->values[node], impulse, row->on[end]);
+  FOR_EACH_TIE (rows, mechanism)
+    FOR_EACH_ROW (row, rows) {
+      const double impulse = wanted && !row->held ? wanted_impulse(rows, row, bodies) : row->impulse;
+      for (int end = 0; end < 2; end++) {
+        const int32_t node = rows->nodes[end];
+        if (node >= 0) mechanism->values[node] = wrench_add_scaled(mechanism->values[node], impulse, row->on[end]);
+      }
     }
-  }
 }
 
 static void solve_velocities(Mechanism *mechanism, JointBody *bodies)
@@ -153,16 +158,17 @@ static void solve_rows(Mechanism *mechanism, JointBody *bodies)
 {
   for (int round = 0; round == 0 || !mechanism->factored; round++) {
     solve_velocities(mechanism, bodies);
-    FOR_EACH_JOINT(rows, mechanism)
-    FOR_EACH_ROW (row, rows)
-      if (revise(row, wanted_impulse(rows, row, bodies), round < RELEASING_ROUNDS)) mechanism->factored = false;
+    FOR_EACH_TIE (rows, mechanism)
+      FOR_EACH_ROW (row, rows)
+        if (revise(row, wanted_impulse(rows, row, bodies), round < RELEASING_ROUNDS)) mechanism->factored = false;
   }
 }
 
 void mechanism_warm_start(Mechanism *mechanism, JointBody *bodies, double substep)
 {
   mechanism->substep = substep;
-  FOR_EACH_JOINT(rows, mechanism) rows_make(rows, bodies, substep);
+  FOR_EACH_JOINT (rows, mechanism) rows_make(rows, bodies, substep);
+  FOR_EACH_SUPPORT (rows, mechanism) rows_make_support(rows, substep, false);
   sum_impulses(mechanism, bodies, false);
   for (size_t i = 0; i < mechanism->nodes.count; i++) {
     Node *node = &mechanism->nodes.items[i];
@@ -175,11 +181,11 @@ void mechanism_warm_start(Mechanism *mechanism, JointBody *bodies, double subste
 static void solve_steadily(Mechanism *mechanism, JointBody *bodies)
 {
   for (int round = 0; round < STEADYING_ROUNDS; round++) {
-    FOR_EACH_JOINT(rows, mechanism)
-    if (rows_steady(rows, bodies, mechanism->substep)) mechanism->factored = false;
+    FOR_EACH_JOINT (rows, mechanism)
+      if (rows_steady(rows, bodies, mechanism->substep)) mechanism->factored = false;
     if (mechanism->factored) return;
     solve_rows(mechanism, bodies);
-    FOR_EACH_JOINT(rows, mechanism) rows_store(rows, mechanism->substep, false);
+    FOR_EACH_JOINT (rows, mechanism) rows_store(rows, mechanism->substep, false);
   }
 }
 
@@ -189,13 +195,13 @@ static void follow_arcs(Mechanism *mechanism, JointBody *bodies)
   double first = 0, last = INFINITY;
   for (int round = 0; round < ARC_ROUNDS; round++) {
     double change = 0;
-    FOR_EACH_JOINT(rows, mechanism) change += rows_follow_arcs(rows, bodies, mechanism->substep);
+    FOR_EACH_JOINT (rows, mechanism) change += rows_follow_arcs(rows, bodies, mechanism->substep);
     if (round == 0) first = change;
     if (!(change < last) || change <= ARC_TOLERANCE * ARC_TOLERANCE * first) break;
     last = change;
     solve_rows(mechanism, bodies);
   }
-  FOR_EACH_JOINT(rows, mechanism) rows_store(rows, mechanism->substep, false);
+  FOR_EACH_JOINT (rows, mechanism) rows_store(rows, mechanism->substep, false);
 }
 
 /* One at a time, since each that breaks relieves others. Returns whether one did. */
@@ -203,8 +209,7 @@ static bool break_weakest(Mechanism *mechanism)
 {
   Rows *weakest = NULL;
   double most = 1;
-  FOR_EACH_JOINT(rows, mechanism)
-  {
+  FOR_EACH_JOINT (rows, mechanism) {
     const double usage = joint_usage(rows->tie.joint);
     if (usage > most) weakest = rows;
     most = greater(usage, most);
@@ -235,6 +240,7 @@ void mechanism_solve(Mechanism *mechanism, JointBody *bodies, const Joints *join
     solve_steadily(mechanism, bodies);
     follow_arcs(mechanism, bodies);
   } while (break_weakest(mechanism));
+  FOR_EACH_SUPPORT (rows, mechanism) rows_store_support(rows, bodies, mechanism->substep, false);
 }
 
 void mechanism_relax(Mechanism *mechanism, JointBody *bodies)
@@ -245,10 +251,12 @@ void mechanism_relax(Mechanism *mechanism, JointBody *bodies)
     rows_make(&mechanism->joints[i], bodies, mechanism->substep);
     rows_aim_to_relax(&mechanism->joints[i], mechanism->substep, mechanism->motor_rates[i]);
   }
+  FOR_EACH_SUPPORT (rows, mechanism) rows_make_support(rows, mechanism->substep, true);
   mechanism->factored = false;
   solve_rows(mechanism, bodies);
-  FOR_EACH_JOINT(rows, mechanism) rows_store(rows, mechanism->substep, true);
+  FOR_EACH_SUPPORT (rows, mechanism) rows_store_support(rows, bodies, mechanism->substep, true);
+  FOR_EACH_JOINT (rows, mechanism) rows_store(rows, mechanism->substep, true);
   break_weakest(mechanism);
-  FOR_EACH_JOINT(rows, mechanism)
-  if (rows->count) rows->tie.joint->rate = tie_rate(&rows->tie, bodies);
+  FOR_EACH_JOINT (rows, mechanism)
+    if (rows->count) rows->tie.joint->rate = tie_rate(&rows->tie, bodies);
 }

@@ -48,3 +48,8 @@ bool rows_steady(Rows *rows, const JointBody *bodies, double substep);
 void rows_aim_to_relax(Rows *rows, double substep, double motor_rate);
 /* Keeps the impulses as the joint's loads, or adds them to those. */
 void rows_store(const Rows *rows, double substep, bool adding);
+
+/* supports.c. Makes a support's rows, with its last loads as their impulses, or with `adding` for what is to be added
+ * to those after the move. */
+void rows_make_support(Rows *rows, double substep, bool adding);
+void rows_store_support(const Rows *rows, const JointBody *bodies, double substep, bool adding);

@@ -4,11 +4,12 @@
 #include "rigid/joints/linkage.h"
 #include "rigid/stress/wrench.h"
 
-/* A joint during one cycle. */
+/* A joint during one cycle, or else a support. */
 typedef struct {
   Joint *joint;
   int32_t bodies[2];
   Pose frames[2]; /* in the JointBody at each end */
+  Support *support;
 } Tie;
 
 /* Where the tie's frames are in the world. */
@@ -64,7 +65,10 @@ void yielding_warm_start(const Tie *tie, JointBody *bodies, double substep);
 void yielding_solve(const Tie *tie, JointBody *bodies, double substep);
 void yielding_relax(const Tie *tie, JointBody *bodies, double substep);
 
-/* mechanism.c. Ties that connect dynamic bodies, and are solved together. The ties must outlive it. */
+/* supports.c */
+void support_note_slip(Support *support, const JointBody *bodies);
+
+/* mechanism.c. Ties that connect dynamic bodies, and are solved together. The joints come before the supports. */
 typedef struct Mechanism Mechanism;
 /* `nodes` is scratch for each body. */
 Mechanism *mechanism_new(const Tie *ties, size_t count, const JointBody *bodies, int32_t *nodes);
