@@ -123,6 +123,6 @@ int main(int argc, char **argv)
     return argc == 1 ? EXIT_BAD_INPUT : 0;
   }
   if (strcmp(argv[1], "--version") != 0) return refuse(complain_of_command(argv[1]));
-  puts(PACKAGE_STRING);
+  puts(BY_PRECISION(PACKAGE_STRING, PACKAGE_STRING " (single precision)"));
   return 0;
 }

@@ -109,6 +109,9 @@ static PetscErrorCode check_section(const Frames *frames)
   if (!has_fluid && (fields || deck_integer(output, "stride") > 1))
     deck_warn(frames->world, fields ? fields : deck_find(output, "stride"),
               "has no effect without a grid or particles");
+  if (BY_PRECISION(false, has_fluid && !frames->single))
+    deck_warn(frames->world, deck_find(output, "precision"),
+              "this pumice keeps the gas in single precision; for more digits, build without --enable-single");
   DeckCheck(!deck_integer(output, "compression") || hdf_can_compress(), deck_find(output, "compression"),
             "this HDF5 was built without zlib; give 0");
   PetscFunctionReturn(0);

@@ -1,5 +1,6 @@
 /* Takes the moving bodies through the sub-steps of one cycle. Whole islands are solved a lot at a time. The chunks of
  * split islands take each sub-step together, on one rank as on many. */
+#include "core/subnormals.h"
 #include "rigid/lot.h"
 #include "rigid/rotation.h"
 
@@ -304,10 +305,10 @@ PetscErrorCode solver_advance(Rigid *rigid, Cycle cycle)
   solver->strides.count = rigid->transfers.count = 0;
   while (solver->rides.count < rigid->bodies.count) LIST_PUSH(solver->rides, (Ride){0});
   if (rigid->forces) PetscCall(pull_bodies(rigid, cycle));
-  const unsigned mode = wide_flush_subnormals();
+  const unsigned mode = subnormals_flush();
   PetscErrorCode code = advance_whole_islands(solver);
   if (!code && cycle.any_split) code = advance_split_islands(solver);
-  wide_restore(mode);
+  subnormals_restore(mode);
   PetscCall(code);
   free(solver->first_strides.slots);
   solver->first_strides = (Index){0};

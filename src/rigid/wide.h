@@ -4,10 +4,6 @@
 
 #include <stddef.h>
 
-#ifdef __SSE__
-#include <xmmintrin.h>
-#endif
-
 #include "rigid/quad.h"
 
 #if defined(__AVX512F__)
@@ -24,29 +20,6 @@ typedef __typeof__((Wide){0} < (Wide){0}) WideMask;
 typedef struct {
   Wide x, y, z;
 } WideVec;
-
-/* Products of rounding errors fall below the range of single precision, where x86 takes a hundred cycles for each
- * operation. From here until wide_restore, such numbers count as 0. */
-static inline unsigned wide_flush_subnormals(void)
-{
-#ifdef __SSE__
-  enum { AS_RESULTS = 0x8000, AS_OPERANDS = 0x40 };
-  const unsigned mode = _mm_getcsr();
-  _mm_setcsr(mode | AS_RESULTS | AS_OPERANDS);
-  return mode;
-#else
-  return 0;
-#endif
-}
-
-static inline void wide_restore(unsigned mode)
-{
-#ifdef __SSE__
-  _mm_setcsr(mode);
-#else
-  (void)mode;
-#endif
-}
 
 static inline Wide wide(float value)
 {

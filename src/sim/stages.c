@@ -1,4 +1,5 @@
 /* The order of a step. A stage whose solver is NULL is left out. */
+#include "core/subnormals.h"
 #include "gas/flip.h"
 #include "sim/sim.h"
 
@@ -60,6 +61,16 @@ static void list_whole_step(Sim *sim)
   }
 }
 
+static PetscErrorCode run_gas_stages(Sim *sim, const Step *part)
+{
+  const unsigned mode = subnormals_flush();
+  PetscErrorCode code = 0;
+  for (size_t n = 0; n < sim->gas_stages.count && !code; n++)
+    code = stage_run(&sim->world.timers, sim->gas_stages.items[n], part);
+  subnormals_restore(mode);
+  return gas_explain_failure(sim->gas, code);
+}
+
 /* The gas follows fast bodies in several parts of their step. */
 static PetscErrorCode step_gas(void *self, const Step *step)
 {
@@ -71,8 +82,7 @@ static PetscErrorCode step_gas(void *self, const Step *step)
   for (int left = parts - 1; left >= 0; left--) {
     part.start = part.end;
     part.end = step->end - left * part.dt;
-    for (size_t n = 0; n < sim->gas_stages.count; n++)
-      PetscCall(gas_explain_failure(sim->gas, stage_run(&sim->world.timers, sim->gas_stages.items[n], &part)));
+    PetscCall(run_gas_stages(sim, &part));
   }
   PetscFunctionReturn(0);
 }

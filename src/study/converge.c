@@ -50,6 +50,9 @@ static PetscErrorCode run(Ladder *ladder, const char *list)
   study->refines = ladder->in_time ? "time" : "space";
   PetscCall(levels_plan(ladder, list));
   study_relay_early_warnings(study);
+  if (BY_PRECISION(false, true))
+    study_warn(study, "this pumice keeps the gas in single precision, so its results have six digits at best; for "
+                      "orders of convergence, build without --enable-single");
   if (ladder->in_time && ladder->damps_by_step)
     study_warn(study, "gas.flip.ratio damps once a step, so smaller steps damp more and need not converge; give "
                       "gas.flip.relaxation_time in its place");

@@ -141,7 +141,7 @@ static bool is_idle_field(const Quantity *quantity)
   bool compared = false;
   for (int level = 0; level < quantity->count; level++) {
     const double value = quantity->readings[level].value;
-    if (value > 1e-14 * quantity->scale) return false;
+    if (value > BY_PRECISION(1e-14, 1e-7) * quantity->scale) return false;
     compared = compared || !isnan(value);
   }
   const bool is_flow = !strcmp(quantity->name, "difference_velocity") && quantity->scale > 0;

@@ -3,11 +3,12 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "core/real.h"
 #include "core/text.h"
 #include "study/order.h"
 
 /* What the rounding of a run's many steps comes to, relative to a field. */
-static const double round_off = 1e-13;
+static const double round_off = BY_PRECISION(1e-13, 1e-6);
 /* Below this order, an error has reached a floor. */
 static const double stalled_order = 0.05;
 /* An order that no other confirms is believed only between these. Too high an order flatters a probe's GCI. */
