@@ -151,6 +151,13 @@ Bounds shape_bounds(const Shape *shape, Pose pose)
   if (shape->kind == SHAPE_PLANE) return half_space_bounds(quat_rotate(pose.rotation, shape->normal), pose.position);
   if (shape->assembly) return assembly_bounds(shape->assembly, pose);
   const Mat3 r = mat_from_quat(pose.rotation);
+  if (shape->kind == SHAPE_BOX) {
+    Vec3 half = vec(0, 0, 0);
+    for (int axis = 0; axis < 3; axis++)
+      half = vec_add_scaled(half, shape->half.at[axis],
+                            vec(fabs(r.column[axis].x), fabs(r.column[axis].y), fabs(r.column[axis].z)));
+    return (Bounds){vec_sub(pose.position, half), vec_add(pose.position, half)};
+  }
   Bounds bounds;
   for (int axis = 0; axis < 3; axis++) {
     const Vec3 along = vec(r.column[0].at[axis], r.column[1].at[axis], r.column[2].at[axis]);

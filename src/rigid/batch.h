@@ -117,8 +117,8 @@ typedef struct {
 } Loading;
 
 /* batch_load.c */
-/* Sets what the kernel needs from the mover's inverse mass and inertia. */
-void mover_weigh(Mover *mover);
+/* Sets what the kernel needs from the movers' inverse masses and inertias. */
+void movers_weigh(Mover *movers, size_t count);
 /* Fills a batch that has its links, contacts, lanes and point_count. This and the next prefetch the contacts of `next`.
  */
 void batch_load(Batch *batch, const Batch *next, Loading loading);

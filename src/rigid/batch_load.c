@@ -4,15 +4,21 @@
 /* The impulses of a sliver of a step are mostly noise, and are not scaled up by more than this. */
 #define MOST_WARM_GAIN 8
 
-void mover_weigh(Mover *mover)
+static void weigh_mover(Mover *mover)
 {
   const Vec3 *m = mover->inverse_inertia.column;
   mover->lightness = mover->inverse_mass;
   if (mover->inverse_mass == 0) return;
-  const double xx = sqrt(m[0].x), yx = m[0].y / xx, zx = m[0].z / xx, least = 1e-16 * m[0].x;
-  const double yy = sqrt(greater(m[1].y - yx * yx, least)), zy = (m[1].z - yx * zx) / yy;
-  mover->root_diagonal = quad(vec(xx, yy, sqrt(greater(m[2].z - zx * zx - zy * zy, least))), 0);
-  mover->root_below = quad(vec(yx, zx, zy), 0);
+  const double least = 1e-16 * m[0].x, y_by_x = m[0].y / m[0].x, z_by_x = m[0].z / m[0].x;
+  const double yy = greater(m[1].y - y_by_x * m[0].y, least), zy = m[1].z - y_by_x * m[0].z, z_by_y = zy / yy;
+  const Vec3 roots = vec(sqrt(m[0].x), sqrt(yy), sqrt(greater(m[2].z - z_by_x * m[0].z - z_by_y * zy, least)));
+  mover->root_diagonal = quad(roots, 0);
+  mover->root_below = quad(vec(y_by_x * roots.x, z_by_x * roots.x, z_by_y * roots.y), 0);
+}
+
+void movers_weigh(Mover *movers, size_t count)
+{
+  for (size_t i = 0; i < count; i++) weigh_mover(&movers[i]);
 }
 
 /* What is read from the links, the contacts and the movers. */

@@ -20,9 +20,11 @@ static inline int32_t add_rider(Lot *lot, Body *body)
     LIST_RESERVE(lot->riders, lot->riders.count + 1);
     LINES_RESERVE(lot->movers, lot->riders.capacity);
   }
-  lot->movers.items[lot->movers.count++] = (Mover){0};
-  lot->riders.items[lot->riders.count] =
-      (Rider){.seat = NO_SEAT, .strides = NO_STRIDES, .end = NO_END, .body = body, .rotation = QUAT_IDENTITY};
+  static const Mover still; /* copying is quicker than a call to clear it */
+  static const Rider idle = {.seat = NO_SEAT, .strides = NO_STRIDES, .end = NO_END, .rotation = {1, 0, 0, 0}};
+  lot->movers.items[lot->movers.count++] = still;
+  lot->riders.items[lot->riders.count] = idle;
+  lot->riders.items[lot->riders.count].body = body;
   return (int32_t)lot->riders.count++;
 }
 

@@ -39,14 +39,14 @@ static Vec3 middle_spin(const Mat3 *inertia, const Mat3 *inverse, Vec3 spin, dou
 
 void rotate_freely(const Mat3 *inertia, const Mat3 *inverse, double duration, Quat *rotation, Vec3 *spin)
 {
-  const double angle = vec_length(*spin) * duration;
-  /* The gyroscopic term changes the spin by the share `angle` at most. */
-  if (is_isotropic(inertia) || angle < 1e-7 || !(angle < 0.5 * MOST_PIECES)) {
+  const double square = vec_square(*spin) * duration * duration; /* of the angle */
+  /* The gyroscopic term changes the spin by the angle's share at most. */
+  if (is_isotropic(inertia) || square < 1e-14 || !(square < 0.25 * MOST_PIECES * MOST_PIECES)) {
     *rotation = quat_normalise(quat_multiply(steady_turn(vec_scale(duration, *spin)), *rotation));
     return;
   }
-  const int pieces = 1 + (int)lesser(angle / MOST_TURN, MOST_PIECES);
-  const double piece = duration / pieces;
+  const int pieces = square < MOST_TURN * MOST_TURN ? 1 : 1 + (int)lesser(sqrt(square) / MOST_TURN, MOST_PIECES);
+  const double piece = pieces == 1 ? duration : duration / pieces;
   Vec3 own = quat_unrotate(*rotation, *spin);
   for (int i = 0; i < pieces; i++) {
     const Vec3 middle = middle_spin(inertia, inverse, own, piece), half = vec_scale(piece / 2, middle);

@@ -19,7 +19,7 @@ PetscErrorCode shares_count(Solver *solver)
   return meeting_hold(&solver->carriers, solver->votes.items, sizeof(Stride), stride_fold);
 }
 
-static void give_mass(const Rider *rider, double share, Mover *mover)
+KERNEL static void give_mass(const Rider *rider, double share, Mover *mover)
 {
   mover->inverse_mass = share > 0 ? 1 / (share * rider->mass) : 0;
   mover->inverse_inertia = mat_rotate_tensor(rider->inverse_inertia, rider->rotation, mover->inverse_mass);
@@ -49,8 +49,8 @@ PetscErrorCode shares_divide(Solver *solver)
       }
       rider->whirls |= rider->jointed;
       give_mass(rider, rider->share, &lot->movers.items[i]);
-      mover_weigh(&lot->movers.items[i]);
     }
+  FOR_EACH_LOT (lot, solver) movers_weigh(lot->movers.items, lot->movers.count);
   PetscFunctionReturn(0);
 }
 
