@@ -157,7 +157,8 @@ PetscErrorCode obstacles_update(void *self, const Step *step)
   size_t count;
   (void)step;
   PetscFunctionBeginUser;
-  PetscCall(rigid_share_bodies(obstacles->rigid, ranks_touched, obstacles->canvas.solids->grid, &bodies, &count));
+  PetscCall(rigid_share_bodies(obstacles->rigid, AUDIENCE_FLUID, ranks_touched, obstacles->canvas.solids->grid, &bodies,
+                               &count));
   obstacles->placed.count = 0;
   for (size_t n = 0; n < count; n++) {
     LIST_PUSH(obstacles->placed, bodies[n]);
@@ -200,7 +201,7 @@ PetscErrorCode obstacles_plan(Obstacles *obstacles, const Step *step, int *parts
   PetscFunctionBeginUser;
   obstacles->step = *step;
   obstacles->share_left = 1;
-  PetscCall(rigid_share_bodies(obstacles->rigid, ranks_passed, obstacles, &bodies, &count));
+  PetscCall(rigid_share_bodies(obstacles->rigid, AUDIENCE_FLUID, ranks_passed, obstacles, &bodies, &count));
   PetscCall(error_agree(grid->world->comm, plan_courses(obstacles, bodies, count, &cells)));
   PetscCall(grid_reduce(grid, MPI_MAX, 1, &cells));
   *parts = (int)greater(ceil(cells / longest_move - 1e-3), 1); /* a prescribed body's velocity is not exact */

@@ -2,9 +2,9 @@
  * listed for the saved bounds, so the run goes on as if it had never stopped. */
 #include <string.h>
 
+#include "core/records.h"
 #include "rigid/cycle.h"
 #include "rigid/outlets.h"
-#include "rigid/records.h"
 #include "rigid/roster.h"
 #include "rigid/shard.h"
 

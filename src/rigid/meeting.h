@@ -3,7 +3,7 @@
  * the same bits on any rank count. */
 #pragma once
 
-#include "rigid/index.h"
+#include "core/index.h"
 #include "rigid/route.h"
 
 typedef struct {

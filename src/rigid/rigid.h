@@ -40,12 +40,18 @@ typedef struct {
   Pose pose; /* of the shape's own frame */
   Vec3 centre, velocity, spin;
   Pose earlier; /* the pose before the latest step; a restart need not restore it */
+  bool is_static;
 } BodyImage;
 
 /* Writes the ranks that need a body, each once, and returns how many. */
 typedef int (*RanksTouching)(const void *context, const BodyImage *body, int *ranks);
 
+/* Each has its own choice of bodies. */
+typedef enum { AUDIENCE_FLUID, AUDIENCE_DEBRIS, AUDIENCE_COUNT } Audience;
+
 /* Collective. Gives each rank the deck's bodies (not the walls) that it needs, in id order. They are valid until the
- * next call or step. A body at rest gives the same bits every time. */
-PetscErrorCode rigid_share_bodies(Rigid *rigid, RanksTouching ranks_touching, const void *context,
+ * audience's next call, or the next step. A body at rest gives the same bits every time. */
+PetscErrorCode rigid_share_bodies(Rigid *rigid, Audience audience, RanksTouching ranks_touching, const void *context,
                                   const BodyImage **bodies, size_t *count);
+/* Visits the deck's bodies that this rank owns. */
+void rigid_visit_bodies(const Rigid *rigid, void (*visit)(void *context, const BodyImage *body), void *context);

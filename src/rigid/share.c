@@ -1,4 +1,4 @@
-/* Shows the bodies to the ranks whose part of a fluid they touch. */
+/* Shows the bodies to the ranks whose part of a fluid, or of the debris, they touch. */
 
 #include "rigid/outlets.h"
 #include "rigid/roster.h"
@@ -24,13 +24,13 @@ static void return_shapes(const Rigid *rigid, LentShapes *shapes)
 /* Collective. A body that was here last time keeps its shape, so that is not made again, and its address stays the
  * same.
  */
-static PetscErrorCode attach_shapes(Rigid *rigid, const ImageParcel *parcels, size_t count)
+static PetscErrorCode attach_shapes(Rigid *rigid, Showing *showing, const ImageParcel *parcels, size_t count)
 {
-  LentShapes former = rigid->image_shapes;
+  LentShapes former = showing->shapes;
   LentShape *lent = NEW(LentShape, count);
   ShapeWishes wishes = {0};
   PetscFunctionBeginUser;
-  rigid->image_shapes = (LentShapes){lent, count, count};
+  showing->shapes = (LentShapes){lent, count, count};
   for (size_t i = 0, next = 0; i < count; i++) {
     lent[i].id = parcels[i].image.id;
     while (next < former.count && former.items[next].id < lent[i].id) next++;
@@ -40,16 +40,30 @@ static PetscErrorCode attach_shapes(Rigid *rigid, const ImageParcel *parcels, si
       LIST_PUSH(wishes, (ShapeWish){lent[i].id, parcels[i].owner, &lent[i].shape});
   }
   PetscCall(shapes_fetch(rigid, &wishes));
-  rigid->images.count = 0;
+  showing->images.count = 0;
   for (size_t i = 0; i < count; i++) {
-    LIST_PUSH(rigid->images, parcels[i].image);
-    rigid->images.items[i].shape = lent[i].shape;
+    LIST_PUSH(showing->images, parcels[i].image);
+    showing->images.items[i].shape = lent[i].shape;
   }
   return_shapes(rigid, &former);
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode rigid_share_bodies(Rigid *rigid, RanksTouching ranks_touching, const void *context,
+static BodyImage image_of(const Body *body)
+{
+  return (BodyImage){body->id,       body->shape, body_pose(body), body->centre,
+                     body->velocity, body->spin,  body->earlier,   .is_static = body->motion == MOTION_STATIC};
+}
+
+void rigid_visit_bodies(const Rigid *rigid, void (*visit)(void *context, const BodyImage *body), void *context)
+{
+  for (size_t i = 0; i < rigid->owned; i++) {
+    const BodyImage image = image_of(&rigid->bodies.items[i]);
+    visit(context, &image);
+  }
+}
+
+PetscErrorCode rigid_share_bodies(Rigid *rigid, Audience audience, RanksTouching ranks_touching, const void *context,
                                   const BodyImage **bodies, size_t *count)
 {
   Outbox outbox = {.record_size = sizeof(ImageParcel)};
@@ -57,9 +71,7 @@ PetscErrorCode rigid_share_bodies(Rigid *rigid, RanksTouching ranks_touching, co
   int *ranks = NEW(int, rigid->world->ranks);
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++) {
-    const Body *body = &rigid->bodies.items[i];
-    const BodyImage image = {body->id,       body->shape, body_pose(body), body->centre,
-                             body->velocity, body->spin,  body->earlier};
+    const BodyImage image = image_of(&rigid->bodies.items[i]);
     const int rank_count = ranks_touching(context, &image, ranks);
     for (int r = 0; r < rank_count; r++)
       *(ImageParcel *)outbox_add(&outbox, ranks[r]) = (ImageParcel){image, rigid->world->rank};
@@ -68,10 +80,9 @@ PetscErrorCode rigid_share_bodies(Rigid *rigid, RanksTouching ranks_touching, co
   PetscCall(outbox_deliver(rigid->world->comm, &outbox, &parcels, count));
   if (*count) qsort(parcels, *count, sizeof *parcels, by_id);
   rigid->is_shown = true;
-  PetscCall(attach_shapes(rigid, parcels, *count));
+  PetscCall(attach_shapes(rigid, &rigid->showings[audience], parcels, *count));
   free(parcels);
-  *bodies = rigid->images.items;
-
+  *bodies = rigid->showings[audience].images.items;
   PetscFunctionReturn(0);
 }
 
@@ -82,6 +93,8 @@ const DeckNode *rigid_body_entry(const Rigid *rigid, int64_t id)
 
 void images_release(Rigid *rigid)
 {
-  return_shapes(rigid, &rigid->image_shapes);
-  free(rigid->images.items);
+  for (Showing *showing = rigid->showings; showing < rigid->showings + AUDIENCE_COUNT; showing++) {
+    return_shapes(rigid, &showing->shapes);
+    free(showing->images.items);
+  }
 }

@@ -42,6 +42,13 @@ typedef struct {
 } LentShape;
 
 typedef LIST(LentShape) LentShapes;
+
+/* The bodies that an audience has on this rank. */
+typedef struct {
+  LIST(BodyImage) images;
+  LentShapes shapes;
+} Showing;
+
 typedef LIST(Pair) Pairs;
 typedef struct Solver Solver;
 
@@ -101,9 +108,8 @@ struct Rigid {
   Meeting islands; /* a seat for each island that has chunks here */
 
   Solver *solver;
-  bool is_shown; /* to a fluid */
-  LIST(BodyImage) images;
-  LentShapes image_shapes;
+  bool is_shown; /* to any audience */
+  Showing showings[AUDIENCE_COUNT];
 };
 
 static inline Body *chunk_member(const Rigid *rigid, const Chunk *chunk, int32_t number)

@@ -233,7 +233,7 @@ static void a_fluid_gets_the_bodies_that_it_touches(void **state)
   for (int call = 0; call < 2; call++) {
     const BodyImage *images;
     size_t count;
-    assert_ok(rigid_share_bodies(scene.rigid, ranks_by_x, &scene.world, &images, &count));
+    assert_ok(rigid_share_bodies(scene.rigid, AUDIENCE_FLUID, ranks_by_x, &scene.world, &images, &count));
     assert_int_equal(count, 3);
     for (int i = 0; i < 2; i++) {
       assert_int_equal(images[i].id, scene.world.rank + i);

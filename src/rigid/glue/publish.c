@@ -1,7 +1,7 @@
 /* The view "bonds": a line for each, between the centres of its pieces, or to the glue on a body that is not dynamic.
  */
+#include "core/records.h"
 #include "rigid/glue/glue.h"
-#include "rigid/records.h"
 
 #define BOND(member) .offset = offsetof(Bond, member)
 static const RecordField shown_fields[] = {

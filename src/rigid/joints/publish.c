@@ -1,7 +1,7 @@
 /* What joints show of themselves: their state, the view "joints", and their column of diagnostics.csv. */
+#include "core/records.h"
 #include "rigid/joints/entry.h"
 #include "rigid/joints/tie.h"
-#include "rigid/records.h"
 
 // clang-format off
 #define FIELD(member, type, count) {#member, offsetof(Joint, member), type, .components = (count)}

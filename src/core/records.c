@@ -1,4 +1,4 @@
-#include "rigid/records.h"
+#include "core/records.h"
 
 #include <string.h>
 
