@@ -7,7 +7,7 @@
 #include "gas/steps.h"
 #include "grid/laplacian.h"
 
-static const double tolerance = 1e-12;
+static const double tolerance = BY_PRECISION(1e-12, 1e-6);
 
 typedef struct {
   Gas *gas;
@@ -22,25 +22,25 @@ static Real volume_at(const Gas *gas, ptrdiff_t cell)
   return greater(1 - gas->solids->fraction[cell], SOLIDS_LEAST_VOLUME);
 }
 
-/* sum += sign * scale * div(a grad q) */
-static PetscErrorCode add_fluxes(const Diffusion *diffusion, Real *q, const Ghosts *ghosts, int sign, Real *sum)
+/* sum += scale * div(a grad q) */
+static PetscErrorCode add_fluxes(const Diffusion *diffusion, Real *q, Real *sum)
 {
   const Gas *gas = diffusion->gas;
   PetscFunctionBeginUser;
-  PetscCall(ghosts_fill(gas->grid, q, ON_CELLS, ghosts, 1));
+  PetscCall(ghosts_fill(gas->grid, q, ON_CELLS, &diffusion->ghosts, 1));
   laplacian_add(gas->grid, block_range(&gas->grid->block, ON_CELLS), gas->solids->any ? gas->solids->open : NULL, q,
-                sign * diffusion->scale, sum);
+                diffusion->scale, sum);
   PetscFunctionReturn(0);
 }
 
-/* q += the supply, and the fluxes of `driver`, which may be q. */
+/* q += the supply, and the fluxes of `driver`. */
 static PetscErrorCode step_explicit(const Diffusion *diffusion, Real *driver, Real *q)
 {
   const Gas *gas = diffusion->gas;
   Real *sum = gas->scratch[0];
   PetscFunctionBeginUser;
   field_zero(gas->grid, sum);
-  PetscCall(add_fluxes(diffusion, driver, &diffusion->ghosts, 1, sum));
+  PetscCall(add_fluxes(diffusion, driver, sum));
   for (ptrdiff_t at = 0, size = (ptrdiff_t)gas->grid->block.size; at < size; at++)
     q[at] += sum[at] / volume_at(gas, at) + diffusion->scale * diffusion->supply[at];
   PetscFunctionReturn(0);
@@ -51,9 +51,17 @@ static PetscErrorCode apply(void *self, Real *x, Real *product)
   const Diffusion *diffusion = self;
   const Gas *gas = diffusion->gas;
   const Ghosts ghosts = ghosts_for_changes(diffusion->ghosts);
-  for (ptrdiff_t at = 0, size = (ptrdiff_t)gas->grid->block.size; at < size; at++)
-    product[at] = volume_at(gas, at) * x[at];
-  return add_fluxes(diffusion, x, &ghosts, -1, product);
+  const Range own = block_range(&gas->grid->block, ON_CELLS);
+  PetscFunctionBeginUser;
+  PetscCall(ghosts_fill(gas->grid, x, ON_CELLS, &ghosts, 1));
+  FOR_EACH_ROW (own, j, k) {
+    const ptrdiff_t first = block_index(&gas->grid->block, 0, j, k);
+    const bool cut = solids_cut_row(gas->solids, j, k);
+    for (ptrdiff_t at = first; at < first + own.hi[0] && cut; at++) product[at] = volume_at(gas, at) * x[at];
+    laplacian_add_row(gas->grid, first, own.hi[0], cut ? gas->solids->open : NULL, x, -diffusion->scale,
+                      (cut ? product : x) + first, product + first);
+  }
+  PetscFunctionReturn(0);
 }
 
 static PetscErrorCode step_implicit(Diffusion *diffusion, Real *q)
@@ -66,7 +74,7 @@ static PetscErrorCode step_implicit(Diffusion *diffusion, Real *q)
     diagonal[at] = volume_at(gas, at) * (1 + plain);
   for (ptrdiff_t at = 0, size = (ptrdiff_t)gas->grid->block.size; at < size; at++)
     change[at] = volume_at(gas, at) * diffusion->scale * diffusion->supply[at];
-  PetscCall(add_fluxes(diffusion, q, &diffusion->ghosts, 1, change));
+  PetscCall(add_fluxes(diffusion, q, change));
   PetscCall(implicit_solve(gas->implicit,
                            &(LinearSystem){diffusion->scalar->name, apply, diffusion, diagonal, tolerance}, change));
   field_combine(gas->grid, change, 1, 1, q);
@@ -78,7 +86,8 @@ static PetscErrorCode largest_share(const Gas *gas, const Real *safe, const Real
                                     double *share)
 {
   const Range own = block_range(&gas->grid->block, ON_CELLS);
-  const double slack = 1e-10 * (most - least) + 1e-14 * greater(fabs(least), fabs(most));
+  const double slack =
+      BY_PRECISION(1e-10, 1e-5) * (most - least) + 50 * REAL_EPSILON * greater(fabs(least), fabs(most));
   *share = 1;
   FOR_EACH_CELL (own, i, j, k) {
     const ptrdiff_t at = block_index(&gas->grid->block, i, j, k);
@@ -125,28 +134,52 @@ static PetscErrorCode step_long(Diffusion *diffusion, Real *q, Real *start)
   PetscFunctionReturn(0);
 }
 
+/* Heun's step, without solids. `gain` is what the sources add, or NULL. */
+static PetscErrorCode step_short(const Diffusion *diffusion, const Real *gain, Real *q)
+{
+  const Grid *grid = diffusion->gas->grid;
+  const Range own = block_range(&grid->block, ON_CELLS);
+  Real *middle = diffusion->gas->scratch[0], *row = diffusion->gas->scratch[1];
+  PetscFunctionBeginUser;
+  for (int stage = 0; stage < 2; stage++) {
+    Real *from = stage ? middle : q;
+    PetscCall(ghosts_fill(grid, from, ON_CELLS, &diffusion->ghosts, 1));
+    FOR_EACH_ROW (own, j, k) {
+      const ptrdiff_t first = block_index(&grid->block, 0, j, k);
+      Real *restrict to = stage ? row : middle + first;
+      laplacian_add_row(grid, first, own.hi[0], NULL, from, diffusion->scale, from + first, to);
+      for (int i = 0; i < own.hi[0] && gain; i++) to[i] += gain[first + i];
+      for (int i = 0; i < own.hi[0] && stage; i++) q[first + i] = (q[first + i] + to[i]) / 2;
+    }
+  }
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode diffuse_scalar(Gas *gas, int number, const Step *step)
+{
+  const Scalar *scalar = &gas->scalars.items[number];
+  Real *gain = gas->scratch[3], *supply = gas->scratch[4];
+  Diffusion diffusion = {gas, scalar, boundary_for_scalar(gas, scalar, FOR_STENCILS), scalar->diffusivity * step->dt,
+                         supply};
+  /* A wall that holds a value is half a cell away, which can double the diagonal. */
+  const bool is_long = gas->solids->any || 2 * diffusion.scale * laplacian_diagonal(gas->grid) > 1;
+  PetscFunctionBeginUser;
+  if (is_long || gas->supplier.supply) field_zero(gas->grid, gain);
+  if (gas->supplier.supply) PetscCall(gas->supplier.supply(gas->supplier.self, number, step, gain));
+  if (!is_long) PetscFunctionReturn(step_short(&diffusion, gas->supplier.supply ? gain : NULL, scalar->field));
+  field_combine(gas->grid, supply, 0, 1 / diffusion.scale, gain);
+  Real *start = gain;
+  field_copy(gas->grid, start, scalar->field);
+  PetscFunctionReturn(step_long(&diffusion, scalar->field, start));
+}
+
 PetscErrorCode gas_diffuse(void *self, const Step *step)
 {
   Gas *gas = self;
-  Real *start = gas->scratch[3], *supply = gas->scratch[4];
   PetscFunctionBeginUser;
-  for (size_t n = 0; n < gas->scalars.count; n++) {
-    const Scalar *scalar = &gas->scalars.items[n];
-    if (!scalar->varies || scalar->diffusivity == 0) continue;
-    Diffusion diffusion = {gas, scalar, boundary_for_scalar(gas, scalar, FOR_STENCILS), scalar->diffusivity * step->dt,
-                           supply};
-    field_zero(gas->grid, start);
-    if (gas->supplier.supply) PetscCall(gas->supplier.supply(gas->supplier.self, (int)n, step, start));
-    field_combine(gas->grid, supply, 0, 1 / diffusion.scale, start);
-    field_copy(gas->grid, start, scalar->field);
-    /* A wall that holds a value is half a cell away, which can double the diagonal. */
-    if (gas->solids->any || 2 * diffusion.scale * laplacian_diagonal(gas->grid) > 1) {
-      PetscCall(step_long(&diffusion, scalar->field, start));
-    } else {
-      for (int stage = 0; stage < 2; stage++) PetscCall(step_explicit(&diffusion, scalar->field, scalar->field));
-      field_combine(gas->grid, scalar->field, 0.5, 0.5, start);
-    }
-  }
+  for (size_t n = 0; n < gas->scalars.count; n++)
+    if (gas->scalars.items[n].varies && gas->scalars.items[n].diffusivity > 0)
+      PetscCall(diffuse_scalar(gas, (int)n, step));
   PetscFunctionReturn(0);
 }
 

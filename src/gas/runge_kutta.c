@@ -6,10 +6,13 @@
  * so that sum span^2 (implicit - 1/2) = 0 and the step stays second order.
  *
  * The scalars' stage values are not limited. Their fluxes are summed over the step, and applied once, within bounds. */
+#include <string.h>
+
 #include "gas/steps.h"
 #include "gas/viscosity.h"
 #include "grid/advect.h"
 #include "grid/bounded.h"
+#include "grid/laplacian.h"
 
 enum { STAGES = 3 };
 
@@ -28,160 +31,213 @@ static const double largest_cfl = 1.25;
 
 /* What a field needs during the step. */
 typedef struct {
-  Real *change, *earlier; /* dt F at this stage, and at the one before */
-  Real *start, *flux[3];  /* for a scalar: as it was, and its summed fluxes */
+  Real *earlier; /* dt F at the stage before */
+  Real *flux[3]; /* for a scalar: its summed fluxes */
+  int spare;     /* which held field takes turns with it: a velocity's next values, or a scalar as it was */
 } Work;
 
 typedef struct {
   Gas *gas;
   double time, dt;
   bool implicit, has_scalars;
-  Real *flow[3], *mean_flow[3], *pressure_sum;
+  Real *flow[3], *mean_flow[3];
+  Real *change; /* a row of dt F */
   Work velocity[3], *scalars;
+  int held; /* how many fields those take */
 } Stepper;
+
+static Work new_work(Gas *gas, int *next)
+{
+  const Work work = {.spare = *next, .earlier = gas_held(gas, *next + 1)};
+  *next += 2;
+  return work;
+}
 
 static void hand_out_fields(Stepper *stepper)
 {
   Gas *gas = stepper->gas;
   int next = 0;
-  stepper->pressure_sum = gas_held(gas, next++);
-  for (int axis = 0; axis < gas->world->dimensions; axis++) {
-    stepper->velocity[axis].change = gas_held(gas, next++);
-    stepper->velocity[axis].earlier = gas_held(gas, next++);
-    stepper->mean_flow[axis] = gas_held(gas, next++);
-    stepper->flow[axis] = gas->solids->any ? gas_held(gas, next++) : gas->velocity[axis];
-  }
   for (size_t n = 0; n < gas->scalars.count; n++) {
-    Work *work = &stepper->scalars[n];
     if (!gas->scalars.items[n].varies) continue;
     stepper->has_scalars = true;
-    work->change = gas_held(gas, next++);
-    work->earlier = gas_held(gas, next++);
-    work->start = gas_held(gas, next++);
-    for (int axis = 0; axis < gas->world->dimensions; axis++) work->flux[axis] = gas_held(gas, next++);
+    stepper->scalars[n] = new_work(gas, &next);
+    for (int axis = 0; axis < gas->world->dimensions; axis++) stepper->scalars[n].flux[axis] = gas_held(gas, next++);
   }
+  for (int axis = 0; axis < gas->world->dimensions; axis++) {
+    stepper->velocity[axis] = new_work(gas, &next);
+    if (stepper->has_scalars) stepper->mean_flow[axis] = gas_held(gas, next++);
+  }
+  stepper->held = next;
 }
 
-static PetscErrorCode find_flow(const Stepper *stepper)
+static PetscErrorCode find_flow(Stepper *stepper)
 {
-  const Gas *gas = stepper->gas;
+  Gas *gas = stepper->gas;
+  const bool wide = gas->scheme->velocity->wide, has_solids = gas->solids->any;
   PetscFunctionBeginUser;
-  PetscCall(boundary_fill_velocity(gas, gas->velocity, gas->scheme->velocity->wide ? GHOST_WIDTH : 2));
-  for (int axis = 0; axis < 3 && stepper->flow[axis] && gas->solids->any; axis++) {
+  /* Otherwise the layer that the last projection left is enough. */
+  if (wide || has_solids) PetscCall(boundary_fill_velocity(gas, gas->velocity, wide ? GHOST_WIDTH : 2));
+  for (int axis = 0; axis < gas->world->dimensions; axis++) {
+    if (!has_solids) {
+      stepper->flow[axis] = gas->velocity[axis];
+      continue;
+    }
     const float *restrict open = gas->solids->open[axis];
     const Real *restrict u = gas->velocity[axis];
-    Real *restrict flow = stepper->flow[axis];
+    Real *restrict flow = stepper->flow[axis] = gas_held(gas, stepper->held + axis);
     for (size_t at = 0, size = gas->grid->block.size; at < size; at++) flow[at] = open[at] * u[at];
     PetscCall(ghosts_fill(gas->grid, flow, (Location)axis, &(Ghosts){0}, 2));
   }
   PetscFunctionReturn(0);
 }
 
-/* flux = keep * flux + weight * flow * (sides - base) */
-static void sum_flux(const Grid *grid, Real *restrict flux, double keep, double weight, const Real *restrict flow,
-                     const Real *restrict sides, double base)
+/* next = field + the stage's increment, along a row. `field` may be NULL for zeros, and `change` is kept if wanted. */
+static void advance_row(int stage, int count, const Real *restrict field, const Real *restrict change, bool keep,
+                        Real *restrict earlier, Real *restrict next)
 {
-  for (size_t at = 0, size = grid->block.size; at < size; at++)
-    flux[at] = keep * flux[at] + weight * flow[at] * (sides[at] - base);
+  const Real now = (Real)tableau[stage].now, before = (Real)tableau[stage].before;
+  for (int i = 0; i < count; i++)
+    next[i] = (field ? field[i] : 0) + (now * change[i] + (stage ? before * earlier[i] : 0));
+  if (keep) memcpy(earlier, change, (size_t)count * sizeof(Real));
 }
 
-static PetscErrorCode find_scalar_change(const Stepper *stepper, int stage, const Scalar *scalar, Work *work)
+/* Adds the stage's share of flow * (sides - base) to the step's flux. */
+static void sum_flux(int stage, int count, const Real *restrict flow, const Real *restrict sides, Real base,
+                     Real *restrict flux)
 {
-  const Gas *gas = stepper->gas;
+  const Real weight = (Real)tableau[stage].total;
+  for (int i = 0; i < count; i++) flux[i] = (stage ? flux[i] : 0) + weight * flow[i] * (sides[i] - base);
+}
+
+/* Through the row's lower sides, and the upper ones that no later row has. */
+static void sum_row_fluxes(const TransportSweep *sweep, int stage, int j, int k, Real base, Real *const *fluxes)
+{
+  const Block *block = &sweep->transport.solids->grid->block;
+  for (int axis = 0; axis < block->dimensions; axis++) {
+    const Real *flow = sweep->transport.flow[axis] + sweep->first;
+    const ptrdiff_t up = block->stride[axis];
+    Real *flux = fluxes[axis] + sweep->first;
+    sum_flux(stage, block->n[0] + (axis == 0), flow, sweep->lower[axis], base, flux);
+    if (axis > 0 && (axis == 1 ? j : k) == block->n[axis] - 1)
+      sum_flux(stage, block->n[0], flow + up, sweep->upper[axis], base, flux + up);
+  }
+}
+
+static PetscErrorCode advance_scalar(const Stepper *stepper, int stage, Scalar *scalar, const Work *work)
+{
+  Gas *gas = stepper->gas;
   const Ghosts upstream = boundary_for_scalar(gas, scalar, FOR_TRACES),
                smooth = boundary_for_scalar(gas, scalar, FOR_STENCILS);
-  const Transport transport = {
-      gas->solids, stepper->flow, *gas->scheme->scalars, ON_CELLS, scalar->field, &upstream, 0};
-  Real *sides = gas->scratch[0];
+  /* The first stage leaves the scalar's old values in its spare, and the last takes them back. */
+  Real **next = stage == 1 ? &gas->scratch[0] : &gas->held.items[work->spare];
   PetscFunctionBeginUser;
   PetscCall(ghosts_fill(gas->grid, scalar->field, ON_CELLS, &smooth, GHOST_WIDTH));
-  field_zero(gas->grid, work->change);
-  for (int axis = 0; axis < gas->world->dimensions; axis++) {
-    transport_find_sides(&transport, axis, sides);
-    if (stage < STAGES - 1) transport_add_change(&transport, axis, sides, stepper->dt, work->change);
-    if (tableau[stage].total > 0)
-      sum_flux(gas->grid, work->flux[axis], stage > 0, tableau[stage].total, stepper->flow[axis], sides,
-               scalar->ambient);
+  TransportSweep sweep = transport_begin(
+      &(Transport){gas->solids, stepper->flow, *gas->scheme->scalars, ON_CELLS, scalar->field, &upstream, 0});
+  sweep.results[0] = *next;
+  sweep.results[1] = work->earlier;
+  FOR_EACH_ROW (sweep.range, j, k) {
+    transport_take_row(&sweep, j, k);
+    if (tableau[stage].total > 0) sum_row_fluxes(&sweep, stage, j, k, (Real)scalar->ambient, work->flux);
+    if (stage == STAGES - 1) continue;
+    transport_find_change(&sweep, stepper->dt, stepper->change);
+    advance_row(stage, sweep.range.hi[0], scalar->field + sweep.first, stepper->change, stage == 0,
+                work->earlier + sweep.first, *next + sweep.first);
   }
+  transport_end(&sweep);
+  SWAP(Real *, scalar->field, *next);
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode find_velocity_change(const Stepper *stepper, double time)
+static void advance_velocity_row(const Stepper *stepper, int stage, const TransportSweep *sweep, bool is_forced,
+                                 Real *next)
 {
-  Gas *gas = stepper->gas;
-  Real *change[3] = {0}, *sides = gas->scratch[0];
-  PetscFunctionBeginUser;
-  for (int component = 0; component < gas->world->dimensions; component++) {
-    const Ghosts upstream = boundary_for_velocity(gas, component, FOR_TRACES);
-    const Transport transport = {gas->solids,
-                                 stepper->flow,
-                                 *gas->scheme->velocity,
-                                 (Location)component,
-                                 gas->velocity[component],
-                                 &upstream,
-                                 deck_number(gas->section, "kinematic_viscosity")};
-    change[component] = stepper->velocity[component].change;
-    field_zero(gas->grid, change[component]);
-    for (int axis = 0; axis < gas->world->dimensions; axis++) {
-      transport_find_sides(&transport, axis, sides);
-      transport_add_change(&transport, axis, sides, stepper->dt, change[component]);
-    }
-  }
-  if (gas->viscosity && !stepper->implicit) viscosity_add_explicit(gas->viscosity, stepper->dt, change);
-  PetscFunctionReturn(gas_apply_forces(gas, time, stepper->dt, change));
+  const Transport *transport = &sweep->transport;
+  const int count = sweep->range.hi[0];
+  Real *restrict change = stepper->change;
+  transport_find_change(sweep, stepper->dt, change);
+  if (transport->viscosity > 0 && !stepper->implicit)
+    laplacian_add_row(stepper->gas->grid, sweep->first, count, NULL, transport->field,
+                      transport->viscosity * stepper->dt, change, change);
+  for (int i = 0; i < count && is_forced; i++) change[i] += next[sweep->first + i];
+  advance_row(stage, count, stepper->implicit ? NULL : transport->field + sweep->first, change, stage < STAGES - 1,
+              stepper->velocity[transport->location].earlier + sweep->first, next + sweep->first);
 }
 
-/* Leaves the stage's increment in `change`, and its dt F in `earlier`. */
-static Real *combine_changes(const Grid *grid, int stage, Work *work)
+/* `next` holds what the forces add, if there are any. It gets the new velocity, or its increment if viscosity is
+ * implicit. The components go through each plane together, while it is in cache. */
+static void advance_velocity(const Stepper *stepper, int stage, bool is_forced, Real *const *next)
 {
-  field_combine(grid, work->earlier, tableau[stage].before, tableau[stage].now, work->change);
-  SWAP(Real *, work->change, work->earlier);
-  return work->change;
+  const Gas *gas = stepper->gas;
+  const int dimensions = gas->world->dimensions == 2 ? 2 : 3;
+  Ghosts upstream[3];
+  TransportSweep sweeps[3];
+  for (int axis = 0; axis < dimensions; axis++) {
+    upstream[axis] = boundary_for_velocity(gas, axis, FOR_TRACES);
+    sweeps[axis] = transport_begin(&(Transport){gas->solids, stepper->flow, *gas->scheme->velocity, (Location)axis,
+                                                gas->velocity[axis], &upstream[axis],
+                                                deck_number(gas->section, "kinematic_viscosity")});
+    sweeps[axis].results[0] = next[axis];
+    sweeps[axis].results[1] = stepper->velocity[axis].earlier;
+  }
+  for (int k = 0; k < sweeps[dimensions - 1].range.hi[2]; k++) {
+    for (int j = 0; j < sweeps[1].range.hi[1]; j++) {
+      for (int axis = 0; axis < dimensions; axis++) {
+        if (j >= sweeps[axis].range.hi[1] || k >= sweeps[axis].range.hi[2]) continue;
+        transport_take_row(&sweeps[axis], j, k);
+        advance_velocity_row(stepper, stage, &sweeps[axis], is_forced, next[axis]);
+      }
+    }
+  }
+  for (int axis = 0; axis < dimensions; axis++) transport_end(&sweeps[axis]);
 }
 
 /* The first stage's pressure is that at the step's start, and the third's lies midway between the first two. */
-static PetscErrorCode project_stage(const Stepper *stepper, int stage, double span)
+static PetscErrorCode project_stage(Gas *gas, int stage, double span)
 {
-  Gas *gas = stepper->gas;
-  Real *pressure = gas->last_stage_pressure;
+  Real *restrict pressure = gas->pressure, *restrict last = gas->last_stage_pressure;
   PetscFunctionBeginUser;
-  if (stage == 0) field_copy(gas->grid, pressure, gas->pressure);
-  if (stage == 2) field_combine(gas->grid, pressure, 0.5, 0.5, gas->pressure);
-  PetscCall(gas_project_with(gas, span, pressure));
-  field_combine(gas->grid, stepper->pressure_sum, stage > 0, tableau[stage].pressure, pressure);
-  if (stage != 1) field_copy(gas->grid, gas->pressure, stage == 0 ? pressure : stepper->pressure_sum);
+  for (size_t at = 0, size = stage == 2 ? gas->grid->block.size : 0; at < size; at++) {
+    const Real first = pressure[at], second = last[at];
+    pressure[at] = (Real)tableau[0].pressure * first + (Real)tableau[1].pressure * second;
+    last[at] = (first + second) / 2;
+  }
+  PetscCall(gas_project_with(gas, span, stage == 0 ? pressure : last));
+  if (stage == 0) field_copy(gas->grid, last, pressure);
+  if (stage == 2) field_combine(gas->grid, pressure, 1, tableau[2].pressure, last);
   PetscFunctionReturn(0);
 }
 
 static PetscErrorCode take_stage(Stepper *stepper, int stage)
 {
   Gas *gas = stepper->gas;
+  const int dimensions = gas->world->dimensions == 2 ? 2 : 3;
   const double start = stepper->time + tableau[stage].start * stepper->dt;
   const double span = (tableau[stage].now + tableau[stage].before) * stepper->dt;
-  Real *increment[3] = {0};
+  const bool is_forced = gas->forces.count || domain_is_vented(&gas->grid->domain);
+  Real *next[3] = {0};
   PetscFunctionBeginUser;
-  PetscCall(find_flow(stepper));
-  PetscCall(find_velocity_change(stepper, start));
-  for (size_t n = 0; n < gas->scalars.count; n++) {
-    const Scalar *scalar = &gas->scalars.items[n];
-    if (!scalar->varies) continue;
-    PetscCall(find_scalar_change(stepper, stage, scalar, &stepper->scalars[n]));
-    if (stage < STAGES - 1)
-      field_combine(gas->grid, scalar->field, 1, 1, combine_changes(gas->grid, stage, &stepper->scalars[n]));
+  for (int axis = 0; axis < dimensions; axis++) {
+    next[axis] = gas_held(gas, stepper->velocity[axis].spare);
+    if (is_forced) field_zero(gas->grid, next[axis]);
   }
-  for (int axis = 0; axis < gas->world->dimensions; axis++) {
+  if (is_forced) PetscCall(gas_apply_forces(gas, start, stepper->dt, next));
+  PetscCall(find_flow(stepper));
+  advance_velocity(stepper, stage, is_forced, next);
+  for (size_t n = 0; n < gas->scalars.count; n++)
+    if (gas->scalars.items[n].varies)
+      PetscCall(advance_scalar(stepper, stage, &gas->scalars.items[n], &stepper->scalars[n]));
+  for (int axis = 0; axis < dimensions; axis++) {
     if (stepper->has_scalars && tableau[stage].total > 0)
       field_combine(gas->grid, stepper->mean_flow[axis], stage > 0, tableau[stage].total, stepper->flow[axis]);
-    increment[axis] = combine_changes(gas->grid, stage, &stepper->velocity[axis]);
-    if (!stepper->implicit) field_combine(gas->grid, gas->velocity[axis], 1, 1, increment[axis]);
+    if (!stepper->implicit) SWAP(Real *, gas->velocity[axis], gas->held.items[stepper->velocity[axis].spare]);
   }
   if (stepper->implicit)
-    PetscCall(viscosity_solve(gas->viscosity,
-                              &(ViscousStage){increment, gas->last_stage_pressure, tableau[stage].implicit},
+    PetscCall(viscosity_solve(gas->viscosity, &(ViscousStage){next, gas->last_stage_pressure, tableau[stage].implicit},
                               &(Step){.start = start, .end = start + span, .dt = span}));
   else
     PetscCall(boundary_update(gas, start + span));
-  PetscFunctionReturn(project_stage(stepper, stage, span));
+  PetscFunctionReturn(project_stage(gas, stage, span));
 }
 
 /* The bounds only widen. A smooth peak's largest sample dips as it passes between cells, and bounds that followed it
@@ -200,7 +256,6 @@ static PetscErrorCode finish_scalar(const Stepper *stepper, Scalar *scalar, cons
                       &upstream,
                       {gas->scratch[0], gas->scratch[1]}};
   PetscFunctionBeginUser;
-  field_copy(gas->grid, scalar->field, work->start);
   PetscCall(gas_scalar_range(gas, scalar, &step.least, &step.most));
   step.least = scalar->least = lesser(step.least, scalar->least);
   step.most = scalar->most = greater(step.most, scalar->most);
@@ -211,8 +266,6 @@ static PetscErrorCode take_part(Stepper *stepper)
 {
   const Gas *gas = stepper->gas;
   PetscFunctionBeginUser;
-  for (size_t n = 0; n < gas->scalars.count; n++)
-    if (gas->scalars.items[n].varies) field_copy(gas->grid, stepper->scalars[n].start, gas->scalars.items[n].field);
   for (int stage = 0; stage < STAGES; stage++) PetscCall(take_stage(stepper, stage));
   for (size_t n = 0; n < gas->scalars.count; n++)
     if (gas->scalars.items[n].varies) PetscCall(finish_scalar(stepper, &gas->scalars.items[n], &stepper->scalars[n]));
@@ -229,8 +282,9 @@ static PetscErrorCode take_parts(Stepper *stepper, const Step *step)
   driven_rate = lesser(driven_rate, MOST_SPLITS / step->dt);
   for (int parts = 1, splits; parts > 0; parts--) {
     double rate = greater(gas_flow_rate(gas), driven_rate);
-    PetscCall(advect_count_splits(gas->grid, gas->velocity, step->dt, &splits)); /* which fails if there are too many */
     PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &rate));
+    if (!(rate * step->dt < MOST_SPLITS)) /* this fails if there are too many */
+      PetscCall(advect_count_splits(gas->grid, gas->velocity, step->dt, &splits));
     parts = (int)greater(ceil(rate * left / largest_cfl), parts);
     stepper->time = step->start + (step->dt - left);
     stepper->dt = left / parts;
@@ -243,9 +297,12 @@ static PetscErrorCode take_parts(Stepper *stepper, const Step *step)
 
 PetscErrorCode runge_kutta_step(Gas *gas, const Step *step)
 {
-  Stepper stepper = {.gas = gas, .scalars = NEW(Work, gas->scalars.count)};
+  Stepper stepper = {.gas = gas,
+                     .change = memory_new_aligned((size_t)gas->grid->block.n[0], sizeof(Real)),
+                     .scalars = NEW(Work, gas->scalars.count)};
   hand_out_fields(&stepper);
   const PetscErrorCode code = take_parts(&stepper, step);
+  free(stepper.change);
   free(stepper.scalars);
   return code;
 }

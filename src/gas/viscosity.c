@@ -142,26 +142,23 @@ static PetscErrorCode follow_solids(Viscosity *viscosity)
   PetscFunctionReturn(0);
 }
 
-/* Adds scale lap u. For a change of the velocity, the surfaces stand still. Closed faces get nothing that is used.
- */
-static void add_laplacian(const Viscosity *viscosity, int axis, const Real *u, bool is_change, double scale, Real *sum)
+/* result = base + scale lap u, on the free faces. For a change of the velocity, the surfaces stand still. Closed faces
+ * get nothing that is used. */
+static void add_laplacian(const Viscosity *viscosity, int axis, const Real *u, bool is_change, double scale,
+                          const Real *base, Real *result)
 {
   const Grid *grid = viscosity->gas->grid;
   const Surfaces *surfaces = &viscosity->surfaces[axis];
-  laplacian_add(grid, free_faces(grid, axis), NULL, u, scale, sum);
+  const Range faces = free_faces(grid, axis);
+  FOR_EACH_ROW (faces, j, k) {
+    const ptrdiff_t first = block_index(&grid->block, faces.lo[0], j, k);
+    laplacian_add_row(grid, first, faces.hi[0] - faces.lo[0], NULL, u, scale, base + first, result + first);
+  }
   for (size_t n = 0; n < surfaces->walls.count; n++) {
     const Wall *wall = &surfaces->walls.items[n];
     const Real here = u[wall->face], surface = is_change ? 0 : wall->velocity;
-    sum[wall->face] += scale * (wall->weight * (surface - here) - wall->plain * (u[wall->beyond] - here));
+    result[wall->face] += scale * (wall->weight * (surface - here) - wall->plain * (u[wall->beyond] - here));
   }
-}
-
-void viscosity_add_explicit(const Viscosity *viscosity, double dt, Real *const *change)
-{
-  const Gas *gas = viscosity->gas;
-  for (int axis = 0; axis < gas->world->dimensions; axis++)
-    laplacian_add(gas->grid, free_faces(gas->grid, axis), NULL, gas->velocity[axis], viscosity->kinematic * dt,
-                  change[axis]);
 }
 
 /* (1 - scale lap) change = right-hand side, for one component. */
@@ -172,17 +169,23 @@ typedef struct {
   Ghosts ghosts;
 } System;
 
-/* Adds `from` to `to` on the free faces, and zeroes the closed ones. */
-static void add_unknowns(const System *system, const Real *from, Real *to)
+static void zero_closed_faces(const System *system, Real *field)
+{
+  const Surfaces *surfaces = &system->viscosity->surfaces[system->axis];
+  for (size_t n = 0; n < surfaces->inside.count; n++) field[surfaces->inside.items[n]] = 0;
+}
+
+/* `to` gets zeros elsewhere. */
+static void copy_unknowns(const System *system, const Real *from, Real *to)
 {
   const Grid *grid = system->viscosity->gas->grid;
-  const Surfaces *surfaces = &system->viscosity->surfaces[system->axis];
   const Range faces = free_faces(grid, system->axis);
+  field_zero(grid, to);
   FOR_EACH_ROW (faces, j, k) {
     const ptrdiff_t first = block_index(&grid->block, 0, j, k);
-    for (int i = faces.lo[0]; i < faces.hi[0]; i++) to[first + i] += from[first + i];
+    for (int i = faces.lo[0]; i < faces.hi[0]; i++) to[first + i] = from[first + i];
   }
-  for (size_t n = 0; n < surfaces->inside.count; n++) to[surfaces->inside.items[n]] = 0;
+  zero_closed_faces(system, to);
 }
 
 static PetscErrorCode apply(void *self, Real *x, Real *product)
@@ -190,8 +193,8 @@ static PetscErrorCode apply(void *self, Real *x, Real *product)
   const System *system = self;
   PetscFunctionBeginUser;
   PetscCall(ghosts_fill(system->viscosity->gas->grid, x, (Location)system->axis, &system->ghosts, 1));
-  add_laplacian(system->viscosity, system->axis, x, true, -system->scale, product);
-  add_unknowns(system, x, product);
+  add_laplacian(system->viscosity, system->axis, x, true, -system->scale, x, product);
+  zero_closed_faces(system, product);
   PetscFunctionReturn(0);
 }
 
@@ -207,8 +210,7 @@ static PetscErrorCode solve_component(const Viscosity *viscosity, int axis, doub
   for (size_t n = 0; n < surfaces->walls.count; n++)
     diagonal[surfaces->walls.items[n].face] +=
         scale * (surfaces->walls.items[n].weight - surfaces->walls.items[n].plain);
-  field_zero(gas->grid, change);
-  add_unknowns(&system, right_side, change);
+  copy_unknowns(&system, right_side, change);
   const double tolerance = lesser(deck_number(pressure_section(gas->solver), "tolerance"), 1e-6);
   PetscCall(implicit_solve(gas->implicit, &(LinearSystem){"viscosity", apply, &system, diagonal, tolerance}, change));
   field_combine(gas->grid, gas->velocity[axis], 1, 1, change);
@@ -223,7 +225,7 @@ static PetscErrorCode add_present_term(const Viscosity *viscosity, double dt, Re
   PetscFunctionBeginUser;
   PetscCall(boundary_fill_velocity(gas, gas->velocity, 1));
   for (int axis = 0; axis < gas->world->dimensions; axis++)
-    add_laplacian(viscosity, axis, gas->velocity[axis], false, viscosity->kinematic * dt, sum[axis]);
+    add_laplacian(viscosity, axis, gas->velocity[axis], false, viscosity->kinematic * dt, sum[axis], sum[axis]);
   PetscFunctionReturn(0);
 }
 
@@ -289,10 +291,15 @@ PetscErrorCode viscosity_step(Viscosity *viscosity, const Step *step, const Real
   /* The term is taken with the pressure's gradient too, and for the same reason. */
   gas_subtract_gradient(gas, pressure, step->dt, gas->velocity);
   PetscCall(boundary_fill_velocity(gas, gas->velocity, 1));
-  for (int axis = 0; axis < gas->world->dimensions; axis++) field_zero(gas->grid, gas->scratch[axis]);
-  viscosity_add_explicit(viscosity, step->dt, gas->scratch);
-  for (int axis = 0; axis < gas->world->dimensions; axis++)
-    field_combine(gas->grid, gas->velocity[axis], 1, 1, gas->scratch[axis]);
+  for (int axis = 0; axis < gas->world->dimensions; axis++) {
+    const Range faces = block_range(&gas->grid->block, (Location)axis);
+    FOR_EACH_ROW (faces, j, k) {
+      const ptrdiff_t first = block_index(&gas->grid->block, 0, j, k);
+      laplacian_add_row(gas->grid, first, faces.hi[0], NULL, gas->velocity[axis], viscosity->kinematic * step->dt,
+                        gas->velocity[axis] + first, gas->scratch[0] + first);
+    }
+    SWAP(Real *, gas->velocity[axis], gas->scratch[0]);
+  }
   gas_subtract_gradient(gas, pressure, -step->dt, gas->velocity);
   PetscFunctionReturn(0);
 }

@@ -9,9 +9,6 @@ void viscosity_destroy(Viscosity *viscosity);
 /* Whether a step this long must be implicit. Among solids it always must, since a surface may pass close by a face. */
 bool viscosity_is_stiff(const Viscosity *viscosity, double dt);
 
-/* For a step that is not stiff: adds dt times the term to `change`. The velocity needs one ghost layer. */
-void viscosity_add_explicit(const Viscosity *viscosity, double dt, Real *const *change);
-
 typedef struct {
   Real *const *increment; /* what the other terms add to the velocity; overwritten. It may be NULL */
   const Real *pressure;   /* the best guess at the next projection's */

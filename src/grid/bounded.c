@@ -67,7 +67,7 @@ static Real mean_leaving(const BoundedStep *step, const Real *field, const Real 
 static PetscErrorCode find_leaving(const BoundedStep *step, const Real *field, Real *leaving)
 {
   const Grid *grid = step->solids->grid;
-  const double settled = 1e-14 * greater(fabs(step->least), fabs(step->most));
+  const double settled = 50 * REAL_EPSILON * greater(fabs(step->least), fabs(step->most));
   Cells flushed = find_flushed(step);
   Real *next = NEW(Real, flushed.count);
   double change = INFINITY;
@@ -157,8 +157,8 @@ static void find_room(const BoundedStep *step, const Real *field, Real *to_rise,
     sum_row(step, step->flux, first, to_rise + first, to_fall + first);
     INDEPENDENT
     for (ptrdiff_t at = first; at < end; at++) {
-      to_rise[at] = clamp((most - field[at]) * volume_of(solid[at]) / (to_rise[at] + 1e-300), 0, 1);
-      to_fall[at] = clamp((field[at] - least) * volume_of(solid[at]) / (to_fall[at] + 1e-300), 0, 1);
+      to_rise[at] = clamp((most - field[at]) * volume_of(solid[at]) / (to_rise[at] + REAL_TINY), 0, 1);
+      to_fall[at] = clamp((field[at] - least) * volume_of(solid[at]) / (to_fall[at] + REAL_TINY), 0, 1);
     }
   }
 }

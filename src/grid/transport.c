@@ -1,5 +1,9 @@
 #include "grid/transport.h"
 
+#include <string.h>
+
+#include "core/lanes.h"
+
 /* The flow through a side is the mean of the two faces that it straddles: this step apart, or 0 for a cell's side. */
 static ptrdiff_t straddle(const Transport *transport)
 {
@@ -46,61 +50,119 @@ static void redo_at_cut_faces(const Transport *transport, int axis, ptrdiff_t fi
       sides[i] += (1 - calm / fabs(flow[i])) * (side_near_solids(transport, axis, first + i, flow[i]) - sides[i]);
 }
 
-static void set_boundary_sides(const Transport *transport, int side, Real *sides)
+/* The lower sides across an axis of `count` volumes, from the index `first` on. */
+static void find_sides(const TransportSweep *sweep, int axis, ptrdiff_t first, int count, Real *sides)
 {
+  const Transport *transport = &sweep->transport;
+  const Real *faces = transport->flow[axis] + first, *behind = faces - straddle(transport);
+  Real *flow = sweep->flow;
+  if (transport->scheme.wide || transport->solids->any)
+    for (int i = 0; i < count; i += REAL_LANES) reals_store(flow + i, reals_load(faces + i) + reals_load(behind + i));
+  transport->scheme.reconstruct(count, transport->field + first, transport->solids->grid->block.stride[axis], flow,
+                                sides);
+  if (!transport->solids->any) return;
+  if (transport->scheme.wide)
+    redo_near_solids(transport, axis, first, count, flow, sides);
+  else if (transport->location != ON_CELLS)
+    redo_at_cut_faces(transport, axis, first, count, flow, sides);
+}
+
+/* For the row's volumes at a side of the domain that passes gas. */
+static void set_boundary_sides(const TransportSweep *sweep, int side, int j, int k)
+{
+  const Transport *transport = &sweep->transport;
   const Block *block = &transport->solids->grid->block;
-  const int axis = side_axis(side);
-  const ptrdiff_t step = block->stride[axis];
-  const Range edge = block_boundary_layer(block, transport->location, side, 0);
-  FOR_EACH_CELL (edge, i, j, k) {
-    const ptrdiff_t at = block_index(block, i, j, k), outer = at + side % 2 * step, inner = at + (1 - side % 2) * step;
-    const Real flow = transport->flow[axis][outer] + transport->flow[axis][outer - straddle(transport)];
+  const int axis = side_axis(side), edge = side_is_upper(side) ? sweep->range.hi[axis] - 1 : 0;
+  Real *outer = side_is_upper(side) ? sweep->upper[axis] : sweep->lower[axis];
+  const Real *inner = side_is_upper(side) ? sweep->lower[axis] : sweep->upper[axis];
+  const Real *faces = transport->flow[axis] + sweep->first + side % 2 * block->stride[axis];
+  if (axis > 0 && (axis == 1 ? j : k) != edge) return;
+  for (int i = axis ? 0 : edge, end = axis ? sweep->range.hi[0] : edge + 1; i < end; i++) {
+    const Real flow = faces[i] + faces[i - straddle(transport)];
     const bool enters = side_is_upper(side) ? flow < 0 : flow > 0;
     if ((int)transport->location == axis) /* half of this volume is outside: go one-sided as gas leaves, else level */
-      sides[outer] = enters ? sides[inner] : 2 * transport->field[at] - sides[inner];
+      outer[i] = enters ? inner[i] : 2 * transport->field[sweep->first + i] - inner[i];
     else if (enters)
-      sides[outer] = ghost_value(block, transport->upstream, side, i, j, k);
+      outer[i] = ghost_value(block, transport->upstream, side, i, j, k);
   }
 }
 
-void transport_find_sides(const Transport *transport, int axis, Real *sides)
+/* How many rows pass before an upper side across the axis is a lower one. */
+static size_t rows_kept(const TransportSweep *sweep, int axis)
 {
-  const Grid *grid = transport->solids->grid;
+  return axis == 2 ? (size_t)sweep->range.hi[1] : (size_t)axis;
+}
+
+TransportSweep transport_begin(const Transport *transport)
+{
+  const Block *block = &transport->solids->grid->block;
+  TransportSweep sweep = {*transport, .range = block_range(block, transport->location)};
+  sweep.row_size = (size_t)(sweep.range.hi[0] / REAL_LANES + 2) * REAL_LANES;
+  sweep.flow = memory_new_aligned(sweep.row_size, sizeof(Real));
+  for (int axis = 0; axis < 3 && axis < block->dimensions; axis++)
+    sweep.kept[axis] = memory_new_aligned((rows_kept(&sweep, axis) + 1) * sweep.row_size, sizeof(Real));
+  return sweep;
+}
+
+void transport_end(TransportSweep *sweep)
+{
+  free(sweep->flow);
+  for (int axis = 0; axis < 3; axis++) free(sweep->kept[axis]);
+}
+
+/* The domain's last face has no ghosts enough for an upper side. It needs none, unless the boundary sets it. */
+void transport_take_row(TransportSweep *sweep, int j, int k)
+{
+  const Grid *grid = sweep->transport.solids->grid;
   const Block *block = &grid->block;
-  const ptrdiff_t across = straddle(transport);
-  Range range = block_range(block, transport->location);
-  if (block->n[0]) range.hi[axis] = block->n[axis] + 1;
-  const int count = range.hi[0];
-  Real *restrict flow = NEW(Real, count);
-  FOR_EACH_ROW (range, j, k) {
-    const ptrdiff_t first = block_index(block, 0, j, k);
-    const Real *faces = transport->flow[axis] + first;
-    for (int i = 0; i < count; i++) flow[i] = faces[i] + faces[i - across];
-    transport->scheme.reconstruct(count, transport->field + first, block->stride[axis], flow, sides + first);
-    if (!transport->solids->any) continue;
-    if (transport->scheme.wide)
-      redo_near_solids(transport, axis, first, count, flow, sides + first);
-    else if (transport->location != ON_CELLS)
-      redo_at_cut_faces(transport, axis, first, count, flow, sides + first);
+  const int count = sweep->range.hi[0];
+  const ptrdiff_t first = sweep->first = block_index(block, 0, j, k);
+  find_sides(sweep, 0, first, block->n[0] + 1, sweep->lower[0] = sweep->kept[0]);
+  sweep->upper[0] = sweep->lower[0] + 1;
+  sweep->upper[0][block->n[0]] = sweep->lower[0][block->n[0]];
+  for (int axis = 1; axis < 3 && axis < block->dimensions; axis++) {
+    const size_t kept = rows_kept(sweep, axis);
+    const int index = axis == 1 ? j : k;
+    sweep->lower[axis] = sweep->kept[axis] + sweep->rows_done % (kept + 1) * sweep->row_size;
+    sweep->upper[axis] = sweep->kept[axis] + (sweep->rows_done + kept) % (kept + 1) * sweep->row_size;
+    if (index == 0) find_sides(sweep, axis, first, count, sweep->lower[axis]);
+    if (index < block->n[axis])
+      find_sides(sweep, axis, first + block->stride[axis], count, sweep->upper[axis]);
+    else
+      memcpy(sweep->upper[axis], sweep->lower[axis], (size_t)count * sizeof(Real));
   }
-  free(flow);
-  for (int side = 2 * axis; side < 2 * axis + 2; side++)
-    if (domain_passes_gas(&grid->domain, side)) set_boundary_sides(transport, side, sides);
+  sweep->rows_done++;
+  for (int side = 0; side < 2 * block->dimensions; side++)
+    if (block_ends_at(block, side) && domain_passes_gas(&grid->domain, side)) set_boundary_sides(sweep, side, j, k);
 }
 
-void transport_add_change(const Transport *transport, int axis, const Real *sides, double dt, Real *change)
+ALWAYS_INLINE void find_change(int dimensions, const TransportSweep *sweep, double dt, Real *change)
 {
+  const Transport *transport = &sweep->transport;
   const Grid *grid = transport->solids->grid;
-  const Range range = block_range(&grid->block, transport->location);
-  const ptrdiff_t step = grid->block.stride[axis], across = straddle(transport);
-  const Real scale = dt / grid->domain.spacing.at[axis] / 2;
-  FOR_EACH_ROW (range, j, k) {
-    const ptrdiff_t first = block_index(&grid->block, 0, j, k);
-    const Real *restrict flow = transport->flow[axis] + first, *restrict q = transport->field + first;
-    const Real *restrict side = sides + first;
-    Real *restrict row = change + first;
-    for (int i = 0; i < range.hi[0]; i++)
-      row[i] += scale * ((flow[i] + flow[i - across]) * (side[i] - q[i]) -
-                         (flow[i + step] + flow[i + step - across]) * (side[i + step] - q[i]));
+  const ptrdiff_t across = straddle(transport), count = sweep->range.hi[0];
+  const Real *q = transport->field + sweep->first;
+  const ptrdiff_t next_row = sweep->first + grid->block.stride[1];
+  const ptrdiff_t reach = (transport->scheme.wide ? 3 : 1) * grid->block.stride[dimensions - 1];
+  UNROLLED
+  for (int axis = 0; axis < dimensions; axis++) {
+    /* Each pass fetches one array's next row: the rows are too short for the processor to see them coming. */
+    const Real *ahead = axis && sweep->results[axis - 1] ? sweep->results[axis - 1] : transport->field + reach;
+    const Real scale = (Real)(dt / grid->domain.spacing.at[axis] / 2);
+    const Real *in = transport->flow[axis] + sweep->first, *out = in + grid->block.stride[axis];
+    const Real *lower = sweep->lower[axis], *upper = sweep->upper[axis];
+    for (ptrdiff_t i = 0; i < count; i += REAL_LANES) {
+      __builtin_prefetch(ahead + next_row + i, 0, 2);
+      const Reals own = reals_load(q + i);
+      const Reals net = (reals_load(in + i) + reals_load(in + i - across)) * (reals_load(lower + i) - own) -
+                        (reals_load(out + i) + reals_load(out + i - across)) * (reals_load(upper + i) - own);
+      reals_store(change + i, axis ? reals_load(change + i) + scale * net : scale * net);
+    }
   }
+}
+
+void transport_find_change(const TransportSweep *sweep, double dt, Real *change)
+{
+  sweep->transport.solids->grid->block.dimensions == 2 ? find_change(2, sweep, dt, change)
+                                                       : find_change(3, sweep, dt, change);
 }

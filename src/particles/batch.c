@@ -99,7 +99,8 @@ void batch_take(Batch *batch, const Particles *particles, const Solids *solids, 
   batch->count = count;
   batch->cell = particles->cell + first;
   for (int axis = 0; axis < 3; axis++)
-    batch->place[axis] = axis < solids->grid->block.dimensions ? particles_places(particles, axis) + first : NULL;
+    batch->place[axis] =
+        axis < 2 || solids->grid->block.dimensions == 3 ? particles_places(particles, axis) + first : NULL;
   locate_with(batch, kernel);
   batch->near_count = 0;
   if (!is_far_from_solids(batch)) list_near(batch);
@@ -121,6 +122,8 @@ void batch_look_ahead(Batch *batch, const Particles *particles, int array, size_
 
 void batch_locate(Batch *batch, Kernel kernel, BatchValues places[3])
 {
-  for (int axis = 0; axis < 3 && batch->place[axis]; axis++) batch->place[axis] = places[axis];
+  batch->place[0] = places[0];
+  batch->place[1] = places[1];
+  if (batch->place[2]) batch->place[2] = places[2];
   locate_with(batch, kernel);
 }

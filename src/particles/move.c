@@ -75,18 +75,20 @@ ALWAYS_INLINE void settle(int dimensions, Particles *particles, size_t first, in
 
 void particles_move(Particles *particles, const Solids *solids, Real *const *velocity, double dt)
 {
+  const bool is_flat = solids->grid->block.dimensions == 2;
   Batch batch;
   BatchValues middle[3] = {0}, moved[3] = {0};
   for (size_t first = 0; first < particles->count; first += (size_t)batch.count) {
-    Real *places[3] = {0};
-    for (int axis = 0; axis < LENGTH(places) && axis < solids->grid->block.dimensions; axis++)
-      places[axis] = particles_places(particles, axis) + first;
+    Real *const places[3] = {particles_places(particles, 0) + first, particles_places(particles, 1) + first,
+                             is_flat ? NULL : particles_places(particles, 2) + first};
     batch_take(&batch, particles, solids, KERNEL_LINEAR, first, batch_count(first, particles->count));
     displace(&batch, velocity, dt / 2, places, middle);
     batch_locate(&batch, KERNEL_OUTREACHING, middle);
     displace(&batch, velocity, dt, places, moved);
-    places[2] ? settle(3, particles, first, batch.count, places, moved)
-              : settle(2, particles, first, batch.count, places, moved);
+    if (is_flat)
+      settle(2, particles, first, batch.count, places, moved);
+    else
+      settle(3, particles, first, batch.count, places, moved);
   }
 }
 

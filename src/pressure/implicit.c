@@ -10,6 +10,7 @@ struct Implicit {
   Vec x, b;
   Real *with_ghosts;
   Real *product; /* only where fields have another precision than vectors */
+  Real *cleared; /* the last product of this solve, which is still zero but at the unknowns */
 };
 
 static PetscErrorCode copy_to_field(const Implicit *implicit, Vec vector, Real *restrict field)
@@ -30,7 +31,7 @@ static PetscErrorCode multiply(Mat shell, Vec x, Vec product)
   PetscCall(copy_to_field(implicit, x, implicit->with_ghosts));
   PetscCall(VecGetArrayWrite(product, &out));
   Real *field = BY_PRECISION(out, implicit->product);
-  field_zero(implicit->grid, field);
+  if (field != implicit->cleared) field_zero(implicit->grid, implicit->cleared = field);
   PetscCall(implicit->system->apply(implicit->system->self, implicit->with_ghosts, field));
   for (size_t at = 0; implicit->product && at < implicit->grid->block.size; at++) out[at] = field[at];
   PetscFunctionReturn(VecRestoreArrayWrite(product, &out));
@@ -111,6 +112,7 @@ PetscErrorCode implicit_solve(Implicit *implicit, const LinearSystem *system, Re
   if (!implicit->x)
     PetscCall(MatCreateVecs(implicit->shell, &implicit->x, &implicit->b)); /* only now is memory taken */
   implicit->system = system;
+  implicit->cleared = NULL;
   PetscCall(KSPSetTolerances(implicit->ksp, system->tolerance, negligible, 1e100, 100000));
   PetscCall(solve_for(implicit, field));
   PetscCall(KSPGetConvergedReason(implicit->ksp, &reason));

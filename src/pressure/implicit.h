@@ -8,7 +8,7 @@ typedef struct Implicit Implicit;
 
 typedef struct {
   const char *name; /* for the message if it fails */
-  /* Collective. Sets the unknowns of `product`, which starts as zeros. It may overwrite the ghosts of x. */
+  /* Collective. Sets the unknowns of `product`, which is zero elsewhere. It may overwrite the ghosts of x. */
   PetscErrorCode (*apply)(void *self, Real *x, Real *product);
   void *self;
   const Real *diagonal; /* positive everywhere */
