@@ -8,7 +8,7 @@ print(run.diagnostics["kinetic_energy"][-1], run.grid(time=0.5)["smoke"].max())
 
 from .analysis import Spectrum, energy_spectrum, face_velocities, particle_noise
 from .formats import FORMAT_VERSION, FormatError
-from .frames import Grid, Table
+from .frames import Grid, Surface, Table
 from .run import Run
 from .study import Member, Study
 
@@ -20,6 +20,7 @@ __all__ = [
     "Run",
     "Spectrum",
     "Study",
+    "Surface",
     "Table",
     "energy_spectrum",
     "face_velocities",

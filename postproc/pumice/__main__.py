@@ -1,31 +1,56 @@
-"""python3 -m pumice report DIR. The exit status is 0, 1 if a file cannot be written, or 2 for bad input."""
+"""python3 -m pumice report|export DIR. The exit status is 0, 1 if a file cannot be written, or 2 for bad input."""
 
 from __future__ import annotations
 
 import argparse
 import sys
 
+from .writing import Refusal
 
-def main() -> int:
+
+def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="pumice", description="Post-processing of pumice's results.")
     commands = parser.add_subparsers(dest="command", required=True)
     report = commands.add_parser("report", help="write DIR/report.html, and its plots into DIR/plots/")
     report.add_argument("folder", metavar="DIR", help="the folder of a run, a convergence study or a sweep")
-    folder = parser.parse_args().folder
+    export = commands.add_parser("export", help="write the frames in another format into DIR/export/")
+    export.add_argument("folder", metavar="DIR", help="the folder of a run")
+    export.add_argument("--format", help="vdb, usd or obj")
+    export.add_argument("--fields", help="for vdb: the grid's arrays, such as smoke,velocity")
+    export.add_argument("--threshold", help="for vdb: the share of a field's largest value that counts as nothing")
+    for command in (export,):
+        command.add_argument("--frames", help="N, FIRST:LAST or FIRST:LAST:STEP")
+        command.add_argument("--views", help="some of grid,particles,bodies,debris")
+    return parser.parse_args()
+
+
+def carry_out(command: str, **options: str) -> str:
+    """Each command loads only its own libraries. Returns what it has to say."""
+    if command == "export":
+        from .export import export
+
+        return f"Wrote {export(**options)}"
+    from .report import write_report
+
+    page = write_report(**options)
+    return f"Wrote {page}, and its plots as SVG and PDF in {page.parent / 'plots'}"
+
+
+def main() -> int:
+    arguments = read_arguments()
     try:
-        from .report import Refusal, write_report
+        print(carry_out(**vars(arguments)))
     except ModuleNotFoundError as error:
-        print(f"reports need {error.name}; install it with: python3 -m pip install {error.name}", file=sys.stderr)
+        print(f"{arguments.command} needs the Python module {error.name}; install it", file=sys.stderr)
         return 2
-    try:
-        page = write_report(folder)
     except Refusal as error:
         print(error, file=sys.stderr)
         return 2
     except OSError as error:
-        print(f"cannot write the report: {error}", file=sys.stderr)
+        print(f"cannot write the {arguments.command}: {error}", file=sys.stderr)
         return 1
-    print(f"Wrote {page}, and its plots as SVG and PDF in {page.parent / 'plots'}")
+    except KeyboardInterrupt:
+        return 130
     return 0
 
 

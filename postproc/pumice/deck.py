@@ -10,11 +10,18 @@ import yaml
 
 from .formats import FormatError
 
+# A key, an expression of constants, and its value in a comment.
+EVALUATED = re.compile(rb'^( *(?:- )*(?:"(?:[^"\\\n]|\\.)*"|[^"\n:]+): ).* # ([][0-9.e, +-]+)$', re.MULTILINE)
 
-def read_deck(path: Path) -> dict[str, Any]:
-    """Every value stays text, as in pumice: YAML's own rules would turn a probe named `no` into False."""
+
+def read_deck(path: Path, evaluated: bool = False) -> dict[str, Any]:
+    """Every value stays text, as in pumice: YAML's own rules would turn a probe named `no` into False.
+
+    If `evaluated`, expressions of constants give way to their values.
+    """
+    text = path.read_bytes()
     try:
-        deck = yaml.load(path.read_bytes(), Loader=yaml.BaseLoader)
+        deck = yaml.load(EVALUATED.sub(rb"\1\2", text) if evaluated else text, Loader=yaml.BaseLoader)
     except yaml.YAMLError as error:
         raise FormatError(f"{path} is not a resolved deck: {error}") from error
     if not isinstance(deck, dict):

@@ -101,8 +101,44 @@ class Table(Frame):
 
     def __init__(self, path: Path, group: str, others: Mapping[str, str] | None = None) -> None:
         super().__init__(path, group, others)
-        self._order = np.argsort(super().__getitem__("id"), kind="stable")
+        self.order = np.argsort(super().__getitem__("id"), kind="stable")
 
     def __getitem__(self, name: str) -> Array:
-        rows: Array = super().__getitem__(name)[self._order]
+        rows: Array = super().__getitem__(name)[self.order]
         return rows
+
+
+class Points(Table):
+    """Particles or debris."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "VTKHDF/PointData", {"position": "VTKHDF/Points"})
+
+
+class Surface(Table):
+    """The bodies' `triangles`, which index their `points` in the world. The arrays have a row for each triangle."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "VTKHDF/CellData")
+        with open_frame(path) as file:
+            names = ("Points", "Connectivity", "NumberOfPoints", "NumberOfCells")
+            points, corners, point_counts, cell_counts = (file["VTKHDF"][name][...] for name in names)
+        # Each rank numbered its own points from 0.
+        firsts = np.repeat(np.cumsum(point_counts) - point_counts, cell_counts)
+        triangles = (corners.reshape(-1, 3) + firsts[:, None])[self.order]
+        self._ids = self["id"]
+        owners = np.full(len(points), -1)
+        owners[triangles] = self._ids[:, None]
+        used = np.argsort(owners, kind="stable")[np.count_nonzero(owners < 0) :]
+        places = np.zeros(len(points), int)
+        places[used] = np.arange(len(used))
+        self._owners = owners[used]
+        self.points: Array = points[used]
+        self.triangles: Array = places[triangles]
+
+    def bodies(self) -> Iterator[tuple[int, slice, slice]]:
+        """Each body's id, and its rows of `points` and of `triangles`."""
+        ids = np.unique(self._ids)
+        ends = [np.searchsorted(rows, ids, side) for rows in (self._owners, self._ids) for side in ("left", "right")]
+        for body, first_point, end_point, first, end in np.column_stack([ids, *ends]).tolist():
+            yield body, slice(first_point, end_point), slice(first, end)

@@ -14,9 +14,9 @@ import numpy as np
 
 from .deck import file_stem, read_deck
 from .formats import FormatError, check_version
-from .frames import Array, Grid, Table, open_frame
+from .frames import Array, Grid, Points, Surface, Table, open_frame
 
-VIEWS = ("grid", "particles", "bodies")
+VIEWS = ("grid", "particles", "bodies", "debris")
 
 
 class Run:
@@ -52,7 +52,7 @@ class Run:
     @property
     def times(self) -> Array:
         """The time of each frame; empty if the run wrote none."""
-        paths: dict[int, Path] = next(filter(None, map(self._frames, VIEWS)), {})
+        paths: dict[int, Path] = next(filter(None, map(self.frame_paths, VIEWS)), {})
         return np.array([frame_time(path) for path in paths.values()])
 
     def grid(self, frame: int | None = None, *, time: float | None = None) -> Grid:
@@ -60,7 +60,15 @@ class Run:
 
     def particles(self, frame: int | None = None, *, time: float | None = None) -> Table:
         """`id`, `position`, `velocity` and what the particles carry."""
-        return Table(self._pick("particles", frame, time), "VTKHDF/PointData", {"position": "VTKHDF/Points"})
+        return Points(self._pick("particles", frame, time))
+
+    def debris(self, frame: int | None = None, *, time: float | None = None) -> Table:
+        """`id`, `position`, `velocity`, `radius`, `orientation` (w x y z) and `age`."""
+        return Points(self._pick("debris", frame, time))
+
+    def surface(self, frame: int | None = None, *, time: float | None = None) -> Surface:
+        """The bodies' triangles, with their `id`, `group`, `dynamic`, `asleep`, `inner` and `material`."""
+        return Surface(self._pick("bodies", frame, time))
 
     def bodies(self, frame: int | None = None, *, time: float | None = None) -> Table:
         """The transforms: `id`, `position`, `orientation` (w x y z), `velocity` and `spin`."""
@@ -79,10 +87,10 @@ class Run:
         return [{key: values[columns["time"] == time] for key, values in columns.items()} for time in times]
 
     def has_frames(self, view: str) -> bool:
-        """Of "grid", "particles" or "bodies"."""
-        return bool(self._frames(view))
+        """Of "grid", "particles", "bodies" or "debris"."""
+        return bool(self.frame_paths(view))
 
-    def _frames(self, view: str) -> dict[int, Path]:
+    def frame_paths(self, view: str) -> dict[int, Path]:
         """By number, in order."""
         matches = ((re.fullmatch(rf"{view}_(\d{{5,}})\.hdf", path.name), path) for path in self.folder.glob("frames/*"))
         return dict(sorted((int(match[1]), path) for match, path in matches if match))
@@ -90,7 +98,7 @@ class Run:
     def _pick(self, view: str, frame: int | None, time: float | None) -> Path:
         if frame is not None and time is not None:
             raise TypeError("give a frame's number or its time, not both")
-        paths = self._frames(view)
+        paths = self.frame_paths(view)
         if not paths:
             raise FileNotFoundError(f"{self.folder} has no frames of the {view}")
         if time is not None:

@@ -4,9 +4,33 @@
 #include "cli/command.h"
 #include "core/text.h"
 
-static const char option_names[] = "--out --force --ranks --markdown --schema --restart --cells --dt --cases --groups";
-static const bool takes_value[OPTION_COUNT] = {[OPTION_OUT] = true, [OPTION_RANKS] = true, [OPTION_CELLS] = true,
-                                               [OPTION_DT] = true,  [OPTION_CASES] = true, [OPTION_GROUPS] = true};
+static const struct {
+  const char *name;
+  bool takes_value;
+} options[OPTION_COUNT] = {
+    [OPTION_OUT] = {"--out", true},
+    [OPTION_FORCE] = {"--force", false},
+    [OPTION_RANKS] = {"--ranks", true},
+    [OPTION_MARKDOWN] = {"--markdown", false},
+    [OPTION_SCHEMA] = {"--schema", false},
+    [OPTION_RESTART] = {"--restart", false},
+    [OPTION_CELLS] = {"--cells", true},
+    [OPTION_DT] = {"--dt", true},
+    [OPTION_CASES] = {"--cases", true},
+    [OPTION_GROUPS] = {"--groups", true},
+    [OPTION_FORMAT] = {"--format", true},
+    [OPTION_FRAMES] = {"--frames", true},
+    [OPTION_VIEWS] = {"--views", true},
+    [OPTION_FIELDS] = {"--fields", true},
+    [OPTION_THRESHOLD] = {"--threshold", true},
+};
+
+static int find_option(const char *name)
+{
+  for (int option = 0; option < OPTION_COUNT; option++)
+    if (!strcmp(options[option].name, name)) return option;
+  return -1;
+}
 
 static bool is_petsc_option(const char *word)
 {
@@ -36,14 +60,13 @@ static char *read_option(int argc, char **argv, int *at, const char *accepted, A
 {
   const char *word = argv[*at], *equals = strchr(word, '='), *value = equals ? equals + 1 : "";
   char *name = text_format("%.*s", (int)strcspn(word, "="), word), *complaint = NULL;
-  const int option = words_find(accepted, name) >= 0 ? words_find(option_names, name) : -1;
-  if (option >= 0 && takes_value[option] && !equals && *at + 1 < argc && strncmp(argv[*at + 1], "--", 2) != 0)
-    value = argv[++*at];
+  const int option = words_find(accepted, name) >= 0 ? find_option(name) : -1;
+  const bool takes_value = option >= 0 && options[option].takes_value;
+  if (takes_value && !equals && *at + 1 < argc && strncmp(argv[*at + 1], "--", 2) != 0) value = argv[++*at];
   if (option < 0)
     complaint = complain_of_option(argv[1], name, accepted);
-  else if (takes_value[option] != (*value != '\0'))
-    complaint =
-        text_format(takes_value[option] ? "%s needs a value; give one" : "%s takes no value; leave it out", name);
+  else if (takes_value != (*value != '\0'))
+    complaint = text_format(takes_value ? "%s needs a value; give one" : "%s takes no value; leave it out", name);
   else
     arguments->option[option] = value;
   free(name);
@@ -78,6 +101,11 @@ void arguments_clear(Arguments *arguments)
 {
   free(arguments->words.items);
   free(arguments->petsc.items);
+}
+
+char *arguments_option_text(const Arguments *arguments, Option option)
+{
+  return arguments->option[option] ? text_format("%s=%s", options[option].name, arguments->option[option]) : NULL;
 }
 
 char *arguments_folder(const Arguments *arguments, const char *suffix)

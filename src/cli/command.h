@@ -16,6 +16,11 @@ typedef enum {
   OPTION_DT,
   OPTION_CASES,
   OPTION_GROUPS,
+  OPTION_FORMAT,
+  OPTION_FRAMES,
+  OPTION_VIEWS,
+  OPTION_FIELDS,
+  OPTION_THRESHOLD,
   OPTION_COUNT
 } Option;
 
@@ -29,6 +34,8 @@ typedef struct {
  * the caller frees, or NULL. */
 char *arguments_parse(int argc, char **argv, const char *accepted, Arguments *arguments);
 void arguments_clear(Arguments *arguments);
+/* As --name=VALUE, or NULL if it is absent. The caller frees it. */
+char *arguments_option_text(const Arguments *arguments, Option option);
 /* --out, or else out/NAME and the suffix, for the deck NAME.yaml. The caller frees it. */
 char *arguments_folder(const Arguments *arguments, const char *suffix);
 /* Borrows from both. */
@@ -42,4 +49,6 @@ PetscErrorCode command_sweep(const Arguments *arguments);
 
 /* These need no MPI, so they work on a login node that forbids it. They return a complaint like arguments_parse. */
 char *command_keys(const Arguments *arguments);
-char *command_report(const Arguments *arguments); /* if all is well, the process becomes Python */
+/* If all is well, the process becomes Python. */
+char *command_report(const Arguments *arguments);
+char *command_export(const Arguments *arguments);

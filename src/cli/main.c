@@ -24,6 +24,9 @@ static const char help[] =
     "      For both, --restart runs only what is unfinished.\n"
     "  pumice report DIR\n"
     "      Writes DIR/report.html for a run or a study, and its plots as SVG and PDF into DIR/plots/.\n"
+    "  pumice export DIR --format vdb|usd|obj [--frames FIRST:LAST:STEP] [--views V1,V2] [--fields F1,F2] [--threshold "
+    "T]\n"
+    "      Writes a run's frames into DIR/export/: OpenVDB volumes, an animated USD scene, or OBJ files.\n"
     "  pumice keys [PREFIX] [--markdown | --schema]\n"
     "      Lists the keys with their defaults, units and meanings. --schema prints a JSON Schema for editors.\n"
     "  pumice --help | --version\n"
@@ -43,6 +46,7 @@ static const Command commands[] = {
     {"converge", "--cells --dt --out --restart --force", command_converge, NULL},
     {"sweep", "--cases --groups --out --restart --force", command_sweep, NULL},
     {"report", "", NULL, command_report},
+    {"export", "--format --frames --views --fields --threshold", NULL, command_export},
     {"keys", "--markdown --schema", NULL, command_keys},
 };
 

@@ -16,8 +16,8 @@
 #define RESOLVED_DECK_MARK "# Resolved by pumice"
 #define REPORT_MARK "<!DOCTYPE html><!-- Written by pumice"
 
-/* What a run and its report write, in the order of removal: a folder that is half emptied must not seem finished or fit
- * to continue, and must still show whose it is. So the summary goes before all of these, and the deck after. */
+/* What a run and the later commands write, in order of removal: a folder that is half emptied must not seem finished or
+ * fit to continue, and must still show whose it is. So the summary goes before all of these, and the deck after. */
 static const struct {
   const char *subfolder;
   const char *patterns[7];
@@ -27,6 +27,11 @@ static const struct {
     {"/insitu", {"values.csv", "picture_#.png"}},
     {"/lines", {FOLDER_MANIFEST}},
     {"/plots", {FOLDER_MANIFEST}},
+    {"/render", {FOLDER_MANIFEST}},
+    {"/export/obj", {FOLDER_MANIFEST}},
+    {"/export/usd", {FOLDER_MANIFEST}},
+    {"/export/vdb", {FOLDER_MANIFEST}},
+    {"/export", {NULL}},
     {"",
      {"diagnostics.csv", "grid.xmf", "particles.hdf.series", "bodies.hdf.series", "bonds.hdf.series",
       "joints.hdf.series"}},
@@ -151,7 +156,8 @@ static void find_results(const char *folder, Paths *results)
     free(report);
   for (int place = 0; place < LENGTH(written); place++) {
     char *path = text_format("%s%s", folder, written[place].subfolder);
-    if (!strcmp(written[place].patterns[0], FOLDER_MANIFEST)) folder_list_written(path, results);
+    const char *first = written[place].patterns[0];
+    if (first && !strcmp(first, FOLDER_MANIFEST)) folder_list_written(path, results);
     find_matches(path, written[place].patterns, results);
     free(path);
   }

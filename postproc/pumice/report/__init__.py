@@ -16,8 +16,9 @@ import matplotlib.style
 import numpy as np
 
 from ..deck import file_stem
+from ..writing import UNREADABLE, Refusal, claim, write_whole
 from . import accuracy, cost, curves, pictures
-from .cases import UNREADABLE, Subject, open_subject
+from .cases import Subject, open_subject
 from .page import MARK, Picture, compose
 from .style import SETTINGS, Plot
 
@@ -31,13 +32,6 @@ SECTIONS: dict[str, list[Callable[[Subject], Iterator[Plot]]]] = {
     "Pictures": [pictures.slices, pictures.bodies],
     "Cost": [cost.against_error, cost.stages],
 }
-
-# Lists the files in plots/ that a report wrote, so that a later report or `--force` removes those and no others.
-MANIFEST = ".written"
-
-
-class Refusal(Exception):
-    """Bad input. Nothing has been written."""
 
 
 def draw(plot: Plot, taken: set[str]) -> Picture:
@@ -67,29 +61,6 @@ def draw_all(subject: Subject) -> dict[str, list[Picture]]:
     return sections
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f"{path.name}.part-{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def write_plots(folder: Path, files: dict[str, bytes]) -> None:
-    manifest = folder / MANIFEST
-    present = {path.name for path in folder.glob("*")} - {MANIFEST}
-    earlier = present & set(manifest.read_text(errors="replace").splitlines() if manifest.exists() else [])
-    for name in sorted(present & set(files) - earlier):
-        raise Refusal(f"{folder / name} was not written by pumice, and a plot would replace it; rename it")
-    folder.mkdir(exist_ok=True)
-    for name in earlier - set(files):
-        (folder / name).unlink()
-    write_whole(manifest, "".join(f"{name}\n" for name in files).encode())
-    for name, content in files.items():
-        write_whole(folder / name, content)
-
-
 def write_report(folder: str | os.PathLike[str]) -> Path:
     """Writes folder/report.html and folder/plots/, and returns the page's path. Raises Refusal or OSError."""
     page = Path(folder) / "report.html"
@@ -102,7 +73,9 @@ def write_report(folder: str | os.PathLike[str]) -> Path:
     sections = draw_all(subject)
     drawn = [picture for section in sections.values() for picture in section]
     files = {f"{each.stem}.{kind}": data for each in drawn for kind, data in (("svg", each.svg), ("pdf", each.pdf))}
-    write_plots(page.parent / "plots", files)
+    claim(page.parent / "plots", files)
+    for name, content in files.items():
+        write_whole(page.parent / "plots" / name, content)
     write_whole(page, compose(subject, sections).encode(errors="replace"))
     for fault in subject.faults:
         print(f"warning: left out of the report: {fault}", file=sys.stderr)

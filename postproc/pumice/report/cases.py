@@ -15,11 +15,9 @@ from ..formats import FormatError, check_version
 from ..frames import Array
 from ..run import Run
 from ..study import Study
+from ..writing import UNREADABLE
 
 WORD = "(?!true$|false$|null$)[a-z][a-z_0-9]{3,}"
-
-# What a missing or damaged file raises.
-UNREADABLE = (OSError, FormatError, LookupError, json.JSONDecodeError, UnicodeError)
 
 
 @dataclass

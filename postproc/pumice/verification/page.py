@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ..report import write_whole
 from ..report.style import Plot
 from ..run import Run
+from ..writing import write_whole
 
 PICTURES = "images/verification"
 

@@ -1,0 +1,84 @@
+"""Wavefront OBJ: a file for each view and frame, in world coordinates."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..footage import Footage, load
+from ..frames import Array, Points
+from ..writing import claim, write_text
+from .solids import (
+    CHIP_POINTS,
+    CHIP_TRIANGLES,
+    MATERIALS,
+    ROWS_AT_ONCE,
+    number_format,
+    rotate,
+    rows_as_text,
+    triangle_materials,
+)
+
+LIBRARY = "materials.mtl"
+
+
+def as_word(name: str) -> str:
+    """OBJ has no quotes, so whatever would end a name is written as in a URL."""
+    return re.sub(r"[\s\x00-\x1f\x7f#\\%]", lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), name)
+
+
+def vertices(points: Array) -> Iterator[str]:
+    return rows_as_text("v" + f" {number_format(points)}" * 3 + "\n", points)
+
+
+def faces(triangles: Array) -> Iterator[str]:
+    return rows_as_text("f %d %d %d\n", triangles + 1)
+
+
+def bodies(footage: Footage, number: int) -> Iterator[str]:
+    """A group for each body. Every frame has the same vertices and faces in the same order."""
+    surface = footage.surface(number)
+    materials, groups, names = triangle_materials(surface), load(surface, "group"), list(MATERIALS)
+    yield from vertices(surface.points)
+    for body, _, own in surface.bodies():
+        yield f"g {as_word(footage.group_name(groups[own.start]))}_{body}\n"
+        for material in np.unique(materials[own]):
+            yield f"usemtl {names[material]}\n"
+            yield from faces(surface.triangles[own][materials[own] == material])
+
+
+def debris(chips: Points) -> Iterator[str]:
+    position, radius, orientation = (load(chips, name)[:, None] for name in ("position", "radius", "orientation"))
+    yield "g debris\nusemtl debris\n"
+    for start in range(0, len(position), ROWS_AT_ONCE):
+        some = slice(start, start + ROWS_AT_ONCE)
+        points = position[some] + rotate(orientation[some], radius[some, :, None] * CHIP_POINTS)
+        firsts = len(CHIP_POINTS) * np.arange(start, start + len(points))
+        yield from vertices(points.reshape(-1, 3).astype(position.dtype))
+        yield from faces((firsts[:, None, None] + CHIP_TRIANGLES).reshape(-1, 3))
+
+
+def particles(points: Points) -> Iterator[str]:
+    position = load(points, "position")
+    yield "g particles\n"
+    yield from vertices(position)
+    yield from rows_as_text("p %d\n", np.arange(len(position)) + 1)
+
+
+def frame(footage: Footage, view: str, number: int) -> Iterator[str]:
+    yield f"# pumice, at t = {footage.times[number]!r} s. Metres, with z up.\nmtllib {LIBRARY}\n"
+    if view == "bodies":
+        yield from bodies(footage, number)
+    else:
+        yield from (debris if view == "debris" else particles)(footage.points(view, number))
+
+
+def write(footage: Footage, folder: Path) -> None:
+    files = {f"{view}_{number:05}.obj": (view, number) for number in footage.times for view in footage.views}
+    claim(folder, [LIBRARY, *files])
+    write_text(folder / LIBRARY, (f"newmtl {name}\nKd {r} {g} {b}\n" for name, (r, g, b) in MATERIALS.items()))
+    for name, (view, number) in files.items():
+        write_text(folder / name, frame(footage, view, number))
