@@ -85,13 +85,13 @@ void shares_adopt(const Solver *solver, Lot *lot)
   }
 }
 
-static void strike_chunks(const Solver *solver, const Lot *lot, bool echoes)
+/* Always one chunk's links, since their number sets the care that they get. */
+static Striking striking_of_chunk(const Solver *solver, const Lot *lot, size_t chunk, bool echoes)
 {
-  for (size_t i = 0, first = 0; i < lot->striking_ends.count; first = lot->striking_ends.items[i++]) {
-    Striking striking = lot_striking(solver, lot, lot->striking.items + first, lot->striking_ends.items[i] - first);
-    striking.echoes = echoes;
-    impacts_resolve(striking);
-  }
+  const size_t first = chunk ? lot->striking_ends.items[chunk - 1] : 0;
+  Striking striking = lot_striking(solver, lot, lot->striking.items + first, lot->striking_ends.items[chunk] - first);
+  striking.echoes = echoes;
+  return striking;
 }
 
 /* Closes the shares that nothing is about to strike, and says whether anything strikes. */
@@ -100,8 +100,8 @@ static bool open_struck_shares(Solver *solver)
   bool any = false;
   FOR_EACH_LOT (lot, solver) {
     for (size_t i = 0; i < lot->shares.count; i++) lot->movers.items[lot->shares.items[i]].closed = true;
-    if (lot->striking.count)
-      any |= impacts_open_movers(lot_striking(solver, lot, lot->striking.items, lot->striking.count));
+    for (size_t i = 0; i < lot->striking_ends.count; i++)
+      any |= impacts_open_movers(striking_of_chunk(solver, lot, i, false));
   }
   return any;
 }
@@ -135,7 +135,9 @@ PetscErrorCode shares_strike(Solver *solver)
       PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_C_BOOL, MPI_LOR, solver->rigid->world->comm));
     if (!any) break;
     PetscCall(divide_among_struck_shares(solver));
-    FOR_EACH_LOT (lot, solver) strike_chunks(solver, lot, round > 1);
+    FOR_EACH_LOT (lot, solver)
+      for (size_t i = 0; i < lot->striking_ends.count; i++)
+        impacts_resolve(striking_of_chunk(solver, lot, i, round > 1));
     FOR_EACH_LOT (lot, solver) vote(solver, lot, true);
     PetscCall(shares_count(solver));
     FOR_EACH_LOT (lot, solver) shares_adopt(solver, lot);

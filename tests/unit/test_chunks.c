@@ -135,7 +135,31 @@ static void a_bullet_meets_a_body_that_keeps_another_time(void **state)
   scene_close(&scene);
 }
 
-HARNESS_MAIN(cmocka_unit_test(a_meeting_folds_in_order_of_turn_wherever_the_seats_are),
+/* Which islands share the solver's lanes depends on the ranks, so none may feel the others. In each, a heavy ball skims
+ * along a light plank, and meets it at a speed that only a lone island would stop as an impact. */
+static void an_island_is_solved_the_same_beside_others(void **state)
+{
+  Seen planks[2];
+  (void)state;
+  for (int crowded = 0; crowded < 2; crowded++) {
+    Scene scene;
+    scene_open(
+        &scene,
+        "{constants: {n: %d}, bodies: {plank: {shape: {box: [3, 0.1, 0.1]}, repeat: [n, 1, 1], position: [1, i, 0.05]},"
+        " ball: {shape: {sphere: 0.2}, repeat: [n, 1, 1], position: [0, i, 0.303], velocity: [10, 0, -0.3], density: "
+        "8000},"
+        " ground: {shape: {plane: [0, 0, 1]}}}}",
+        crowded ? 60 : 2);
+    scene_run(&scene, 0.05, 6);
+    planks[crowded] = scene_body(&scene, 0);
+    scene_close(&scene);
+  }
+  assert_true(planks[0].moved > 0);
+  assert_memory_equal(&planks[0], &planks[1], sizeof *planks);
+}
+
+HARNESS_MAIN(cmocka_unit_test(an_island_is_solved_the_same_beside_others),
+             cmocka_unit_test(a_meeting_folds_in_order_of_turn_wherever_the_seats_are),
              cmocka_unit_test(a_heap_falls_the_same_on_any_ranks_and_across_restarts),
              cmocka_unit_test(a_large_island_is_shared_and_stands_and_sleeps),
              cmocka_unit_test(a_blow_runs_down_a_cradle_of_several_chunks),
