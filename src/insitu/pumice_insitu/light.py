@@ -18,13 +18,24 @@ POINTS = 1_500_000  # in the lattice, at most
 BODY_DEPTH = 2.5  # the optical depth of one wall of a body
 
 
-def interpolate(values: Array, places: Array, axis: int) -> Array:
-    """Linearly, at fractional indices along x, y or z of values[z, y, x]. Beyond the ends it is constant."""
-    last = values.shape[-1 - axis] - 1
-    places = np.clip(places, 0, last)
+def interpolator(count: int, places: Array, axis: int) -> Callable[[Array], Array]:
+    """Linear, at fractional indices along x, y or z of values[z, y, x]. Beyond the ends it is constant."""
+    places = np.clip(places, 0, count - 1)
     below = places.astype(int)
-    lower, upper = values.take(below, -1 - axis), values.take(np.minimum(below + 1, last), -1 - axis)
-    return lower + (places - below).astype(np.float32).reshape([-1] + [1] * axis) * (upper - lower)
+    above, share = np.minimum(below + 1, count - 1), (places - below).astype(np.float32).reshape([-1] + [1] * axis)
+
+    def at_places(values: Array) -> Array:
+        lower, result = values.take(below, -1 - axis, mode="clip"), values.take(above, -1 - axis, mode="clip")
+        result -= lower
+        result *= share
+        result += lower
+        return result
+
+    return at_places
+
+
+def interpolate(values: Array, places: Array, axis: int) -> Array:
+    return interpolator(values.shape[-1 - axis], places, axis)(values)
 
 
 class Light:
@@ -71,10 +82,13 @@ class Light:
         """Collective."""
         total = np.empty_like(self.depth)
         comm.Allreduce(self.depth, total)
-        along_x, along_y = (np.arange(self.counts[axis]) + self.sun[axis] / self.sun[2] for axis in (0, 1))
+        along_x, along_y = (
+            interpolator(count, np.arange(count) + self.sun[axis] / self.sun[2], axis)
+            for axis, count in enumerate(self.counts[:2])
+        )
 
         def slant(layer: Array) -> Array:
-            return interpolate(interpolate(layer, along_x, 0), along_y, 1)
+            return along_y(along_x(layer))
 
         # Light that scatters many times goes deeper than the direct ray: a second term with less extinction.
         total /= self.sun[2]

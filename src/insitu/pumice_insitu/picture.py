@@ -16,6 +16,7 @@ import pumice_insitu
 from pumice_insitu import stage
 from pumice_insitu.failure import UsageError
 from pumice_insitu.light import Array, Light
+from pumice_insitu.rays import Rays
 from pumice_insitu.settings import read_settings
 
 VIEW_ANGLE = 28.0
@@ -53,6 +54,7 @@ class Picture:
             UseFXAA=True,
         )
         self.view.ViewSize = self.size = [self.settings.width, self.settings.height]
+        self.rays = Rays(self.view.GetRenderer())
         self.caption = simple.Text()
         self.caption_size = max(self.settings.height // 40, 8)
         simple.Show(self.caption, self.view, Color=TEXT_COLOUR, FontSize=self.caption_size)
@@ -155,15 +157,15 @@ class Picture:
             light.add_triangles(bodies.corners(~bodies.is_plane))
         light.shine(self.comm)
 
+        pixel = self._aim(towards_camera)
         if field:
-            self._show_smoke(field, light, extinction)
+            self._show_smoke(field, light, extinction, pixel)
         if bodies:
             display = self._show("bodies", bodies.lit_surface(self._coloured_groups(bodies), light, towards_camera))
             display.BackfaceRepresentation = "Cull Backface"  # so that a plane does not hide what is behind it
         if floor is not None and self.settings.elevation > 0:
             sheet = stage.lit_floor(light, floor) if self.comm.rank == 0 else stage.paint(vtkPolyData(), np.zeros(0))
             self._show("floor", sheet)
-        self._aim(towards_camera)
 
     def _floor_height(self, field: stage.Field | None, bodies: stage.Bodies | None) -> float | None:
         """The highest level plane, else the domain's bottom."""
@@ -171,9 +173,11 @@ class Picture:
         ground = float(max(self.comm.allgather(own)))
         return ground if ground > -math.inf else float(self.box[0, 2]) if field else None
 
-    def _show_smoke(self, field: stage.Field, light: Light, extinction: float) -> None:
+    def _show_smoke(self, field: stage.Field, light: Light, extinction: float, pixel: float) -> None:
         is_new = "smoke" not in self.layers
-        display = self._show("smoke", field.lit_volume(light), [end for n in field.cells for end in (0, int(n) - 1)])
+        image = field.lit_volume(light)
+        self.rays.load(image, self.settings.opacity, pixel)
+        display = self._show("smoke", image, [end for n in field.cells for end in (0, int(n) - 1)])
         if is_new:
             unit = float(field.spacing.min())
             levels = np.linspace(0, 1, 33)
@@ -188,8 +192,8 @@ class Picture:
             for volume in self.view.GetRenderer().GetVolumes():
                 volume.GetProperty().SetScalarOpacityUnitDistance(1, unit)  # ParaView sets only the first array's
 
-    def _aim(self, towards_camera: Array) -> None:
-        """Backs the camera away until it sees the box's corners."""
+    def _aim(self, towards_camera: Array) -> float:
+        """Backs the camera away until it sees the box's corners. Returns the width of a pixel at the box's middle."""
         right = direction(self.settings.azimuth + 90, 0)
         up = np.cross(towards_camera, right)
         centre = self.box.mean(axis=0)
@@ -202,6 +206,7 @@ class Picture:
         self.view.CameraPosition = (centre + distance * towards_camera).tolist()
         self.view.CameraViewUp = up.tolist()
         self.view.CameraViewAngle = 2 * math.degrees(math.atan(slope / 0.95 / self.settings.zoom))
+        return float(2 * distance * slope / 0.95 / self.settings.zoom / self.settings.height)
 
     def _draw_flat(self, name: str, bodies: stage.Bodies | None) -> None:
         if "map" not in self.layers:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import importlib.util
 import traceback
 from collections.abc import Iterator
@@ -44,7 +45,7 @@ class Script:
             body += self.functions[name].body if name in self.functions else []
         return any(name in DRAWING for name in _unconditional_calls(body))
 
-    @property
+    @functools.cached_property
     def bypasses_producers(self) -> bool:
         """Whether it takes channels from `info.dataDescription`, where we cannot see which."""
         return any(isinstance(node, ast.Attribute) and node.attr == "dataDescription" for node in ast.walk(self._tree))
