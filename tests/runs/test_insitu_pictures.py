@@ -87,6 +87,11 @@ FADING = {
 @pytest.fixture(scope="module")
 def alone(module_pumice):
     decks = {"scene": (SCENE, {}), "straight": (SCENE, FADING)}
+    decks["sharp"] = (
+        SCENE,
+        {"insitu": {"every": 1, "parameters": {"width": 320, "height": 240, "zoom": 2, "sharp": True}}},
+    )
+    decks["quick"] = (SCENE, {"insitu": {"every": 1, "parameters": {"width": 320, "height": 240, "zoom": 2}}})
     decks["first"] = (SCENE, {**FADING, "time": {"steps": 1, "dt": 0.1}})
     return run_together(module_pumice, decks, out="alone", display=True, timeout=300)
 
@@ -119,6 +124,11 @@ def test_the_picture_shows_smoke_and_bodies_without_seams(alone, shared):
         shifted = [np.roll(is_red(whole), (i, j), (0, 1)) for i in range(-3, 4) for j in range(-3, 4)]
         outline = np.any(shifted, axis=0) & ~np.all(shifted, axis=0)
         assert gap[~outline].max() <= 8
+
+
+def test_fewer_rays_give_nearly_the_same_picture(alone):
+    sharp, quick = pictures(alone["sharp"])[0], pictures(alone["quick"])[0]
+    assert 0 < np.abs(sharp - quick).mean() < 1
 
 
 def test_the_picture_shows_bodies_alone(shared):

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from paraview import catalyst, simple
-from vtkmodules.vtkCommonDataModel import vtkPolyData
 
 import pumice_insitu
 from pumice_insitu import stage
@@ -164,8 +163,9 @@ class Picture:
             display = self._show("bodies", bodies.lit_surface(self._coloured_groups(bodies), light, towards_camera))
             display.BackfaceRepresentation = "Cull Backface"  # so that a plane does not hide what is behind it
         if floor is not None and self.settings.elevation > 0:
-            sheet = stage.lit_floor(light, floor) if self.comm.rank == 0 else stage.paint(vtkPolyData(), np.zeros(0))
-            self._show("floor", sheet)
+            display = self._show("floor", stage.floor_sheet(light, floor, self.comm.rank == 0))
+            display.InterpolateTextures = True
+            display.GetClientSideObject().GetActiveRepresentation().SetTexture(stage.floor_texture(light, floor))
 
     def _floor_height(self, field: stage.Field | None, bodies: stage.Bodies | None) -> float | None:
         """The highest level plane, else the domain's bottom."""
@@ -176,7 +176,7 @@ class Picture:
     def _show_smoke(self, field: stage.Field, light: Light, extinction: float, pixel: float) -> None:
         is_new = "smoke" not in self.layers
         image = field.lit_volume(light)
-        self.rays.load(image, self.settings.opacity, pixel)
+        self.rays.load(image, self.settings.opacity, math.inf if self.settings.sharp else pixel)
         display = self._show("smoke", image, [end for n in field.cells for end in (0, int(n) - 1)])
         if is_new:
             unit = float(field.spacing.min())

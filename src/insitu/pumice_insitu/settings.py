@@ -22,6 +22,7 @@ class Settings:
     aim: float = 0.5  # the height that the camera looks at, as a share of the domain's
     width: int = 1280
     height: int = 720
+    sharp: bool = False  # a ray through the smoke for every pixel, however coarse the grid
 
 
 RANGES = {"opacity": (0, 1e4), "elevation": (-89, 89), "zoom": (0.01, 100), "width": (16, 8192), "height": (16, 8192)}

@@ -10,6 +10,7 @@ from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkImageData, vtkNonMergingPointLocator, vtkPolyData
 from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
 from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
+from vtkmodules.vtkRenderingCore import vtkTexture
 
 from .light import Array, Light
 
@@ -161,14 +162,28 @@ class Bodies:
         return paint(mesh, colours)
 
 
-def lit_floor(light: Light, height: float) -> Any:
-    """The bottom of the light's lattice, fading into the background at its rim."""
+def floor_sheet(light: Light, height: float, is_here: bool) -> Any:
+    """The bottom of the light's lattice. It is one face, since ParaView cuts and moves every face between ranks."""
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])[: 4 * is_here]
+    nodes = corners * (light.counts[:2] - 1)
+    points = np.column_stack([light.lower[:2] + light.spacing * nodes, np.full(len(nodes), height)])
+    sheet = paint(polygons(points, np.arange(len(points)).reshape(-1, 4)), np.ones_like(points))
+    add_array(sheet, "texel", ((nodes + 0.5) / light.counts[:2]).astype(np.float32))
+    sheet.GetPointData().SetActiveTCoords("texel")
+    return sheet
+
+
+def floor_texture(light: Light, height: float) -> Any:
+    """The light on the floor, fading into the background at its rim."""
     x, y = light.nodes(0), light.nodes(1)
     sun, sky = (share[0, ..., None] for share in light.on_grid([x, y, np.array([height])]))
     colours = on_screen(FLOOR * (2 * SKY + 0.9 * SUN * sun) * (0.55 + 0.45 * sky))
     u, v = np.meshgrid(np.linspace(-1, 1, len(x)), np.linspace(-1, 1, len(y)))
     fade = np.clip((1 - (u**4 + v**4) ** 0.25) / 0.45, 0, 1)[..., None]
     colours = BACKGROUND + (colours - BACKGROUND) * fade**2 * (3 - 2 * fade)
-    first = np.arange(len(x) * len(y)).reshape(len(y), len(x))[:-1, :-1].reshape(-1, 1)
-    points = np.stack(np.broadcast_arrays(*np.meshgrid(x, y), height), axis=-1).reshape(-1, 3)
-    return paint(polygons(points, first + [0, 1, len(x) + 1, len(x)]), colours)
+    image, texture = vtkImageData(), vtkTexture()
+    image.SetDimensions(len(x), len(y), 1)
+    paint(image, colours).GetPointData().SetActiveScalars("colour")
+    texture.SetInputData(image)
+    texture.InterpolateOn()
+    return texture
