@@ -26,6 +26,7 @@ include src/rigid/module.am
 include src/rigid/forces/module.am
 include src/rigid/joints/module.am
 include src/rigid/stress/module.am
+include src/debris/module.am
 include src/effects/module.am
 include src/couple/module.am
 include src/io/module.am

@@ -11,7 +11,7 @@
 #include "io/folder.h"
 #include "io/rows.h"
 
-static const char *const channel_names[] = {"grid", "particles", "bodies", "bonds", "joints"};
+static const char *const channel_names[] = {"grid", "particles", "bodies", "bonds", "joints", "debris"};
 enum { CHANNELS = LENGTH(channel_names) };
 
 struct Insitu {

@@ -20,10 +20,10 @@
  * fit to continue, and must still show whose it is. So the summary goes before all of these, and the deck after. */
 static const struct {
   const char *subfolder;
-  const char *patterns[7];
+  const char *patterns[8];
 } written[] = {
     {"/" CHECKPOINT_FOLDER, {CHECKPOINT_PATTERN}},
-    {"/frames", {"grid_#.hdf", "particles_#.hdf", "bodies_#.hdf", "bonds_#.hdf", "joints_#.hdf"}},
+    {"/frames", {"grid_#.hdf", "particles_#.hdf", "bodies_#.hdf", "bonds_#.hdf", "joints_#.hdf", "debris_#.hdf"}},
     {"/insitu", {"values.csv", "picture_#.png"}},
     {"/lines", {FOLDER_MANIFEST}},
     {"/plots", {FOLDER_MANIFEST}},
@@ -34,7 +34,7 @@ static const struct {
     {"/export", {NULL}},
     {"",
      {"diagnostics.csv", "grid.xmf", "particles.hdf.series", "bodies.hdf.series", "bonds.hdf.series",
-      "joints.hdf.series"}},
+      "joints.hdf.series", "debris.hdf.series"}},
 };
 
 void paths_free(Paths *paths)

@@ -17,8 +17,9 @@ const Key output_keys[] = {
      .required = true, .range = "(0, inf)"},
     {"precision", KEY_CHOICE, "single", NULL, "of the numbers in frames; the bodies' transforms are always double",
      .choices = "single double"},
-    {"views", KEY_LIST, NULL, NULL, "which of grid, particles, bodies, bonds and joints to write; all if absent",
-     .each = &(const Key){.type = KEY_CHOICE, .choices = "grid particles bodies bonds joints"}},
+    {"views", KEY_LIST, NULL, NULL,
+     "which of grid, particles, bodies, bonds, joints and debris to write; all if absent",
+     .each = &(const Key){.type = KEY_CHOICE, .choices = "grid particles bodies bonds joints debris"}},
     {"fields", KEY_LIST, NULL, NULL, "the arrays of the grid and the particles to write; all if absent",
      .each = &(const Key){.type = KEY_TEXT}},
     {"stride", KEY_INTEGER, "1", NULL, "writes every n-th cell along each axis, and the same share of the particles",
@@ -37,7 +38,8 @@ static const struct {
               {"particles", VIEW_POINTS, true, NULL},
               {"bodies", VIEW_MESH, false, "transforms"},
               {"bonds", VIEW_LINES, false, NULL},
-              {"joints", VIEW_LINES, false, NULL}};
+              {"joints", VIEW_LINES, false, NULL},
+              {"debris", VIEW_POINTS, false, NULL}};
 
 struct Frames {
   World *world;

@@ -69,6 +69,14 @@ static PetscErrorCode build_gas(Sim *sim, const DeckNode *root)
   PetscFunctionReturn(gas_create(sim->solids, root, &sim->gas));
 }
 
+static PetscErrorCode build_debris(Sim *sim, const DeckNode *root)
+{
+  PetscFunctionBeginUser;
+  PetscCall(debris_create(&sim->world, root, sim->grid, sim->gas ? sim->gas->velocity : NULL, &sim->debris));
+  sim->shedding = (Shedding){sim->rigid, walls_of(&sim->domain), .debris = sim->debris};
+  PetscFunctionReturn(shedding_begin(&sim->shedding));
+}
+
 /* At a restart, gives the parts that have been built since the last call their state. */
 static PetscErrorCode restore(const Sim *sim)
 {
@@ -106,6 +114,7 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
     PetscCall(insitu_create(world, deck_find(root, "insitu"), folder, &sim->past.insitu, &sim->insitu));
   if (deck_find(root, "gas")) PetscCall(build_gas(sim, root));
   if (deck_count(deck_find(root, "bodies"))) PetscCall(rigid_create(world, root, walls_of(&sim->domain), &sim->rigid));
+  if (deck_find(root, "debris")) PetscCall(build_debris(sim, root));
   PetscCall(restore(sim));
   if (sim->gas) PetscCall(start_gas(sim, root));
   sim_list_stages(sim);
@@ -122,6 +131,7 @@ PetscErrorCode sim_destroy(Sim *sim)
   if (sim->insitu) PetscCall(insitu_destroy(sim->insitu));
   if (sim->frames) PetscCall(frames_destroy(sim->frames));
   if (sim->diagnostics) PetscCall(diagnostics_destroy(sim->diagnostics));
+  debris_destroy(sim->debris);
   obstacles_destroy(sim->obstacles);
   if (sim->rigid) PetscCall(rigid_destroy(sim->rigid));
   sources_destroy(sim->sources);

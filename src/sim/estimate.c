@@ -130,6 +130,25 @@ static PetscErrorCode describe_diagnostics(const Sim *sim, Text *report, double 
   PetscFunctionReturn(0);
 }
 
+/* The other lines leave debris out, since there is none at the start. */
+static void describe_debris(const Sim *sim, const Trial *trial, Text *report, double *total)
+{
+  const DeckNode *root = deck_root(sim->deck), *output = deck_find(root, "output");
+  const double count = trial->bodies * sim->debris->most_chips;
+  text_add(report, "# debris: about %.0f particles if every crack opens", count);
+  add_size(report, ", which add ", count * sizeof(Chip));
+  add_size(report, " of memory, ", count * debris_state_bytes());
+  text_add(report, " to a checkpoint");
+  if (deck_find(root, "checkpoint")) *total += (double)(sim->stopping.keep + 1) * count * debris_state_bytes();
+  if (output && (!deck_find(output, "views") || list_names(deck_find(output, "views"), "debris"))) {
+    const double frame = count * debris_frame_bytes(sim->debris, deck_choice(output, "precision") == 0);
+    add_size(report, " and ", frame);
+    text_add(report, " to a frame");
+    *total += count_frames(&sim->clock).count * frame;
+  }
+  text_add(report, "\n");
+}
+
 PetscErrorCode estimate_describe(Sim *sim, int ranks, Text *report)
 {
   const double bodies = footprint_body_count(sim);
@@ -147,6 +166,7 @@ PetscErrorCode estimate_describe(Sim *sim, int ranks, Text *report)
   PetscCall(trial_run(sim, ranks, &trial));
   PetscCall(describe_frames(sim, &trial, report, &disk));
   PetscCall(describe_checkpoints(sim, &trial, report, &disk));
+  if (sim->debris) describe_debris(sim, &trial, report, &disk);
   PetscCall(describe_diagnostics(sim, report, &disk));
   add_size(report, "# disk: about ", disk);
   text_add(report, " in all\n");

@@ -27,6 +27,7 @@ const Key sim_keys[] = {
      .each = &(const Key){.type = KEY_SECTION, .keys = joint_keys}, .only_if = "bodies", .restart = RESTART_FIXED},
     {"forces", KEY_NAMED, NULL, NULL, "forces on dynamic bodies, beside gravity",
      .each = &(const Key){.type = KEY_SECTION, .keys = force_keys}, .only_if = "bodies"},
+    {"debris", KEY_SECTION, NULL, NULL, "small particles that bodies shed where they crack", .keys = debris_keys},
     {"coupling", KEY_CHOICE, "one_way", NULL, "bodies move the gas, and do not feel it", .choices = "one_way"},
     {"probes", KEY_NAMED, NULL, NULL, "each is a column of diagnostics.csv",
      .each = &(const Key){.type = KEY_SECTION, .keys = probe_keys}},

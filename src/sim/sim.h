@@ -2,6 +2,7 @@
 #pragma once
 
 #include "couple/loads.h"
+#include "couple/shedding.h"
 #include "effects/sources.h"
 #include "insitu/insitu.h"
 #include "io/checkpoint.h"
@@ -52,6 +53,8 @@ typedef struct {
   Rigid *rigid;
   Obstacles *obstacles;
   Loads loads;
+  Debris *debris;
+  Shedding shedding;
   StageList stages;
   StageList gas_stages; /* one of the stages runs these, once for each part of the gas's step */
   HalfStage halves[6];

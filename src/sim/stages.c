@@ -87,10 +87,19 @@ static PetscErrorCode step_gas(void *self, const Step *step)
   PetscFunctionReturn(0);
 }
 
+/* Debris moves nothing, so it comes last. */
+static void list_debris(Sim *sim)
+{
+  LIST_PUSH(sim->stages, (Stage){"debris", shedding_step, &sim->shedding});
+  LIST_PUSH(sim->stages, (Stage){"debris", debris_retire, sim->debris});
+}
+
 void sim_list_stages(Sim *sim)
 {
   if (sim->rigid) LIST_PUSH(sim->stages, (Stage){"rigid", rigid_step, sim->rigid});
-  if (!sim->gas) return;
-  gas_advances_whole(sim->gas) ? list_whole_step(sim) : list_split_step(sim);
-  LIST_PUSH(sim->stages, (Stage){sim->obstacles ? "solids" : "advection", step_gas, sim});
+  if (sim->gas) {
+    gas_advances_whole(sim->gas) ? list_whole_step(sim) : list_split_step(sim);
+    LIST_PUSH(sim->stages, (Stage){sim->obstacles ? "solids" : "advection", step_gas, sim});
+  }
+  if (sim->debris) list_debris(sim);
 }

@@ -13,6 +13,7 @@ PetscErrorCode sim_full_step(Sim *sim, double *dt)
   if (*dt > 0) PetscFunctionReturn(0);
   *dt = INFINITY;
   if (sim->rigid) PetscCall(rigid_step_limit(sim->rigid, clock->step.end, dt));
+  if (sim->debris) PetscCall(debris_limit_step(sim->debris, dt));
   *dt = lesser(lesser(*dt, clock_longest_step(clock)), ages);
   if (sim->gas)
     PetscCall(gas_step_limit(sim->gas, clock->step.end, clock->cfl, sim->obstacles ? obstacles_rate(sim->obstacles) : 0,

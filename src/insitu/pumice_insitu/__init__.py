@@ -81,7 +81,7 @@ def call_number() -> int:
 
 
 def channels() -> list[str]:
-    """The channels of this run: some of "grid", "particles", "bodies", "bonds" and "joints"."""
+    """The channels of this run: some of "grid", "particles", "bodies", "bonds", "joints" and "debris"."""
     return list(_context().channels)
 
 

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 PICTURE = Path(__file__).with_name("picture.py")
 # A script exported from the GUI names a channel after the file that was open.
-CHANNEL_NAME = re.compile(r"(grid|particles|bodies|bonds|joints|input)(\.xmf|\.hdf\.series|_\d*(\.hdf)?\*)?")
+CHANNEL_NAME = re.compile(r"(grid|particles|bodies|bonds|joints|debris|input)(\.xmf|\.hdf\.series|_\d*(\.hdf)?\*)?")
 # ParaView gives a new producer its data twice, and complains of that. Default options serve well.
 HARMLESS = re.compile("New time step is not after last time step|missing Catalyst 'options'")
 
