@@ -113,7 +113,7 @@ PetscErrorCode gas_create(const Solids *solids, const DeckNode *root, Gas **out)
   if (is_flip(section)) PetscCall(flip_create(gas));
   report_register(gas);
   PetscCall(implicit_create(grid, &gas->implicit));
-  PetscFunctionReturn(pressure_create(grid, deck_find(root, "pressure"), &gas->solver));
+  PetscFunctionReturn(pressure_create(grid, deck_find(root, "pressure"), is_two_way(root), &gas->solver));
 }
 
 PetscErrorCode gas_destroy(Gas *gas)

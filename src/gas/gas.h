@@ -64,6 +64,23 @@ typedef struct {
   void *self;
 } Supplier;
 
+/* One face's part of the gas's force on a drawn body. */
+typedef void (*LoadVisitor)(void *context, int32_t body, Vec3 point, Vec3 force);
+
+/* Is given the impulses of friction, in place of forces, as the gas loses them. */
+typedef struct {
+  LoadVisitor take;
+  void *self;
+} FrictionTaker;
+
+/* Solids that give way during a projection. Collective over the ranks that have cells: adds to `sum` the scale times
+ * the divergence that their change of motion brings. That is the change which the pressure makes, or without one, the
+ * change which they make anyway. */
+typedef struct {
+  PetscErrorCode (*add_outflow)(void *self, const Real *pressure, double scale, Real *sum);
+  void *self;
+} Yielding;
+
 typedef struct Flip Flip;
 typedef struct Viscosity Viscosity;
 
@@ -85,6 +102,7 @@ typedef struct {
   LIST(Real *) held;                            /* more fields, which last through a time step; see gas_held */
   Real *last_stage_pressure, *impulse_pressure; /* of a step with several projections: where the next ones start */
   Supplier supplier;                            /* zero if there are no sources */
+  FrictionTaker friction;                       /* zero unless the gas moves bodies */
   LIST(Force) forces;
   LIST(Forecaster) forecasters; /* those that widen the scalars come first */
   Flip *flip;                   /* NULL if the gas is Eulerian */
@@ -137,6 +155,23 @@ PetscErrorCode gas_follow_solids(void *gas, const Step *step);
 PetscErrorCode gas_diffuse(void *gas, const Step *step);
 PetscErrorCode gas_react(void *gas, const Step *step);
 
+/* Whether the deck lets the gas move the bodies. */
+static inline bool is_two_way(const DeckNode *root)
+{
+  return deck_choice(root, "coupling") == 1;
+}
+
+/* The pressure that a step's last projection finds; beforehand, the one that it last found. */
+static inline Real *gas_last_pressure(const Gas *gas)
+{
+  return gas_advances_whole(gas) ? gas->impulse_pressure : gas->pressure;
+}
+
+/* Collective. Takes the place of gas_project or gas_project_again. */
+PetscErrorCode gas_project_yielding(Gas *gas, const Step *step, const Yielding *yielding);
+/* Collective. Gives the closed faces the solids' velocity, after that alone has changed. */
+PetscErrorCode gas_take_solids_velocity(const Gas *gas);
+
 /* Collective. Raises ERROR_RUN, naming the field and the place, if any of the state has blown up. */
 PetscErrorCode gas_check_finite(const Gas *gas);
 /* Collective. Passes on a stage's code. If the stage failed on such a value, the message then names that instead. */
@@ -155,8 +190,6 @@ Real *gas_carriers(const Gas *gas, int scalar, ptrdiff_t cell, size_t *count);
 /* Collective. Evaluates a deck's number of x y z t u v w p and the scalars, at a location's own values. */
 PetscErrorCode gas_evaluate(const Gas *gas, const DeckNode *number, Location location, double time, Real *field);
 
-/* One face's part of the gas's force on a drawn body. */
-typedef void (*LoadVisitor)(void *context, int32_t body, Vec3 point, Vec3 force);
 /* Collective. Visits this rank's parts: pressure and viscous stress. */
 PetscErrorCode gas_visit_loads(Gas *gas, LoadVisitor visit, void *context);
 

@@ -100,11 +100,24 @@ static PetscErrorCode correct_velocity(const Gas *gas, const Real *pressure, dou
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode project(Gas *gas, double dt, Real *pressure)
+typedef struct {
+  const Yielding *yielding;
+  double scale;
+} Answer;
+
+static PetscErrorCode add_answer(void *self, const Real *pressure, Real *sum)
+{
+  const Answer *answer = self;
+  return answer->yielding->add_outflow(answer->yielding->self, pressure, answer->scale, sum);
+}
+
+/* `yielding` may be NULL. */
+static PetscErrorCode project(Gas *gas, double dt, const Yielding *yielding, Real *pressure)
 {
   const double scale = gas->density / dt;
   const Ghosts ghosts = boundary_for_pressure(gas);
   Real *b = gas->scratch[0];
+  const PressureTerm term = {add_answer, &(Answer){yielding, scale}, {gas->scratch[1], gas->scratch[2]}};
   PressureReport report;
   PetscFunctionBeginUser;
   const bool redrawn = gas->solver_version != gas->solids->version;
@@ -115,7 +128,9 @@ static PetscErrorCode project(Gas *gas, double dt, Real *pressure)
   if (redrawn || boundary_changes(gas)) PetscCall(gas_check_inflow(gas));
   double largest_flux = gas_find_divergence(gas, -scale, b);
   PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &largest_flux));
-  PetscCall(pressure_solve(gas->solver, b, 2 * REAL_EPSILON * largest_flux, pressure, &report));
+  if (yielding) PetscCall(yielding->add_outflow(yielding->self, NULL, -scale, b));
+  PetscCall(
+      pressure_solve(gas->solver, yielding ? &term : NULL, b, 2 * REAL_EPSILON * largest_flux, pressure, &report));
   PetscCall(ghosts_fill(gas->grid, pressure, ON_CELLS, &ghosts, 1));
   PetscCall(correct_velocity(gas, pressure, dt));
 
@@ -128,7 +143,7 @@ static PetscErrorCode project(Gas *gas, double dt, Real *pressure)
 PetscErrorCode gas_project(void *self, const Step *step)
 {
   Gas *gas = self;
-  return project(gas, step->dt, gas->pressure);
+  return project(gas, step->dt, NULL, gas->pressure);
 }
 
 typedef struct {
@@ -139,7 +154,7 @@ typedef struct {
 static PetscErrorCode run_projection(void *self, const Step *step)
 {
   const Projection *projection = self;
-  return project(projection->gas, step->dt, projection->pressure);
+  return project(projection->gas, step->dt, NULL, projection->pressure);
 }
 
 PetscErrorCode gas_project_with(Gas *gas, double dt, Real *pressure)
@@ -148,12 +163,22 @@ PetscErrorCode gas_project_with(Gas *gas, double dt, Real *pressure)
                    &(Step){.dt = dt});
 }
 
+PetscErrorCode gas_project_yielding(Gas *gas, const Step *step, const Yielding *yielding)
+{
+  PetscFunctionBeginUser;
+  PetscCall(project(gas, step->dt, yielding, gas_last_pressure(gas)));
+  if (gas_advances_whole(gas)) field_combine(gas->grid, gas->pressure, 1, 1, gas->impulse_pressure);
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode gas_project_again(void *self, const Step *step)
 {
   Gas *gas = self;
-  PetscFunctionBeginUser;
-  if (gas->solver_version == gas->solids->version) PetscFunctionReturn(0);
-  PetscCall(project(gas, step->dt, gas->impulse_pressure));
-  field_combine(gas->grid, gas->pressure, 1, 1, gas->impulse_pressure);
-  PetscFunctionReturn(0);
+  return gas->solver_version == gas->solids->version ? 0 : gas_project_yielding(gas, step, NULL);
+}
+
+PetscErrorCode gas_take_solids_velocity(const Gas *gas)
+{
+  solids_impose_velocity(gas->solids, gas->velocity);
+  return boundary_fill_velocity(gas, gas->velocity, 1);
 }

@@ -253,6 +253,24 @@ static PetscErrorCode give_back_pressure(const Viscosity *viscosity, const Visco
 }
 
 typedef struct {
+  FrictionTaker taker;
+  double dt;
+} Rubbing;
+
+static void rub(void *self, int32_t body, Vec3 point, Vec3 force)
+{
+  const Rubbing *rubbing = self;
+  rubbing->taker.take(rubbing->taker.self, body, point, vec_scale(rubbing->dt, force));
+}
+
+/* Gives bodies the impulse of the present friction over a time. */
+static PetscErrorCode give_friction(Viscosity *viscosity, double dt)
+{
+  const FrictionTaker taker = viscosity->gas->friction;
+  return taker.take && dt > 0 ? viscosity_visit_loads(viscosity, rub, &(Rubbing){taker, dt}) : 0;
+}
+
+typedef struct {
   Viscosity *viscosity;
   const ViscousStage *stage;
 } Job;
@@ -266,6 +284,7 @@ static PetscErrorCode solve(void *self, const Step *step)
   const double early = boundary_changes(gas) ? 1 - stage->implicit : 0;
   PetscFunctionBeginUser;
   PetscCall(follow_solids(viscosity));
+  PetscCall(give_friction(viscosity, (1 - stage->implicit) * step->dt));
   for (int axis = 0; axis < gas->world->dimensions && !stage->increment; axis++)
     field_zero(gas->grid, right_side[axis]);
   if (early > 0) PetscCall(add_present_term(viscosity, early * step->dt, right_side));
@@ -274,6 +293,7 @@ static PetscErrorCode solve(void *self, const Step *step)
   gas_subtract_gradient(gas, stage->pressure, step->dt, right_side);
   for (int axis = 0; axis < gas->world->dimensions; axis++)
     PetscCall(solve_component(viscosity, axis, stage->implicit * step->dt * viscosity->kinematic, right_side[axis]));
+  PetscCall(give_friction(viscosity, stage->implicit * step->dt));
   PetscFunctionReturn(give_back_pressure(viscosity, stage, step->dt));
 }
 

@@ -9,10 +9,10 @@ static PetscErrorCode solve_potential(const Gas *gas, const Grid *view, const Re
   Solids *empty = solids_create(view);
   Pressure *solver;
   PressureReport report = {0};
-  PetscErrorCode code = pressure_create(view, pressure_section(gas->solver), &solver);
+  PetscErrorCode code = pressure_create(view, pressure_section(gas->solver), false, &solver);
   field_zero(view, potential);
   if (!code) code = pressure_set_faces(solver, empty->open, NULL);
-  if (!code) code = pressure_solve(solver, vorticity, 0, potential, &report);
+  if (!code) code = pressure_solve(solver, NULL, vorticity, 0, potential, &report);
   solids_destroy(empty);
   PetscCall(pressure_destroy(solver));
   *excess = report.excess;

@@ -126,34 +126,6 @@ PetscErrorCode operator_apply(Operator *poisson, Vec x, Vec product)
   PetscFunctionReturn(VecRestoreArrayRead(x, &in));
 }
 
-PetscErrorCode operator_residual(Operator *poisson, Vec x, Vec b, double *norm, double *largest)
-{
-  const Range own = block_range(&poisson->level.block, ON_CELLS);
-  const double *in, *wanted;
-  double squares = 0, peak = 0;
-  PetscFunctionBeginUser;
-  PetscCall(VecGetArrayRead(x, &in));
-  PetscCall(VecGetArrayRead(b, &wanted));
-  PetscCall(exchange_surface(poisson, in));
-  double *product = NEW(double, own.hi[0]);
-  FOR_EACH_ROW (own, j, k) {
-    const double *row = wanted + operator_row_start(poisson, j, k);
-    operator_apply_row(poisson, in, j, k, product);
-#pragma omp simd reduction(+ : squares) reduction(max : peak)
-    for (int i = 0; i < own.hi[0]; i++) {
-      squares += (row[i] - product[i]) * (row[i] - product[i]);
-      peak = greater(peak, fabs(row[i] - product[i]));
-    }
-  }
-  free(product);
-  PetscCall(VecRestoreArrayRead(b, &wanted));
-  PetscCall(VecRestoreArrayRead(x, &in));
-  PetscCallMPI(MPI_Allreduce(&squares, norm, 1, MPI_DOUBLE, MPI_SUM, poisson->level.block.comm));
-  *norm = sqrt(*norm);
-  *largest = peak;
-  PetscFunctionReturn(0);
-}
-
 static MatStencil global_cell(const Block *block, const int at[3])
 {
   return (MatStencil){.i = block->start[0] + at[0], .j = block->start[1] + at[1], .k = block->start[2] + at[2]};

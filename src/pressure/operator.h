@@ -34,7 +34,5 @@ void operator_apply_row(const Operator *poisson, const double *x, int j, int k, 
 
 /* Collective. */
 PetscErrorCode operator_apply(Operator *poisson, Vec x, Vec product);
-/* Collective. The 2-norm of b - A x, and its largest entry on this rank. */
-PetscErrorCode operator_residual(Operator *poisson, Vec x, Vec b, double *norm, double *largest);
 /* Collective. Fills a matrix made by the grid's DMDA. It is regular, and has the operator's solutions among its own. */
 PetscErrorCode operator_assemble(const Operator *poisson, const Pockets *pockets, Mat matrix);

@@ -30,14 +30,36 @@ struct Pressure {
   Vec x, b;
   double *vector_values[2]; /* theirs, on huge pages */
   double b_norm;
+  Vec term_product;         /* NULL unless it takes terms */
+  const PressureTerm *term; /* of the solve in hand */
 };
+
+/* Sealed regions' means are taken from both sides, which keeps it symmetric and the constants in the null space. */
+static PetscErrorCode add_term(const Pressure *pressure, Vec x, Vec product)
+{
+  const Grid *grid = pressure->grid;
+  const PressureTerm *term = pressure->term;
+  const double h = domain_finest_spacing(&grid->domain), *in;
+  double *out, mean, norm;
+  PetscFunctionBeginUser;
+  PetscCall(VecGetArrayRead(x, &in));
+  PetscCall(pockets_store(&pressure->pockets, &grid->block, NULL, in, h * h, term->spares[0]));
+  PetscCall(VecRestoreArrayRead(x, &in));
+  field_zero(grid, term->spares[1]);
+  PetscCall(term->add(term->self, term->spares[0], term->spares[1]));
+  PetscCall(VecGetArrayWrite(pressure->term_product, &out));
+  PetscCall(pockets_load(&pressure->pockets, &grid->block, term->spares[1], out, &mean, &norm));
+  PetscCall(VecRestoreArrayWrite(pressure->term_product, &out));
+  PetscFunctionReturn(VecAXPY(product, 1, pressure->term_product));
+}
 
 static PetscErrorCode multiply(Mat shell, Vec x, Vec product)
 {
   Pressure *pressure;
   PetscFunctionBeginUser;
   PetscCall(MatShellGetContext(shell, &pressure));
-  PetscFunctionReturn(operator_apply(&pressure->poisson, x, product));
+  PetscCall(operator_apply(&pressure->poisson, x, product));
+  PetscFunctionReturn(pressure->term ? add_term(pressure, x, product) : 0);
 }
 
 static PetscErrorCode precondition(PC pc, Vec residual, Vec correction)
@@ -62,7 +84,7 @@ static PetscErrorCode apply_options(KSP ksp)
   return code ? error_rephrase(ERROR_INPUT, "command line: check the -pressure_ options, which PETSc refuses: ") : 0;
 }
 
-static PetscErrorCode create_solver(Pressure *pressure, const DeckNode *section)
+static PetscErrorCode create_solver(Pressure *pressure, const DeckNode *section, bool takes_terms)
 {
   const Grid *grid = pressure->grid;
   const PetscInt own = (PetscInt)block_cell_count(&grid->block);
@@ -76,6 +98,7 @@ static PetscErrorCode create_solver(Pressure *pressure, const DeckNode *section)
     PetscCall(VecCreateMPIWithArray(grid->block.comm, 1, own, PETSC_DETERMINE, pressure->vector_values[n],
                                     n ? &pressure->b : &pressure->x));
   }
+  if (takes_terms) PetscCall(VecDuplicate(pressure->b, &pressure->term_product));
   PetscCall(MatCreateShell(grid->block.comm, own, own, PETSC_DETERMINE, PETSC_DETERMINE, pressure, &pressure->shell));
   PetscCall(MatShellSetOperation(pressure->shell, MATOP_MULT, (void (*)(void))multiply));
   PetscCall(MatSetOption(pressure->shell, MAT_SYMMETRIC, PETSC_TRUE));
@@ -92,7 +115,7 @@ static PetscErrorCode create_solver(Pressure *pressure, const DeckNode *section)
   PetscCall(KSPSetOperators(ksp, pressure->shell, pressure->shell));
   PetscCall(PetscOptionsGetString(NULL, "pressure_", "-pc_type", type, sizeof type, &chosen));
   const bool ours = !chosen || !strcmp(type, PCSHELL);
-  PetscCall(KSPSetType(ksp, ours ? KSP_MULTIGRID_CG : KSP_FUSED_CG));
+  PetscCall(KSPSetType(ksp, ours && !takes_terms ? KSP_MULTIGRID_CG : KSP_FUSED_CG));
   if (ours) {
     pressure->multigrid = multigrid_create(&pressure->poisson.level, grid->layout);
     PetscCall(PCShellSetName(pc, "pumice geometric multigrid"));
@@ -106,18 +129,18 @@ static PetscErrorCode create_solver(Pressure *pressure, const DeckNode *section)
   PetscCall(KSPSetNormType(ksp, KSP_NORM_UNPRECONDITIONED));
   PetscCall(apply_options(ksp));
   PetscCall(PetscObjectTypeCompare((PetscObject)ksp, KSP_MULTIGRID_CG, &chosen));
-  if (!chosen || !ours) PetscFunctionReturn(0);
+  if (!chosen || !ours || takes_terms) PetscFunctionReturn(0);
   pressure->descent = (Descent){.poisson = &pressure->poisson, .multigrid = pressure->multigrid};
   descent_attach(ksp, &pressure->descent);
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode pressure_create(const Grid *grid, const DeckNode *section, Pressure **out)
+PetscErrorCode pressure_create(const Grid *grid, const DeckNode *section, bool takes_terms, Pressure **out)
 {
   Pressure *pressure = *out = NEW(Pressure, 1);
   pressure->grid = grid;
   pressure->section = section;
-  return error_agree(grid->world->comm, grid->dm ? create_solver(pressure, section) : 0);
+  return error_agree(grid->world->comm, grid->dm ? create_solver(pressure, section, takes_terms) : 0);
 }
 
 PetscErrorCode pressure_destroy(Pressure *pressure)
@@ -127,6 +150,7 @@ PetscErrorCode pressure_destroy(Pressure *pressure)
   PetscCall(KSPDestroy(&pressure->ksp));
   PetscCall(MatDestroy(&pressure->shell));
   PetscCall(MatDestroy(&pressure->assembled));
+  PetscCall(VecDestroy(&pressure->term_product));
   PetscCall(VecDestroy(&pressure->x));
   PetscCall(VecDestroy(&pressure->b));
   free(pressure->vector_values[0]);
@@ -215,6 +239,25 @@ PetscErrorCode pressure_sealed_means(Pressure *pressure, Real *field)
   PetscFunctionReturn(VecRestoreArrayRead(pressure->b, &rest));
 }
 
+/* Makes a vector, for the caller to destroy. */
+static PetscErrorCode find_residual(Pressure *pressure, Vec *residual)
+{
+  PetscFunctionBeginUser;
+  PetscCall(VecDuplicate(pressure->b, residual));
+  PetscCall(multiply(pressure->shell, pressure->x, *residual));
+  PetscFunctionReturn(VecAXPY(*residual, -1, pressure->b));
+}
+
+static PetscErrorCode measure_residual(Pressure *pressure, double *norm, double *largest)
+{
+  Vec residual;
+  PetscFunctionBeginUser;
+  PetscCall(find_residual(pressure, &residual));
+  PetscCall(VecNorm(residual, NORM_2, norm));
+  PetscCall(VecNorm(residual, NORM_INFINITY, largest));
+  PetscFunctionReturn(VecDestroy(&residual));
+}
+
 /* Where the residual is largest. */
 static PetscErrorCode find_worst_place(Pressure *pressure, Place *place)
 {
@@ -224,9 +267,7 @@ static PetscErrorCode find_worst_place(Pressure *pressure, Place *place)
   double largest;
   int cell[3] = {0, 0, 0};
   PetscFunctionBeginUser;
-  PetscCall(VecDuplicate(pressure->b, &residual));
-  PetscCall(operator_apply(&pressure->poisson, pressure->x, residual));
-  PetscCall(VecAXPY(residual, -1, pressure->b));
+  PetscCall(find_residual(pressure, &residual));
   PetscCall(VecAbs(residual));
   PetscCall(VecMax(residual, &worst, &largest));
   PetscCall(VecGetOwnershipRange(residual, &first, &end));
@@ -261,10 +302,11 @@ static PetscErrorCode iterate(Pressure *pressure, double floor, PressureReport *
   PetscCall(KSPGetResidualNorm(pressure->ksp, &residual));
   report->residual = pressure->descent.largest_residual;
   if (!pressure->descent.poisson) /* which has just found it */
-    PetscCall(operator_residual(&pressure->poisson, pressure->x, pressure->b, &residual, &report->residual));
+    PetscCall(measure_residual(pressure, &residual, &report->residual));
   const double allowed = drift_allowed * greater(tolerance * pressure->b_norm, floor);
   if (!(residual <= allowed)) PetscCall(VecNorm(pressure->x, NORM_2, &size));
-  if (reason > 0 && residual <= allowed + 16 * PETSC_MACHINE_EPSILON * size) /* what rounding x to doubles leaves */
+  if (reason > 0 &&
+      residual <= allowed + 16 * (pressure->term ? REAL_EPSILON : DBL_EPSILON) * size) /* what rounding x leaves */
     PetscFunctionReturn(0);
   Place worst;
   PetscCall(find_worst_place(pressure, &worst));
@@ -293,10 +335,12 @@ static PetscErrorCode solve_own(Pressure *pressure, const Real *b, double noise,
   PetscFunctionReturn(store(pressure, pressure->x, h * h, p));
 }
 
-PetscErrorCode pressure_solve(Pressure *pressure, const Real *b, double noise, Real *p, PressureReport *report)
+PetscErrorCode pressure_solve(Pressure *pressure, const PressureTerm *term, const Real *b, double noise, Real *p,
+                              PressureReport *report)
 {
   PetscFunctionBeginUser;
   *report = (PressureReport){0};
+  pressure->term = term;
   PetscCall(error_agree(pressure->grid->world->comm, pressure->ksp ? solve_own(pressure, b, noise, p, report) : 0));
   double figures[] = {report->iterations, report->residual, report->excess, -report->excess};
   PetscCall(grid_reduce(pressure->grid, MPI_MAX, LENGTH(figures), figures));

@@ -14,8 +14,16 @@ typedef struct {
   double excess;   /* the largest mean of b that a sizeable sealed region could not have, and lost */
 } PressureReport;
 
+/* A symmetric, positive term that a solve adds to the left-hand side, such as the answer of bodies that yield. */
+typedef struct {
+  /* Collective over the ranks that have cells. Adds the term for `p` to the own cells of `sum`. */
+  PetscErrorCode (*add)(void *self, const Real *p, Real *sum);
+  void *self;
+  Real *spares[2]; /* fields */
+} PressureTerm;
+
 /* Collective. Raises ERROR_INPUT for a bad PETSc option. *pressure is set first, so destroy it even on failure. */
-PetscErrorCode pressure_create(const Grid *grid, const DeckNode *section, Pressure **pressure);
+PetscErrorCode pressure_create(const Grid *grid, const DeckNode *section, bool takes_terms, Pressure **pressure);
 PetscErrorCode pressure_destroy(Pressure *pressure);
 
 const DeckNode *pressure_section(const Pressure *pressure);
@@ -28,5 +36,6 @@ PetscErrorCode pressure_set_faces(Pressure *pressure, float *const coefficients[
 PetscErrorCode pressure_sealed_means(Pressure *pressure, Real *field);
 
 /* Collective. `p` holds a first guess, and gets zero mean in each sealed region. A residual below `noise`, as a root
- * mean square, counts as converged. Raises ERROR_RUN with the reason if the solve fails. */
-PetscErrorCode pressure_solve(Pressure *pressure, const Real *b, double noise, Real *p, PressureReport *report);
+ * mean square, counts as converged. Raises ERROR_RUN with the reason if the solve fails. `term` may be NULL. */
+PetscErrorCode pressure_solve(Pressure *pressure, const PressureTerm *term, const Real *b, double noise, Real *p,
+                              PressureReport *report);

@@ -83,7 +83,7 @@ typedef struct {
   Cluster cluster;
   bool held;
   double release_time, release_speed; /* infinite for never */
-  Stride forced;                      /* by the deck's forces in this cycle; in world axes */
+  Stride forced;                      /* by the deck's forces and a fluid in this cycle; in world axes */
   Stride borne;                       /* the recent mean of what contacts, joints and forces put on it */
   Stride applied;                     /* what its bonds must balance */
   Stride give;                        /* its elastic displacement under that */
@@ -124,9 +124,11 @@ typedef struct {
   int64_t copy, cell; /* `cell` is what decks call its cluster */
   Pose start;         /* its centre and rotation */
 
-  Stride pull;    /* the acceleration that the deck's forces give its carrier */
-  Pose earlier;   /* of its shape, before the latest step */
-  int32_t sender; /* the rank that it last came from */
+  Stride pull;       /* the acceleration that the deck's forces and a fluid give its carrier */
+  Stride fluid_load; /* what it is taken to bear during the step, beside Archimedes' force */
+  Vec3 launch;       /* its carrier's velocity before the latest step */
+  Pose earlier;      /* of its shape, before the latest step */
+  int32_t sender;    /* the rank that it last came from */
 } Body;
 
 typedef LIST(Body) Bodies;

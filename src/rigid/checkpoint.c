@@ -9,11 +9,19 @@
 #include "rigid/shard.h"
 
 #define BODY(member) #member, .offset = offsetof(Body, member)
-static const RecordField body_fields[] = {
-    {BODY(id), VALUE_INT64, 1},         {BODY(centre), VALUE_FLOAT64, 3},   {BODY(rotation), VALUE_FLOAT64, 4},
-    {BODY(velocity), VALUE_FLOAT64, 3}, {BODY(spin), VALUE_FLOAT64, 3},     {BODY(pace), VALUE_FLOAT64, 2},
-    {BODY(rest), VALUE_FLOAT64, 1},     {BODY(asleep), VALUE_UINT8, 1},     {BODY(roomy), VALUE_FLOAT64, 6},
-    {BODY(mass), VALUE_FLOAT64, 1},     {BODY(friction), VALUE_FLOAT64, 1}, {0}};
+static const RecordField body_fields[] = {{BODY(id), VALUE_INT64, 1},
+                                          {BODY(centre), VALUE_FLOAT64, 3},
+                                          {BODY(rotation), VALUE_FLOAT64, 4},
+                                          {BODY(velocity), VALUE_FLOAT64, 3},
+                                          {BODY(spin), VALUE_FLOAT64, 3},
+                                          {BODY(pace), VALUE_FLOAT64, 2},
+                                          {BODY(rest), VALUE_FLOAT64, 1},
+                                          {BODY(asleep), VALUE_UINT8, 1},
+                                          {BODY(roomy), VALUE_FLOAT64, 6},
+                                          {BODY(mass), VALUE_FLOAT64, 1},
+                                          {BODY(friction), VALUE_FLOAT64, 1},
+                                          {BODY(fluid_load), VALUE_FLOAT64, 6, .optional = true},
+                                          {0}};
 
 #define PAIR(member) #member, .offset = offsetof(ContactParcel, member)
 #define CONTACT(member) #member, .offset = offsetof(ContactParcel, contact.member)

@@ -222,6 +222,16 @@ PetscErrorCode cycle_begin(Rigid *rigid)
   PetscFunctionReturn(0);
 }
 
+PetscErrorCode cycle_review(Rigid *rigid)
+{
+  bool planned;
+  PetscFunctionBeginUser;
+  if (!rigid->dynamic_count) PetscFunctionReturn(0);
+  PetscCall(agree_on_sweeps(rigid, sweep_all_bodies(rigid)));
+  PetscCall(amend_pairs(rigid, &planned));
+  PetscFunctionReturn(survey(rigid));
+}
+
 PetscErrorCode cycle_resume(Rigid *rigid)
 {
   PetscFunctionBeginUser;
@@ -256,6 +266,8 @@ PetscErrorCode rigid_step(void *solver, const Step *step)
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned && rigid->is_shown; i++)
     rigid->bodies.items[i].earlier = body_pose(&rigid->bodies.items[i]);
+  for (size_t i = 0; i < rigid->owned && rigid->fluid_density > 0; i++)
+    rigid->bodies.items[i].launch = body_carrier(&rigid->bodies.items[i]).flight.velocity;
   if (!rigid->any_awake && !rigid->prescribed_count && !rigid->forces) rigid->time = step->end;
   while (rigid->time < step->end) {
     PetscCall(pace_next(rigid, next_stop(rigid, step)));

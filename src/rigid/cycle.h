@@ -28,13 +28,18 @@ typedef struct {
 PetscErrorCode solver_advance(Rigid *rigid, Cycle cycle);
 void solver_free(Solver *solver);
 
-/* pull.c. Both are collective, and need forces. */
+/* pull.c. Both are collective. */
 /* Sets the `pull` of the moving bodies. */
 PetscErrorCode pull_bodies(Rigid *rigid, Cycle cycle);
-/* Ends the rest of the bodies that the forces are about to stir. */
+/* Ends the rest of the bodies that the deck's forces are about to stir. */
 PetscErrorCode pull_sleepers(Rigid *rigid);
 
+/* immersion.c */
+PetscErrorCode immersion_release(Rigid *rigid);
+
 /* cycle.c */
+/* Collective. Prepares the next cycle again, after velocities have changed between steps. */
+PetscErrorCode cycle_review(Rigid *rigid);
 /* Collective. Prepares the first cycle. */
 PetscErrorCode cycle_begin(Rigid *rigid);
 /* Collective. Derives the rest from restored bodies and edges. */

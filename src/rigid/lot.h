@@ -77,7 +77,7 @@ struct Solver {
 static inline Stride body_acceleration(const Rigid *rigid, const Body *body)
 {
   const Stride gravity = {.velocity = rigid->world->gravity};
-  return rigid->forces ? stride_add_scaled(gravity, 1, body->pull) : gravity;
+  return rigid_is_pulled(rigid) ? stride_add_scaled(gravity, 1, body->pull) : gravity;
 }
 
 /* lot.c */

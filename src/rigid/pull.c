@@ -1,4 +1,4 @@
-/* The deck's forces on bodies. Each is found once a cycle, and then acts like gravity. */
+/* The deck's forces on bodies, and a fluid's. Each is found once a cycle, and then acts like gravity. */
 #include "rigid/cycle.h"
 #include "rigid/glue/glue.h"
 #include "rigid/halo.h"
@@ -61,15 +61,20 @@ PetscErrorCode pull_bodies(Rigid *rigid, Cycle cycle)
     for (int32_t i = 0; i < chunk->members.count && chunk->moving; i++)
       if (chunk_member(rigid, chunk, i)->moving) LIST_PUSH(moving, chunk->members.items[i]);
   ForceResult *results = NEW(ForceResult, moving.count);
-  const PetscErrorCode code = forces_act(rigid->forces, cycle.start, cycle.duration)
+  const PetscErrorCode code = rigid->forces && forces_act(rigid->forces, cycle.start, cycle.duration)
                                   ? evaluate(rigid, &moving, cycle.start, cycle.duration, results)
                                   : 0;
   for (size_t i = 0; i < moving.count; i++) {
     Body *body = &rigid->bodies.items[moving.items[i]];
+    Stride load = {results[i].force, results[i].torque};
+    if (rigid->fluid_density > 0) {
+      load = stride_add_scaled(load, 1, body->fluid_load);
+      load.velocity = vec_add_scaled(load.velocity, -rigid->fluid_density * body->shape->volume, rigid->world->gravity);
+    }
     if (body->glued)
-      body->glued->forced = (Stride){results[i].force, results[i].torque};
+      body->glued->forced = load;
     else
-      set_pull(body, (Stride){results[i].force, results[i].torque});
+      set_pull(body, load);
   }
   free(results);
   free(moving.items);

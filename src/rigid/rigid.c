@@ -32,7 +32,8 @@ PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls
   PetscFunctionBeginUser;
   *rigid = (Rigid){.world = world,
                    .walls = walls,
-                   .may_sleep = deck_flag(root, "rigid.sleep"),
+                   .may_sleep = deck_flag(root, "rigid.sleep") && !walls.fluid_density,
+                   .fluid_density = walls.fluid_density,
                    .has_joints = deck_count(deck_find(root, "joints")) > 0,
                    .crack_passes = (int)deck_integer(root, "rigid.crack_passes"),
                    .gravity = world->gravity};
@@ -41,8 +42,10 @@ PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls
   PetscCall(glue_read(rigid, &rigid->has_joints));
   PetscCall(forces_create(world, root, &rigid->forces));
   PetscCall(populate(rigid));
-  if (!rigid->may_sleep && !rigid->dynamic_count)
+  if (!deck_flag(root, "rigid.sleep") && !rigid->dynamic_count)
     deck_warn(world, deck_find(root, "rigid.sleep"), "has no effect without dynamic bodies");
+  if (rigid->fluid_density > 0 && !rigid->dynamic_count)
+    deck_warn(world, deck_find(root, "coupling"), "has no effect without dynamic bodies");
   publish_bodies(rigid);
   glue_publish(rigid);
   if (rigid->has_joints) PetscCall(make_joints(rigid, root));
@@ -57,6 +60,7 @@ PetscErrorCode rigid_destroy(Rigid *rigid)
   PetscFunctionBeginUser;
   if (!rigid) PetscFunctionReturn(0);
   images_release(rigid);
+  PetscCall(immersion_release(rigid));
   for (size_t i = 0; i < rigid->bodies.count; i++) body_release(rigid, &rigid->bodies.items[i]);
   for (size_t i = 0; i < rigid->groups.count; i++) shape_free(rigid->groups.items[i].shape);
   for (size_t i = 0; i < rigid->groups.count; i++) mould_free(rigid->groups.items[i].mould);

@@ -14,6 +14,7 @@ extern const Key rigid_keys[];
 typedef struct {
   Bounds box;
   bool closed[6];
+  double fluid_density; /* 0 unless the bodies feel the fluid; see immersion.h */
 } RigidWalls;
 
 /* Collective. Reads `bodies` and `rigid` below the deck's root, publishes the views "bodies" and "transforms", and adds

@@ -304,7 +304,7 @@ PetscErrorCode solver_advance(Rigid *rigid, Cycle cycle)
   solver->substep = cycle.duration / cycle.substeps;
   solver->strides.count = rigid->transfers.count = 0;
   while (solver->rides.count < rigid->bodies.count) LIST_PUSH(solver->rides, (Ride){0});
-  if (rigid->forces) PetscCall(pull_bodies(rigid, cycle));
+  if (rigid_is_pulled(rigid)) PetscCall(pull_bodies(rigid, cycle));
   const unsigned mode = subnormals_flush();
   PetscErrorCode code = advance_whole_islands(solver);
   if (!code && cycle.any_split) code = advance_split_islands(solver);

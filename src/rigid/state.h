@@ -51,6 +51,7 @@ typedef struct {
 
 typedef LIST(Pair) Pairs;
 typedef struct Solver Solver;
+typedef struct Immersion Immersion;
 
 struct Rigid {
   World *world;
@@ -101,7 +102,9 @@ struct Rigid {
   LIST(Edge) joint_edges; /* one for each; a broken joint's has no ends */
   LIST(Transfer) transfers;
   struct Stress *stress;
-  Forces *forces; /* or NULL */
+  Forces *forces;       /* or NULL */
+  double fluid_density; /* 0 unless the bodies feel a fluid */
+  Immersion *immersion; /* while that follows their step */
 
   LIST(Chunk) chunks;
   Buckets chunk_members, chunk_pairs, chunk_joints;
@@ -111,6 +114,12 @@ struct Rigid {
   bool is_shown; /* to any audience */
   Showing showings[AUDIENCE_COUNT];
 };
+
+/* Whether bodies have a `pull`. */
+static inline bool rigid_is_pulled(const Rigid *rigid)
+{
+  return rigid->forces || rigid->fluid_density > 0;
+}
 
 static inline Body *chunk_member(const Rigid *rigid, const Chunk *chunk, int32_t number)
 {

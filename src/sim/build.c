@@ -11,6 +11,8 @@ static PetscErrorCode check_sections(const DeckNode *root)
   DeckCheck(gas || deck_count(deck_find(root, "bodies")), root, "there is nothing to simulate; add gas: {} or bodies");
   DeckCheck(!gas || deck_find(root, "domain"), gas,
             "a gas needs a grid; add domain: {upper: [1, 1, 1], cells: [32, 32, 32]}");
+  DeckCheck(!is_two_way(root) || (gas && deck_count(deck_find(root, "bodies"))), deck_find(root, "coupling"),
+            "two_way needs both a gas and bodies; add them, or give one_way");
   return 0;
 }
 
@@ -53,11 +55,13 @@ PetscErrorCode sim_read_quietly(MPI_Comm comm, const Deck *deck, Sim **out)
   PetscFunctionReturn(resolve_deck(sim));
 }
 
-static RigidWalls walls_of(const Domain *domain)
+static RigidWalls walls_of(const Sim *sim)
 {
+  const Domain *domain = &sim->domain;
   RigidWalls walls = {.box = {domain->lower, domain->upper}};
   for (int side = 0; side < 2 * domain->dimensions; side++)
     walls.closed[side] = domain->face[side] == FACE_SLIP || domain->face[side] == FACE_NOSLIP;
+  if (is_two_way(deck_root(sim->deck))) walls.fluid_density = sim->gas->density;
   return walls;
 }
 
@@ -73,7 +77,7 @@ static PetscErrorCode build_debris(Sim *sim, const DeckNode *root)
 {
   PetscFunctionBeginUser;
   PetscCall(debris_create(&sim->world, root, sim->grid, sim->gas ? sim->gas->velocity : NULL, &sim->debris));
-  sim->shedding = (Shedding){sim->rigid, walls_of(&sim->domain), .debris = sim->debris};
+  sim->shedding = (Shedding){sim->rigid, walls_of(sim), .debris = sim->debris};
   PetscFunctionReturn(shedding_begin(&sim->shedding));
 }
 
@@ -89,6 +93,7 @@ static PetscErrorCode start_gas(Sim *sim, const DeckNode *root)
   if (sim->rigid) {
     sim->obstacles = obstacles_create(sim->rigid, sim->solids);
     PetscCall(obstacles_update(sim->obstacles, &sim->clock.step));
+    if (is_two_way(root)) sim->two_way = two_way_create(sim->gas, sim->rigid, sim->obstacles);
     sim->loads = (Loads){sim->gas, sim->obstacles};
     loads_publish(&sim->loads, deck_find(root, "probes"));
   }
@@ -113,7 +118,7 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
   if (deck_find(root, "insitu"))
     PetscCall(insitu_create(world, deck_find(root, "insitu"), folder, &sim->past.insitu, &sim->insitu));
   if (deck_find(root, "gas")) PetscCall(build_gas(sim, root));
-  if (deck_count(deck_find(root, "bodies"))) PetscCall(rigid_create(world, root, walls_of(&sim->domain), &sim->rigid));
+  if (deck_count(deck_find(root, "bodies"))) PetscCall(rigid_create(world, root, walls_of(sim), &sim->rigid));
   if (deck_find(root, "debris")) PetscCall(build_debris(sim, root));
   PetscCall(restore(sim));
   if (sim->gas) PetscCall(start_gas(sim, root));
@@ -132,6 +137,7 @@ PetscErrorCode sim_destroy(Sim *sim)
   if (sim->frames) PetscCall(frames_destroy(sim->frames));
   if (sim->diagnostics) PetscCall(diagnostics_destroy(sim->diagnostics));
   debris_destroy(sim->debris);
+  PetscCall(two_way_destroy(sim->two_way));
   obstacles_destroy(sim->obstacles);
   if (sim->rigid) PetscCall(rigid_destroy(sim->rigid));
   sources_destroy(sim->sources);

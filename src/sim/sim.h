@@ -3,6 +3,7 @@
 
 #include "couple/loads.h"
 #include "couple/shedding.h"
+#include "couple/two_way.h"
 #include "effects/sources.h"
 #include "insitu/insitu.h"
 #include "io/checkpoint.h"
@@ -55,6 +56,7 @@ typedef struct {
   Loads loads;
   Debris *debris;
   Shedding shedding;
+  TwoWay *two_way;
   StageList stages;
   StageList gas_stages; /* one of the stages runs these, once for each part of the gas's step */
   HalfStage halves[6];

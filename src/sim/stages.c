@@ -27,7 +27,8 @@ static void list_split_step(Sim *sim)
   add(sim, "diffusion", gas_diffuse, gas_has_diffusion(gas) ? gas : NULL);
   add(sim, "boundary", gas_add_forces, gas); /* each force is a stage within it */
   add(sim, "viscosity", gas_add_viscosity, gas->viscosity ? gas : NULL);
-  add(sim, "pressure", gas_project, gas);
+  add(sim, "pressure", gas_project, sim->two_way ? NULL : gas);
+  add(sim, "pressure", two_way_project, sim->two_way);
   add(sim, "to_particles", flip_to_particles, flip);
 }
 
@@ -53,8 +54,10 @@ static void list_whole_step(Sim *sim)
     const Stage stage = in_place[second ? LENGTH(sim->halves) - 1 - n : n];
     if (n == LENGTH(in_place)) {
       add(sim, "advection", gas_advance, gas); /* forces, viscosity and pressure are stages within it */
+      add(sim, "coupling", two_way_note_pressure, sim->two_way);
       add_moving_solids(sim);
-      add(sim, "pressure", gas_project_again, sim->obstacles ? gas : NULL);
+      add(sim, "pressure", gas_project_again, sim->obstacles && !sim->two_way ? gas : NULL);
+      add(sim, "pressure", two_way_project, sim->two_way);
     }
     sim->halves[n] = (HalfStage){stage, second};
     add(sim, stage.name, run_half, stage.solver ? &sim->halves[n] : NULL);
@@ -101,5 +104,6 @@ void sim_list_stages(Sim *sim)
     gas_advances_whole(sim->gas) ? list_whole_step(sim) : list_split_step(sim);
     LIST_PUSH(sim->stages, (Stage){sim->obstacles ? "solids" : "advection", step_gas, sim});
   }
+  if (sim->two_way) LIST_PUSH(sim->stages, (Stage){"coupling", two_way_finish, sim->two_way});
   if (sim->debris) list_debris(sim);
 }

@@ -43,7 +43,7 @@ def test_a_typo_is_named_once_and_leaves_no_folder(pumice, ranks):
         ("time: {end: 1}", "7: time: the key is repeated (first on line 2)"),
         ("output: {}", "7: output.every: this key is required"),
         ("output.every: 1", "nest the keys"),
-        ("coupling: two_way", "two_way is not one of the choices"),
+        ("coupling: both_ways", "both_ways is not one of the choices"),
         ("define: {n: 1}", "has this name too"),
         ("sources: {a: {shape: {sphere: 1}}}", "sources.a: it emits nothing"),
         ("sources: {a: {shape: {sphere: 1}, set: {dye: 1}}}", "sources.a.set.dye: unknown key"),

@@ -45,9 +45,9 @@ static int solve(const Fixture *f, Real *p)
         cell_random(block, 1, i, j, k) + 300 * sin(3 * grid_point(f->grid, ON_CELLS, i, j, k).x);
   Real *b = applied(f, p);
   field_zero(f->grid, p);
-  assert_ok(pressure_create(f->grid, deck_find(deck_root(f->deck), "pressure"), &solver));
+  assert_ok(pressure_create(f->grid, deck_find(deck_root(f->deck), "pressure"), false, &solver));
   assert_ok(pressure_set_faces(solver, f->solids->open, NULL));
-  assert_ok(pressure_solve(solver, b, 0, p, &report));
+  assert_ok(pressure_solve(solver, NULL, b, 0, p, &report));
   Real *product = applied(f, p);
   assert_near(distance(f->grid, product, b) / distance(f->grid, b, NULL), 0, 1e-6);
   assert_ok(pressure_destroy(solver));
@@ -122,9 +122,9 @@ static void a_sealed_room_has_its_own_null_space(void **state)
     p[block_index(block, i, j, k)] = 5;
     f.solids->open[0][block_index(block, i, j, k)] = block->start[0] + i != 16;
   }
-  assert_ok(pressure_create(f.grid, deck_find(deck_root(f.deck), "pressure"), &solver));
+  assert_ok(pressure_create(f.grid, deck_find(deck_root(f.deck), "pressure"), false, &solver));
   assert_ok(pressure_set_faces(solver, f.solids->open, NULL));
-  assert_ok(pressure_solve(solver, b, 0, p, &report));
+  assert_ok(pressure_solve(solver, NULL, b, 0, p, &report));
   assert_near(report.excess, 1, 1e-12);
   FOR_EACH_CELL (own, i, j, k) {
     const double s = grid_point(f.grid, ON_CELLS, i, j, k).x - 0.5;
