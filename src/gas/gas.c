@@ -153,20 +153,22 @@ Real *gas_held(Gas *gas, int n)
   return gas->held.items[n];
 }
 
-double gas_bytes(const DeckNode *section, int dimensions, double own_cells, double padded_cells)
+double gas_bytes(const DeckNode *section, int dimensions, bool is_written, double own_cells, double padded_cells)
 {
-  /* Fitted to the peak resident size of the plume. */
-  const double solver = 110, transfers = 100, runge_kutta = 150, implicit = 100,
-               scalars = deck_count(deck_find(section, "scalars"));
-  double padded = dimensions == 3 ? 110 : 90, particle = 105 + 8 * scalars;
+  /* Fitted to the peak resident size of the plume, whose smoke varies. */
+  const double word = sizeof(Real), scalars = deck_count(deck_find(section, "scalars"));
+  const double solver = 110, implicit = 56 + word, runge_kutta = (4 * dimensions + 2) * word;
+  double padded = 30 + (dimensions == 3 ? 10 : 7.5) * word + scalars * word;
   if (deck_number(section, "kinematic_viscosity") > 0) padded += implicit;
   if (!is_flip(section)) {
-    const bool has_fluxes = schemes[deck_choice(section, "advection")]->velocity;
-    return (padded + (has_fluxes ? runge_kutta + 48 * scalars : 8 * scalars)) * padded_cells + solver * own_cells;
+    if (schemes[deck_choice(section, "advection")]->velocity) padded += runge_kutta + (2 + dimensions) * scalars * word;
+    return padded * padded_cells + solver * own_cells;
   }
-  if (deck_flag(section, "flip.affine")) particle += 24 * dimensions;
-  return (padded + transfers + 32 * scalars) * padded_cells +
-         (solver + particle * deck_number(section, "flip.per_cell")) * own_cells;
+  const double gradients = deck_flag(section, "flip.affine") ? 3 * dimensions : 0;
+  /* Its id, its cell and two lists' entries; its place and what it carries; and what frames add. */
+  const double particle = 20 + (dimensions + 4 + scalars + gradients) * word + (is_written ? 24 + word : 0);
+  const double transfers = 9 + 3 * (dimensions + 1 + scalars) * word;
+  return (padded + transfers) * padded_cells + (solver + particle * deck_number(section, "flip.per_cell")) * own_cells;
 }
 
 /* Finds the pressure that the forces raise at once. Viscosity's first step needs it, or still gas would start to stir.

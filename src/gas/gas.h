@@ -193,5 +193,6 @@ PetscErrorCode gas_evaluate(const Gas *gas, const DeckNode *number, Location loc
 /* Collective. Visits this rank's parts: pressure and viscous stress. */
 PetscErrorCode gas_visit_loads(Gas *gas, LoadVisitor visit, void *context);
 
-/* About how much memory a deck's gas takes on a rank with that many own cells, and cells with ghosts. */
-double gas_bytes(const DeckNode *section, int dimensions, double own_cells, double padded_cells);
+/* About how much memory a deck's gas takes on a rank with that many own cells, and cells with ghosts. It is
+ * written if there are frames, checkpoints or Catalyst. */
+double gas_bytes(const DeckNode *section, int dimensions, bool is_written, double own_cells, double padded_cells);

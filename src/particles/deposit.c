@@ -34,11 +34,9 @@ ALWAYS_INLINE Rows rows_of(int taps, int planes, const Stencil *stencil, Deposit
   return rows;
 }
 
-/* pair * tap_weight, in fewer operations. */
-ALWAYS_INLINE Pair weighted(int taps, int tap, Real share, Pair pair)
-{
-  return taps == 2 && tap == 0 ? pair - pair * share : pair * tap_weight(taps, tap, share);
-}
+/* pair * tap_weight, in fewer operations. A function could not return a Pair where registers are narrower. */
+#define WEIGHTED(taps, tap, share, pair)                                                                               \
+  ((taps) == 2 && (tap) == 0 ? (pair) - (pair) * (share) : (pair)*tap_weight(taps, tap, share))
 
 /* `reach` is NULL if the particle has all its taps in reach. */
 ALWAYS_INLINE void add_particle(int taps, int planes, const Stencil *stencil, Load load, ptrdiff_t n,
@@ -57,9 +55,9 @@ ALWAYS_INLINE void add_particle(int taps, int planes, const Stencil *stencil, Lo
       const Pair in_plane = load.rise && j ? in_line + is_sum * (Real)j * load.rise[1][n] : in_line;
       FOR_EACH_TAP (k, planes) {
         const Pair value = load.rise && k ? in_plane + is_sum * (Real)k * load.rise[2][n] : in_plane;
-        Pair added = weighted(taps, j, y, value * along_x);
+        Pair added = WEIGHTED(taps, j, y, value * along_x);
         if (reach) added *= is_lower * reach_has(reach, i, j, k) + is_upper * (i ? 0 : reach_has(reach, 1, j, k));
-        *(Pair *)(rows->at[j][k] + first + i) += added * weighted(planes, k, z, is_lower + is_upper);
+        *(Pair *)(rows->at[j][k] + first + i) += added * WEIGHTED(planes, k, z, is_lower + is_upper);
       }
     }
   }

@@ -29,7 +29,7 @@ static void confine(uint32_t sight, int dimensions, BatchValues to[3], int n)
 static void displace(const Batch *batch, Real *const *velocity, double dt, Real *const from[3], BatchValues to[3])
 {
   const Grid *grid = batch->solids->grid;
-  for (int axis = 0; axis < 3 && from[axis]; axis++) {
+  for (int axis = 0; axis < (grid->block.dimensions == 2 ? 2 : 3); axis++) {
     const Real scale = (Real)(dt / grid->domain.spacing.at[axis]);
     batch_sample(batch, velocity[axis], (Location)axis, to[axis], NULL);
     for (int n = 0; n < batch->count; n += REAL_LANES)

@@ -31,7 +31,6 @@ void particles_destroy(Particles *particles)
   free(particles->strays.items);
   free(particles->is_own);
   free(particles->order.items);
-  free(particles->spare.items);
   free(particles);
 }
 

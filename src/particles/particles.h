@@ -27,9 +27,7 @@ typedef struct {
   Roll strays;            /* those of the sorted ones that have changed cell since */
   bool *is_own;           /* by cell */
   int64_t generation;     /* counts the rounds of seeding, which makes ids unique */
-  /* the sort's scratch */
-  Roll order;
-  LIST(char) spare;
+  Roll order;             /* the sort's scratch */
 } Particles;
 
 Particles *particles_create(const Grid *grid);

@@ -116,10 +116,10 @@ static void copy_run(char *restrict to, const char *restrict from, size_t bytes)
   }
 }
 
-static void rearrange(Particles *particles, Plan plan, char *data, size_t size)
+static void rearrange(Plan plan, char *data, size_t size)
 {
   const size_t bytes = GROUP * size;
-  char *brief = LIST_RESERVE(particles->spare, (BRIEF + plan.wait + 2) * bytes), *waiting = brief + (BRIEF + 1) * bytes;
+  char *brief = memory_resize(NULL, BRIEF + plan.wait + 2, bytes), *waiting = brief + (BRIEF + 1) * bytes;
   /* Before they start, the two that trail wrap round to numbers that are out of range. */
   for (size_t early = 0, slot = 0; early < plan.groups + plan.wait; early++) {
     const size_t written = early - plan.wait, late = written + BRIEF;
@@ -131,6 +131,7 @@ static void rearrange(Particles *particles, Plan plan, char *data, size_t size)
       memcpy(data + written * bytes,
              plan.source[written] >= 0 ? brief + written % (BRIEF + 1) * bytes : waiting + slot * bytes, bytes);
   }
+  free(brief);
 }
 
 void particles_sort(Particles *particles, uint32_t most, uint64_t key)
@@ -141,8 +142,8 @@ void particles_sort(Particles *particles, uint32_t most, uint64_t key)
   particles->count = particles->sorted = strike_off(particles, order, most, key);
   particles->strays.count = 0;
   const Plan plan = plan_moves(order, particles->count);
-  rearrange(particles, plan, (char *)particles->cell, sizeof(uint32_t));
+  rearrange(plan, (char *)particles->cell, sizeof(uint32_t));
   for (size_t i = 0; i < particles->arrays.count; i++)
-    rearrange(particles, plan, particles->arrays.items[i].data, view_item_size(&particles->arrays.items[i]));
+    rearrange(plan, particles->arrays.items[i].data, view_item_size(&particles->arrays.items[i]));
   free(plan.source);
 }

@@ -35,22 +35,24 @@ static bool uses_algebraic_multigrid(void)
   return words_find("hypre gamg ml", type) >= 0;
 }
 
-static double grid_bytes(const Domain *domain, const DeckNode *gas, int ranks)
+static double grid_bytes(const Domain *domain, const DeckNode *root, int ranks)
 {
+  const bool is_written = deck_find(root, "output") || deck_find(root, "checkpoint") || deck_find(root, "insitu");
   const Layout layout = layout_choose(domain->cells, ranks);
   double own = 1, padded = 1;
   for (int axis = 0; axis < domain->dimensions; axis++) {
     own *= layout_widest(domain->cells[axis], layout.parts[axis]);
     padded *= layout_widest(domain->cells[axis], layout.parts[axis]) + 2 * GHOST_WIDTH;
   }
-  return gas_bytes(gas, domain->dimensions, own, padded) + (uses_algebraic_multigrid() ? assembled_bytes * own : 0);
+  return gas_bytes(deck_find(root, "gas"), domain->dimensions, is_written, own, padded) +
+         (uses_algebraic_multigrid() ? assembled_bytes * own : 0);
 }
 
 Footprint footprint_of(const Sim *sim, int ranks)
 {
   const DeckNode *root = deck_root(sim->deck), *gas = deck_find(root, "gas");
   return (Footprint){.libraries = base_bytes + (deck_find(root, "insitu") ? paraview_bytes : 0),
-                     .grid = gas ? grid_bytes(&sim->domain, gas, ranks) : 0,
+                     .grid = gas ? grid_bytes(&sim->domain, root, ranks) : 0,
                      .bodies = bytes_per_body * footprint_body_count(sim) / ranks};
 }
 

@@ -33,13 +33,16 @@ class Traffic:
 PRESSURE = Traffic(words=17, bytes=72, bytes_an_iteration=76)
 PLUME = {"pressure": PRESSURE, "buoyancy": Traffic(words=3), "diagnostics": Traffic(words=5)}
 EULERIAN = {**PLUME, "advection": Traffic(words=15)}
+# A particle has an id of 8 bytes, a cell of 4, and 7 words: its place, its velocity and its smoke.
 FLIP = {
     **PLUME,
-    "advection": Traffic(words=6, particle_words=6, particle_bytes=4),
-    "resampling": Traffic(words=1, bytes=20, particle_words=14, particle_bytes=24),
-    "to_grid": Traffic(words=28, particle_words=7, particle_bytes=4),
-    "to_particles": Traffic(words=16, particle_words=11, particle_bytes=4),
+    "advection": Traffic(words=15, bytes=4, particle_words=6, particle_bytes=4),
+    "resampling": Traffic(bytes=20, particle_words=14, particle_bytes=24),
+    "to_grid": Traffic(words=32, bytes=4, particle_words=7, particle_bytes=4),
+    "to_particles": Traffic(words=16, bytes=4, particle_words=11, particle_bytes=4),
 }
+# Three sweeps of the velocity, each with its last change, and 10 words for the stages' pressures.
+TAYLOR_GREEN = {"advection": Traffic(words=3 * (5 + 5 + 4) + 10), "diagnostics": Traffic(words=3)}
 
 
 @dataclass
@@ -53,7 +56,7 @@ class Scene:
 SCENES = {
     "eulerian": Scene("benchmarks/plume.yaml", ["time.steps=20", TOLERANCE], 128, EULERIAN),
     "flip": Scene("benchmarks/plume.yaml", ["time.steps=40", "gas.method=flip", TOLERANCE], 64, FLIP),
-    "taylor_green": Scene("verification/taylor_green_1600.yaml", ["time.steps=8"], 128),
+    "taylor_green": Scene("verification/taylor_green_1600.yaml", ["time.steps=8"], 128, TAYLOR_GREEN),
     "walls": Scene("benchmarks/walls.yaml", []),
     "heap": Scene("benchmarks/heap.yaml", []),
 }
