@@ -1,12 +1,14 @@
-"""Other ways to build: installed, from the tarball, and without ParaView."""
+"""Other ways to build: installed, from the tarball, portable, in single precision and without ParaView."""
 
 import math
 import os
 import re
 import shutil
 
+import numpy as np
 import pytest
 from conftest import PROGRAM, SOURCE, Pumice, needs_paraview
+from restarts import SCENE
 
 BUILD = PROGRAM.parent
 DECK = "time: {steps: 1, dt: 0.1}\ndomain: {upper: [2, 1], cells: [8, 8]}\ngas: {initial: {smoke: y}}\n"
@@ -55,18 +57,73 @@ def test_the_tarball_has_every_file(pumice):
 
 
 @pytest.fixture(scope="module")
-def plain(module_pumice):
-    """The tarball with the manual's extensions: built portable and without ParaView, installed, and then removed."""
+def builds(module_pumice):
+    """The tarball with the manual's extensions: built portable and without ParaView, installed, and then removed.
+
+    So is its twin in single precision, which borrows the objects that know no gas."""
     pumice = module_pumice
-    tarball, prefix = pumice.folder / "tarball", pumice.folder / "prefix"
+    tarball, prefix, single = (pumice.folder / name for name in ("tarball", "prefix", "single"))
     make(pumice, BUILD, "distdir", f"distdir={tarball}")
     follow_the_extension_guide(tarball)
     options = ["--without-paraview", "--enable-portable", "--disable-dependency-tracking", "CFLAGS=-O0"]
     report = Pumice(tarball).execute("./configure", f"--prefix={prefix}", *options)
     assert "no, as asked" in report
     assert "-march" not in make(pumice, tarball, f"-j{os.cpu_count()}", "V=1", "install")
+    Pumice(tarball).execute("./configure", f"--prefix={single}", "--enable-single", *options)
+    for path in (tarball / "src").rglob("*.o"):
+        if path.relative_to(tarball / "src").parts[0] not in ("core", "geometry", "fracture", "rigid"):
+            path.unlink()
+    make(pumice, tarball, f"-j{os.cpu_count()}", "install-binPROGRAMS")
     shutil.rmtree(tarball)
-    return Pumice(pumice.folder, prefix / "bin" / "pumice")
+    folders = {"double": prefix, "single": single}
+    return {precision: Pumice(folder, folder / "bin" / "pumice") for precision, folder in folders.items()}
+
+
+@pytest.fixture(scope="module")
+def plain(builds):
+    return builds["double"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("gas.vorticity_confinement=1",),
+        ("gas.method=flip", "gas.flip.per_cell=2"),
+        ("gas.advection=weno5", "gas.kinematic_viscosity=0.01", "gas.diffusivity.temperature=0.01"),
+    ],
+    ids=["maccormack", "flip", "weno5"],
+)
+def test_other_builds_agree_to_their_precision(pumice, builds, words):
+    words = (*words, "time={steps: 3, dt: 0.02}", "checkpoint=null")
+    tuned = pumice.run(SCENE, *words)
+    for precision, error in (("double", 1e-6), ("single", 1e-3)):
+        other = builds[precision].run(SCENE, *words, ranks=2)
+        assert other.summary["build"]["precision"] == precision
+        assert ("single precision" in other.text) == (precision == "single")  # since the deck asks for double frames
+        for name in ("velocity", "smoke", "temperature"):
+            assert other.field(name) == pytest.approx(tuned.field(name), abs=error), (precision, name)
+
+
+def test_a_run_goes_on_in_the_other_precision(builds):
+    """A shear wave decays as exp(-viscosity k^2 t), with k^2 that of the difference quotient."""
+    deck = """
+    time: {end: 0.3, dt: 0.01}
+    domain: {upper: [1, 1], cells: [8, 16], boundary: {all: periodic}}
+    gas: {advection: central, density: 1, kinematic_viscosity: 0.02, initial: {velocity: [sin(2*pi*y), 0]}}
+    checkpoint: {every: 0.1}
+    """
+    folder = builds["double"].run(deck, "time.end=0.1").folder
+    builds["single"].run(deck, "time.end=0.2", "--restart", out=folder)
+    result = builds["double"].run(deck, "--restart", out=folder)
+    decay = 0.02 * (32 * math.sin(math.pi / 16)) ** 2
+    assert result["kinetic_energy"] == pytest.approx(np.exp(-2 * decay * result["time"]) / 4, rel=1e-5)
+
+
+def test_the_benchmark_prints_every_rate_and_share(pumice):
+    report = make(pumice, BUILD, "bench", "BENCH_FLAGS=--side 16 --steps 2 --tries 1")
+    rows = {line.split(" | ")[0]: line.count("million") for line in report.splitlines() if "million" in line}
+    assert rows == {"| eulerian": 1, "| flip": 2, "| taylor_green": 1, "| walls": 1, "| heap": 1}
+    assert re.search(r"^\| flip \| to_grid \| [\d.]+ \| [\d,]+ \| \d+% \|$", report, re.MULTILINE)
 
 
 def test_an_installed_program_runs_the_showcase_and_reports(plain):
