@@ -24,6 +24,7 @@ CASES = [
     benchmarks.cylinder,
     benchmarks.cylinder_shedding,
     benchmarks.transition,
+    benchmarks.settling_sphere,
 ]
 
 

@@ -118,3 +118,20 @@ def transition(runner: Runner) -> Section:
         it includes any that is numerical."""
     plot = finish(axes, "taylor_green_1600", "The dissipation over time")
     return Section("Taylor-Green vortex at Re 1600", text, rows, [plot])
+
+
+def settling_sphere(runner: Runner) -> Section:
+    axes, rows = new_axes("time (s)", "speed of fall (m/s)"), []
+    for number, (reynolds, (density, viscosity)) in enumerate(published.OILS.items()):
+        run = runner.run("settling_sphere", f"constants.oil={density}", f"constants.viscosity={viscosity}")
+        time, fall, measured = run.diagnostics["time"], run.diagnostics["fall"], published.SETTLING[reynolds]
+        _, early, *_, late = measured
+        for when, tolerance in ((early, 0.1), (late, 0.05)):
+            quantity = f"Re {reynolds}: speed at {when:.2f} s (m/s)"
+            rows.append(Row(quantity, run, np.interp(when, time, fall), measured[when], tolerance))
+        axes.plot(time, fall, label=f"Re {reynolds}", **line_style(number, len(published.OILS)))
+        mark(axes, measured, "measured" if number == len(published.OILS) - 1 else None)
+    text = """`settling_sphere.yaml` tests [two-way coupling](coupling.md) with 9 cells across the sphere. The reference
+        is the experiment of ten Cate and others, Phys. Fluids 14 (2002) 4012, whose points scatter by about 0.002 m/s.
+        The runs end before the sphere nears the floor, where the oil in the gap is not resolved."""
+    return Section("A settling sphere", text, rows, [finish(axes, "settling_sphere", "The sphere's speed over time")])
