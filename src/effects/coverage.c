@@ -54,23 +54,49 @@ void coverage_find(const Grid *grid, const Shape *shape, Pose pose, Coverage *co
   Vec3 size = grid->domain.spacing;
   if (placed.dimensions == 2) size.z = 0;
   const int depth = (int)clamp(ceil(log2(8 * vec_length(size) / shape->thickness)), LEAST_DEPTH, MOST_DEPTH);
-  coverage->cell.count = coverage->share.count = coverage->entrance.count = 0;
-  for (int axis = 0; axis < 3; axis++) coverage->centre[axis].count = 0;
+  coverage_empty(coverage);
   FOR_EACH_CELL (near, i, j, k) {
     const Vec3 centre = grid_point(grid, ON_CELLS, i, j, k);
     const double share = covered_share(&placed, centre, size, depth);
     if (share < 1e-12) continue;
     LIST_PUSH(coverage->cell, block_index(&grid->block, i, j, k));
     LIST_PUSH(coverage->share, share);
+    LIST_PUSH(coverage->peak, share);
     LIST_PUSH(coverage->entrance, share < 1 ? side_reached_through(&placed, centre, size) : 0);
     for (int axis = 0; axis < 3; axis++) LIST_PUSH(coverage->centre[axis], centre.at[axis]);
   }
+}
+
+void coverage_add(Coverage *sum, Index *places, const Coverage *instant, double weight)
+{
+  for (size_t n = 0; n < instant->cell.count; n++) {
+    int32_t place = index_find(places, instant->cell.items[n]);
+    if (place < 0) {
+      index_set(places, instant->cell.items[n], place = (int32_t)sum->cell.count);
+      LIST_PUSH(sum->cell, instant->cell.items[n]);
+      LIST_PUSH(sum->share, 0);
+      LIST_PUSH(sum->peak, 0);
+      LIST_PUSH(sum->entrance, 0);
+      for (int axis = 0; axis < 3; axis++) LIST_PUSH(sum->centre[axis], instant->centre[axis].items[n]);
+    }
+    sum->share.items[place] += weight * instant->share.items[n];
+    if (instant->peak.items[n] <= sum->peak.items[place]) continue;
+    sum->peak.items[place] = instant->peak.items[n];
+    sum->entrance.items[place] = instant->entrance.items[n];
+  }
+}
+
+void coverage_empty(Coverage *coverage)
+{
+  coverage->cell.count = coverage->share.count = coverage->peak.count = coverage->entrance.count = 0;
+  for (int axis = 0; axis < 3; axis++) coverage->centre[axis].count = 0;
 }
 
 void coverage_clear(Coverage *coverage)
 {
   free(coverage->cell.items);
   free(coverage->share.items);
+  free(coverage->peak.items);
   free(coverage->entrance.items);
   for (int axis = 0; axis < 3; axis++) free(coverage->centre[axis].items);
 }
