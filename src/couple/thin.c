@@ -36,7 +36,7 @@ static bool runs_through(const Domain *domain, const BodyImage *body, Vec3 direc
   for (int axis = 0; axis < 3; axis++) {
     const double centre = body->pose.position.at[axis], reach = half + 1e-6 * domain->spacing.at[axis];
     if (fabs(direction.at[axis]) > 1 - 1e-12)
-      return centre - reach <= domain->lower.at[axis] && centre + reach >= domain->upper.at[axis];
+      return centre - reach <= domain->whole.lower.at[axis] && centre + reach >= domain->whole.upper.at[axis];
   }
   return false;
 }

@@ -58,6 +58,15 @@ void debris_destroy(Debris *debris)
   free(debris);
 }
 
+PetscErrorCode debris_change_grid(Debris *debris, const Grid *grid, Real *const *wind)
+{
+  PetscFunctionBeginUser;
+  debris->regions.grid = grid;
+  debris->wind = wind;
+  PetscCall(REGIONS_MIGRATE(&debris->regions, debris->cracks.list));
+  PetscFunctionReturn(REGIONS_MIGRATE(&debris->regions, debris->chips));
+}
+
 PetscErrorCode debris_begin(Debris *debris)
 {
   PetscFunctionBeginUser;

@@ -38,6 +38,9 @@ extern const Key debris_keys[];
 PetscErrorCode debris_create(World *world, const DeckNode *root, const Grid *grid, Real *const *wind, Debris **debris);
 void debris_destroy(Debris *debris);
 
+/* Collective. Call it when the gas has been built again on another grid. */
+PetscErrorCode debris_change_grid(Debris *debris, const Grid *grid, Real *const *wind);
+
 /* Collective. Finds the cracks in the scene of time 0. */
 PetscErrorCode debris_begin(Debris *debris);
 

@@ -9,9 +9,7 @@ const DeckNode *boundary_velocity(const Gas *gas, int side)
 {
   const DeckNode *own = face_value(gas, side, "velocity"), *initial = deck_find(gas->section, "initial.velocity");
   if (own || gas->grid->domain.face[side] != FACE_OPEN) return own;
-  const bool uniform =
-      !deck_uses(initial, "x") && !deck_uses(initial, "y") && !deck_uses(initial, "z") && !deck_uses(initial, "t");
-  return uniform && vec_length(deck_vector(initial, "")) > 0 ? initial : NULL;
+  return vec_length(gas_outside_wind(gas)) > 0 ? initial : NULL;
 }
 
 static PetscErrorCode update_plane(const Gas *gas, int side, Location location, const DeckNode *number, double time,

@@ -58,6 +58,8 @@ void flip_destroy(Flip *flip);
 void flip_list_carried(Gas *gas);
 /* Collective. Does that, and fills the domain with particles in the initial state. */
 PetscErrorCode flip_start(Gas *gas);
+/* Fills the own cells that are not in the range with particles, which take the grid's values. */
+void flip_seed_around(Gas *gas, Range filled);
 /* Collective. Lets particles in at the faces and moves them all, in `splits` equal parts of the step. */
 PetscErrorCode flip_move(Gas *gas, const Step *step, int splits);
 

@@ -80,20 +80,28 @@ static PetscErrorCode take_from_deck(const Gas *gas, const Carried *carried, con
   PetscFunctionReturn(0);
 }
 
-/* Scalars come from their expressions, so that particles start with more detail than the grid has. */
-static PetscErrorCode seed_everywhere(Gas *gas)
+void flip_seed_around(Gas *gas, Range filled)
 {
   const Flip *flip = gas->flip;
   const Block *block = &gas->grid->block;
   const Range own = block_range(block, ON_CELLS);
   Seeder seeder = seeder_begin(flip->particles, gas->solids, flip->per_cell, jitter);
-  PetscFunctionBeginUser;
-  particles_reserve(flip->particles, block_cell_count(block) * (size_t)flip->per_cell);
+  const size_t newest = flip->particles->count, empty = block_cell_count(block) - (size_t)range_volume(filled);
+  particles_reserve(flip->particles, newest + empty * (size_t)flip->per_cell);
   FOR_EACH_CELL (own, i, j, k)
-    if (gas->solids->sight[block_index(block, i, j, k)]) seeder_fill(&seeder, i, j, k, flip->per_cell);
+    if (!range_holds(filled, i, j, k) && gas->solids->sight[block_index(block, i, j, k)])
+      seeder_fill(&seeder, i, j, k, flip->per_cell);
   seeder_end(&seeder);
+  take_from_grid(gas, newest);
   particles_sort(flip->particles, UINT32_MAX, 0);
-  take_from_grid(gas, 0);
+}
+
+/* Scalars come from their expressions, so that particles start with more detail than the grid has. */
+static PetscErrorCode seed_everywhere(Gas *gas)
+{
+  const Flip *flip = gas->flip;
+  PetscFunctionBeginUser;
+  flip_seed_around(gas, (Range){0});
   for (size_t n = 0; n < flip->carried.count; n++) {
     const Scalar *scalar = flip->carried.items[n].scalar;
     if (scalar && !scalar->inherited)

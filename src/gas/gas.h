@@ -130,6 +130,11 @@ PetscErrorCode gas_start(Gas *gas);
 /* Adds the gas to the world's state, just before that. Restoring it takes the place of gas_start. */
 void gas_keep_state(Gas *gas);
 
+/* The initial velocity if that is uniform, or else 0. */
+Vec3 gas_outside_wind(const Gas *gas);
+/* Collective. Completes a gas whose restored state covers only these cells of the lattice. */
+PetscErrorCode gas_extend(Gas *gas, Range old_cells);
+
 /* Names in checkpoints: of the view of the fields, and the prefixes of a scalar's field and ambient value. */
 #define GAS_SAVED_VIEW "gas"
 #define GAS_SAVED_SCALAR "scalar_"

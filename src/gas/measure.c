@@ -136,7 +136,8 @@ static PetscErrorCode check_state(const Gas *gas, const double sums[SUM_COUNT], 
 
 static void warn_of_lost_gas(const Gas *gas, double volume)
 {
-  if (volume == 0) world_warn(gas->world, "bodies fill the whole domain, so there is no gas");
+  if (volume == 0 && !domain_is_part(&gas->grid->domain))
+    world_warn(gas->world, "bodies fill the whole domain, so there is no gas");
   /* The grid's rendering of moving bodies gains and loses a little volume too, but far less than this. */
   if (fabs(gas->compression) > 0.02)
     world_warn(gas->world,

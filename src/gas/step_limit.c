@@ -125,7 +125,7 @@ static double spreading_rate(const Gas *gas)
   for (size_t n = 0; n < gas->scalars.count; n++)
     if (gas->scalars.items[n].varies) fastest = greater(fastest, gas->scalars.items[n].diffusivity);
   for (int axis = 0; axis < domain->dimensions; axis++)
-    size = greater(size, domain->upper.at[axis] - domain->lower.at[axis]);
+    size = greater(size, domain->whole.upper.at[axis] - domain->whole.lower.at[axis]);
   return PI * fastest / size / domain_finest_spacing(domain);
 }
 

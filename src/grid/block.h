@@ -44,6 +44,17 @@ static inline bool range_is_empty(Range range)
   return range.lo[0] >= range.hi[0] || range.lo[1] >= range.hi[1] || range.lo[2] >= range.hi[2];
 }
 
+static inline double range_volume(Range range)
+{
+  return (double)(range.hi[0] - range.lo[0]) * (range.hi[1] - range.lo[1]) * (range.hi[2] - range.lo[2]);
+}
+
+static inline bool range_holds(Range range, int i, int j, int k)
+{
+  return i >= range.lo[0] && i < range.hi[0] && j >= range.lo[1] && j < range.hi[1] && k >= range.lo[2] &&
+         k < range.hi[2];
+}
+
 #define FOR_EACH_ROW(range, j, k)                                                                                      \
   for (int k = (range).lo[2]; k < (range).hi[2]; k++)                                                                  \
     for (int j = (range).lo[1]; j < (range).hi[1]; j++)

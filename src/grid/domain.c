@@ -1,7 +1,5 @@
 #include "grid/domain.h"
 
-#include "grid/block.h"
-
 const char *const side_names[6] = {"xlo", "xhi", "ylo", "yhi", "zlo", "zhi"};
 static const char *const axis_names[3] = {"x", "y", "z"};
 
@@ -59,10 +57,44 @@ int domain_dimensions(const DeckNode *section)
 
 void domain_set_cells(Domain *domain, const int cells[3])
 {
+  domain->whole = (Bounds){domain->lower, domain->upper};
   for (int axis = 0; axis < 3; axis++) {
-    domain->cells[axis] = cells[axis];
+    domain->cells[axis] = domain->lattice[axis] = cells[axis];
     domain->spacing.at[axis] = (domain->upper.at[axis] - domain->lower.at[axis]) / cells[axis];
   }
+}
+
+Domain domain_part(const Domain *whole, Range cells)
+{
+  Domain part = *whole;
+  for (int side = 0; side < 2 * whole->dimensions; side++) {
+    const int axis = side_axis(side), face = side_is_upper(side) ? cells.hi[axis] : cells.lo[axis];
+    part.first[axis] = cells.lo[axis];
+    part.cells[axis] = cells.hi[axis] - cells.lo[axis];
+    if (face == 0 || face == whole->lattice[axis]) continue;
+    (side_is_upper(side) ? &part.upper : &part.lower)->at[axis] =
+        fma(face, whole->spacing.at[axis], whole->lower.at[axis]);
+    part.face[side] = FACE_OPEN;
+    part.face_section[side] = NULL;
+  }
+  return part;
+}
+
+Range domain_range(const Domain *domain)
+{
+  const int *first = domain->first, *cells = domain->cells;
+  return (Range){{first[0], first[1], first[2]}, {first[0] + cells[0], first[1] + cells[1], first[2] + cells[2]}};
+}
+
+Range domain_lattice_within(const Domain *domain, Bounds bounds)
+{
+  Range range = {{0, 0, 0}, {1, 1, 1}};
+  for (int axis = 0; axis < domain->dimensions; axis++) {
+    const double lower = domain->whole.lower.at[axis], h = domain->spacing.at[axis], cells = domain->lattice[axis];
+    range.lo[axis] = (int)fmin(fmax(floor((bounds.lower.at[axis] - lower) / h), 0), cells);
+    range.hi[axis] = (int)fmin(fmax(floor((bounds.upper.at[axis] - lower) / h) + 1, 0), cells);
+  }
+  return range_is_empty(range) ? (Range){0} : range;
 }
 
 bool domain_cuts_off(const Domain *domain, Bounds bounds)

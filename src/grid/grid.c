@@ -56,8 +56,8 @@ static void tabulate_coordinates(Grid *grid)
       const int count = grid->block.n[axis] + 2 * GHOST_WIDTH;
       double *table = grid->coordinate[on_faces][axis] = NEW(double, count);
       for (int i = 0; i < count && axis < domain->dimensions; i++) {
-        const double cells = grid->block.start[axis] + i - GHOST_WIDTH + (on_faces ? 0 : 0.5);
-        table[i] = clamp(fma(cells, domain->spacing.at[axis], domain->lower.at[axis]), domain->lower.at[axis],
+        const double cells = domain->first[axis] + grid->block.start[axis] + i - GHOST_WIDTH + (on_faces ? 0 : 0.5);
+        table[i] = clamp(fma(cells, domain->spacing.at[axis], domain->whole.lower.at[axis]), domain->lower.at[axis],
                          domain->upper.at[axis]);
       }
     }
@@ -169,6 +169,15 @@ Range grid_cells_near(const Grid *grid, Bounds bounds, int margin)
     if (range.lo[axis] >= range.hi[axis]) return (Range){0};
   }
   return range;
+}
+
+Range grid_to_local(const Grid *grid, Range on_lattice)
+{
+  for (int axis = 0; axis < 3; axis++) {
+    on_lattice.lo[axis] -= grid->domain.first[axis] + grid->block.start[axis];
+    on_lattice.hi[axis] -= grid->domain.first[axis] + grid->block.start[axis];
+  }
+  return on_lattice;
 }
 
 int grid_ranks_near(const Grid *grid, Bounds bounds, int margin, int *ranks)

@@ -57,6 +57,8 @@ static inline Vec3 grid_node(const Grid *grid, int i, int j, int k)
 int grid_owner(const Grid *grid, const int cell[3]);
 /* This rank's cells that come within `margin` cells of the bounds. It may be empty. */
 Range grid_cells_near(const Grid *grid, Bounds bounds, int margin);
+/* The same range in this rank's indices; it may reach beyond them. */
+Range grid_to_local(const Grid *grid, Range on_lattice);
 /* Lists the ranks for which grid_cells_near is not empty, and returns how many. */
 int grid_ranks_near(const Grid *grid, Bounds bounds, int margin, int *ranks);
 

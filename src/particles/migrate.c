@@ -109,7 +109,8 @@ PetscErrorCode particles_migrate(Particles *particles)
   return deliver(particles, &outbox);
 }
 
-/* The position alone would give the place only to within its rounding. */
+/* The position alone would give the place only to within its rounding. The cell may lie beyond a box that has shrunk.
+ */
 static Address saved_address(const Domain *domain, const Vec3 *positions, const ViewArray *places, size_t n)
 {
   Address address = {0};
@@ -117,7 +118,7 @@ static Address saved_address(const Domain *domain, const Vec3 *positions, const 
     const double coordinate = (positions[n].at[axis] - domain->lower.at[axis]) / domain->spacing.at[axis];
     const Real *place = places[axis].data;
     const double cell = place ? round(coordinate - place[n]) : floor(coordinate);
-    address.cell[axis] = (int)greater(lesser(cell, domain->cells[axis] - 1), 0);
+    address.cell[axis] = (int)(place ? cell : clamp(cell, 0, domain->cells[axis] - 1));
     address.place[axis] = place ? place[n] : (Real)clamp(coordinate - address.cell[axis], 0, 1);
   }
   return address;

@@ -24,9 +24,11 @@ void seeder_end(Seeder *seeder)
 static uint64_t first_id(const Seeder *seeder, const int cell[3])
 {
   const Block *block = &seeder->particles->grid->block;
+  const Domain *domain = &seeder->particles->grid->domain;
   uint64_t id = (uint64_t)seeder->particles->generation - 1;
   for (int axis = block->dimensions - 1; axis >= 0; axis--)
-    id = id * (uint64_t)(block->cells[axis] + 2) + (uint64_t)(block->start[axis] + cell[axis] + 1);
+    id = id * (uint64_t)(domain->lattice[axis] + 2) +
+         (uint64_t)(domain->first[axis] + block->start[axis] + cell[axis] + 1);
   return id * (uint64_t)seeder->per_cell;
 }
 

@@ -1,4 +1,6 @@
 /* From a deck to solvers and stages. */
+#include <string.h>
+
 #include "effects/forces.h"
 #include "sim/footprint.h"
 #include "sim/inherit.h"
@@ -65,12 +67,20 @@ static RigidWalls walls_of(const Sim *sim)
   return walls;
 }
 
-static PetscErrorCode build_gas(Sim *sim, const DeckNode *root)
+static struct ListSizes list_sizes(const World *world)
+{
+  return (struct ListSizes){world->publishers.count, world->state.count, world->gauges.count};
+}
+
+static PetscErrorCode build_gas(Sim *sim, const DeckNode *root, const Domain *box)
 {
   PetscFunctionBeginUser;
-  PetscCall(grid_create(&sim->world, &sim->domain, &sim->grid));
+  sim->on_grid[0].from = list_sizes(&sim->world);
+  PetscCall(grid_create(&sim->world, box, &sim->grid));
   sim->solids = solids_create(sim->grid);
-  PetscFunctionReturn(gas_create(sim->solids, root, &sim->gas));
+  PetscCall(gas_create(sim->solids, root, &sim->gas));
+  sim->on_grid[0].to = list_sizes(&sim->world);
+  PetscFunctionReturn(0);
 }
 
 static PetscErrorCode build_debris(Sim *sim, const DeckNode *root)
@@ -87,9 +97,11 @@ static PetscErrorCode restore(const Sim *sim)
   return sim->checkpoint ? checkpoint_restore(sim->checkpoint) : 0;
 }
 
-static PetscErrorCode start_gas(Sim *sim, const DeckNode *root)
+/* These parts are built again whenever the grid changes, and destroy_gas must undo them. */
+static PetscErrorCode attach_to_gas(Sim *sim, const DeckNode *root)
 {
   PetscFunctionBeginUser;
+  sim->on_grid[1].from = list_sizes(&sim->world);
   if (sim->rigid) {
     sim->obstacles = obstacles_create(sim->rigid, sim->solids);
     PetscCall(obstacles_update(sim->obstacles, &sim->clock.step));
@@ -101,6 +113,57 @@ static PetscErrorCode start_gas(Sim *sim, const DeckNode *root)
     PetscCall(sources_create(sim->gas, deck_find(root, "sources"), &sim->sources));
   forces_attach(sim->gas);
   gas_keep_state(sim->gas);
+  sim->on_grid[1].to = list_sizes(&sim->world);
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode destroy_gas(Sim *sim)
+{
+  PetscFunctionBeginUser;
+  PetscCall(two_way_destroy(sim->two_way));
+  obstacles_destroy(sim->obstacles);
+  sources_destroy(sim->sources);
+  PetscCall(gas_destroy(sim->gas));
+  solids_destroy(sim->solids);
+  PetscCall(grid_destroy(sim->grid));
+  sim->two_way = NULL;
+  sim->obstacles = NULL;
+  sim->sources = NULL;
+  sim->gas = NULL;
+  sim->solids = NULL;
+  sim->grid = NULL;
+  PetscFunctionReturn(0);
+}
+
+static void cut_out(void *items, size_t *count, size_t size, size_t from, size_t to)
+{
+  memmove((char *)items + from * size, (char *)items + to * size, (*count - to) * size);
+  *count -= to - from;
+}
+
+#define CUT_OUT(world, list, entries)                                                                                  \
+  cut_out((world).list.items, &(world).list.count, sizeof *(world).list.items, (entries).from.list, (entries).to.list)
+
+PetscErrorCode sim_rebuild_gas(Sim *sim, Range cells)
+{
+  const DeckNode *root = deck_root(sim->deck);
+  const Domain box = domain_part(&sim->domain, cells);
+  PetscFunctionBeginUser;
+  for (int n = LENGTH(sim->on_grid) - 1; n >= 0; n--) {
+    CUT_OUT(sim->world, publishers, sim->on_grid[n]);
+    CUT_OUT(sim->world, state, sim->on_grid[n]);
+    CUT_OUT(sim->world, gauges, sim->on_grid[n]);
+  }
+  PetscCall(destroy_gas(sim));
+  PetscCall(build_gas(sim, root, &box));
+  if (sim->debris) PetscCall(debris_change_grid(sim->debris, sim->grid, sim->gas->velocity));
+  PetscFunctionReturn(attach_to_gas(sim, root));
+}
+
+static PetscErrorCode start_gas(Sim *sim, const DeckNode *root)
+{
+  PetscFunctionBeginUser;
+  PetscCall(attach_to_gas(sim, root));
   if (sim->checkpoint) PetscFunctionReturn(restore(sim));
   const DeckNode *from = deck_find(root, "gas.initial.from");
   if (from) PetscCall(inherit_gas(sim->gas, from, sim->folder, !*sim->folder));
@@ -117,7 +180,7 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
   PetscCall(footprint_refuse_if_too_large(sim));
   if (deck_find(root, "insitu"))
     PetscCall(insitu_create(world, deck_find(root, "insitu"), folder, &sim->past.insitu, &sim->insitu));
-  if (deck_find(root, "gas")) PetscCall(build_gas(sim, root));
+  if (deck_find(root, "gas")) PetscCall(build_gas(sim, root, &sim->domain));
   if (deck_count(deck_find(root, "bodies"))) PetscCall(rigid_create(world, root, walls_of(sim), &sim->rigid));
   if (deck_find(root, "debris")) PetscCall(build_debris(sim, root));
   PetscCall(restore(sim));
@@ -137,13 +200,8 @@ PetscErrorCode sim_destroy(Sim *sim)
   if (sim->frames) PetscCall(frames_destroy(sim->frames));
   if (sim->diagnostics) PetscCall(diagnostics_destroy(sim->diagnostics));
   debris_destroy(sim->debris);
-  PetscCall(two_way_destroy(sim->two_way));
-  obstacles_destroy(sim->obstacles);
+  PetscCall(destroy_gas(sim));
   if (sim->rigid) PetscCall(rigid_destroy(sim->rigid));
-  sources_destroy(sim->sources);
-  PetscCall(gas_destroy(sim->gas));
-  solids_destroy(sim->solids);
-  PetscCall(grid_destroy(sim->grid));
   deck_free(sim->deck);
   PetscCall(world_clear(&sim->world));
   lock_release(&sim->lock);

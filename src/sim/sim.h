@@ -40,13 +40,20 @@ typedef struct {
   InsituPast insitu;
 } Past;
 
+/* A run of entries in each of the world's lists. */
+typedef struct {
+  struct ListSizes {
+    size_t publishers, state, gauges;
+  } from, to;
+} Entries;
+
 /* A part that the deck does not ask for is NULL. */
 typedef struct {
   World world;
   double born; /* MPI_Wtime */
   Deck *deck;
   Clock clock;
-  Domain domain; /* has no section if the deck has none */
+  Domain domain; /* has no section if the deck has none; the grid may cover only a part of it */
   Grid *grid;
   Solids *solids;
   Gas *gas;
@@ -57,6 +64,7 @@ typedef struct {
   Debris *debris;
   Shedding shedding;
   TwoWay *two_way;
+  Entries on_grid[2]; /* those of the gas, and of what is attached to it */
   StageList stages;
   StageList gas_stages; /* one of the stages runs these, once for each part of the gas's step */
   HalfStage halves[6];
@@ -85,6 +93,9 @@ PetscErrorCode sim_destroy(Sim *sim);
 /* Builds the solvers in their initial state or the checkpoint's, and what will write to `folder`, which must outlive
  * them. Touches no file. With "" for a folder it is a trial, which leaves large inputs unread. */
 PetscErrorCode sim_build(Sim *sim, const char *folder);
+
+/* Builds the gas and all that is attached to it again, without their state, on these cells of the lattice. */
+PetscErrorCode sim_rebuild_gas(Sim *sim, Range cells);
 
 /* Called by sim_build; not collective. */
 void sim_list_stages(Sim *sim);

@@ -99,6 +99,7 @@ static void list_debris(Sim *sim)
 
 void sim_list_stages(Sim *sim)
 {
+  sim->stages.count = sim->gas_stages.count = 0;
   if (sim->rigid) LIST_PUSH(sim->stages, (Stage){"rigid", rigid_step, sim->rigid});
   if (sim->gas) {
     gas_advances_whole(sim->gas) ? list_whole_step(sim) : list_split_step(sim);
