@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .deck import read_deck
 from .frames import Array, Frame, Grid, Points, Surface, Table
 from .run import VIEWS, Run, frame_time
@@ -40,6 +42,11 @@ def choose_frames(numbers: list[int], choice: str | None) -> list[int]:
     if not chosen:
         raise Refusal(f"--frames {choice} picks nothing; the frames go from {numbers[0]} to {numbers[-1]}")
     return chosen
+
+
+def spread(count: int, most: int) -> list[int]:
+    """At most so many indices, evenly spaced, with the first and the last."""
+    return [round(index) for index in np.linspace(0, count - 1, min(count, most))]
 
 
 def choose_names(option: str, choice: str, known: Collection[str]) -> list[str]:
@@ -101,6 +108,10 @@ class Footage:
         """Frames a second, as the run wrote them."""
         every = float(self.deck.get("output", {}).get("every", 1 / 24))
         return float(f"{1 / every:.12g}")
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.deck.get("domain", {}).get("cells", "xyz"))
 
     def group_name(self, group: int) -> str:
         names = list(self.deck.get("bodies", {}))

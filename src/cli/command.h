@@ -51,4 +51,5 @@ PetscErrorCode command_sweep(const Arguments *arguments);
 char *command_keys(const Arguments *arguments);
 /* If all is well, the process becomes Python. */
 char *command_report(const Arguments *arguments);
+char *command_render(const Arguments *arguments);
 char *command_export(const Arguments *arguments);

@@ -24,6 +24,10 @@ static const char help[] =
     "      For both, --restart runs only what is unfinished.\n"
     "  pumice report DIR\n"
     "      Writes DIR/report.html for a run or a study, and its plots as SVG and PDF into DIR/plots/.\n"
+    "  pumice render DIR [NAME=VALUE ...] [--frames FIRST:LAST:STEP] [--views V1,V2]\n"
+    "      Draws a run's frames and a film, or a study's contact sheet, into DIR/render/. Needs no display.\n"
+    "      The names are field, low, high, opacity, tint, chips, azimuth, elevation, zoom, aim, width, height, sharp, "
+    "fps.\n"
     "  pumice export DIR --format vdb|usd|obj [--frames FIRST:LAST:STEP] [--views V1,V2] [--fields F1,F2] [--threshold "
     "T]\n"
     "      Writes a run's frames into DIR/export/: OpenVDB volumes, an animated USD scene, or OBJ files.\n"
@@ -46,6 +50,7 @@ static const Command commands[] = {
     {"converge", "--cells --dt --out --restart --force", command_converge, NULL},
     {"sweep", "--cases --groups --out --restart --force", command_sweep, NULL},
     {"report", "", NULL, command_report},
+    {"render", "--frames --views", NULL, command_render},
     {"export", "--format --frames --views --fields --threshold", NULL, command_export},
     {"keys", "--markdown --schema", NULL, command_keys},
 };

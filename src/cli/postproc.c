@@ -195,6 +195,13 @@ char *command_report(const Arguments *arguments)
   return hand_over("report", READERS | 1 << NEEDS_MATPLOTLIB, arguments);
 }
 
+char *command_render(const Arguments *arguments)
+{
+  if (!arguments->words.count || arguments->petsc.count > 2)
+    return text_format("render takes one folder, of a run or a study; write pumice render DIR [NAME=VALUE ...]");
+  return hand_over("render", READERS | 1 << NEEDS_MATPLOTLIB | 1 << NEEDS_PARAVIEW, arguments);
+}
+
 char *command_export(const Arguments *arguments)
 {
   const char *format = arguments->option[OPTION_FORMAT];

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import yaml
 from conftest import needs_paraview
+from pictures import height, is_red, is_smoke, pixels
 from studies import run_together
 
 pytestmark = [needs_paraview, pytest.mark.skipif(not shutil.which("xvfb-run"), reason="no xvfb-run")]
@@ -51,30 +52,9 @@ def read(reader, path):
     return reader.GetOutput()
 
 
-def pixels(path):
-    """Indexed [row from the bottom, column, colour]."""
-    from vtkmodules.util.numpy_support import vtk_to_numpy
-    from vtkmodules.vtkIOImage import vtkPNGReader
-
-    image = read(vtkPNGReader(), path)
-    return vtk_to_numpy(image.GetPointData().GetScalars()).reshape(*image.GetDimensions()[1::-1], -1).astype(int)
-
-
 def pictures(result):
     assert "warning: insitu" not in result.text
     return [pixels(path) for path in sorted((result.folder / "insitu").glob("picture_?????.png"))]
-
-
-def is_red(picture):
-    return picture[..., 0] > picture[..., 2] + 20
-
-
-def is_smoke(picture):
-    return (picture.min(axis=2) > 130)[:-20]  # below the caption
-
-
-def height(mask):
-    return np.nonzero(mask)[0].mean()
 
 
 FADING = {

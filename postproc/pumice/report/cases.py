@@ -134,8 +134,3 @@ def open_subject(folder: Path) -> Subject:
     case = Case(folder, folder.resolve().name, 0)
     case.read()
     return Subject(folder, None, [case])
-
-
-def spread(count: int, most: int) -> list[int]:
-    """At most so many indices, evenly spaced, with the first and the last."""
-    return [round(index) for index in np.linspace(0, count - 1, min(count, most))]

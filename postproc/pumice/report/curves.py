@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..analysis import Spectrum, energy_spectrum, particle_noise
+from ..footage import spread
 from ..frames import Array
-from .cases import Case, Subject, spread
+from .cases import Case, Subject
 from .style import GUIDE, MARKERS, Plot, case_style, column_label, finish, line_style, new_axes, with_unit
 
 MOST_TIMES = 5  # of one run in one plot

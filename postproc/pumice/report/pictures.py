@@ -10,8 +10,9 @@ from matplotlib import colormaps
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
+from ..footage import spread
 from ..frames import Array, Grid
-from .cases import Case, Subject, spread
+from .cases import Case, Subject
 from .curves import drawable, when
 from .style import WIDTH, Plot, literal, unit_of, with_unit
 

@@ -42,13 +42,16 @@ def parameter(name: str, default: Value) -> Value:
     """The deck's `insitu.parameters.NAME`, which must be of the default's type, or else the default."""
     context = _context()
     context.asked.add(name)
-    given: Any = context.parameters.get(name, default)
+    return as_kind_of(default, context.parameters.get(name, default), f"insitu.parameters.{name}")
+
+
+def as_kind_of(default: Value, given: Any, label: str) -> Value:
     kind = type(default)
     if kind is bool and given in ("true", "false"):
         given = given == "true"
-    if kind is not str and (isinstance(given, str) or kind(given) != given):
+    if kind is not str and (isinstance(given, str) or kind is not float and (given % 1 or kind(given) != given)):
         wanted = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
-        raise UsageError(f"insitu.parameters.{name} must be {wanted}, not {given}")
+        raise UsageError(f"{label} must be {wanted}, not {given}")
     return kind(given)
 
 

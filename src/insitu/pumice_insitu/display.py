@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import functools
 import os
+import secrets
+import shutil
+import struct
+import subprocess
+import tempfile
 
 from .failure import UsageError
 
 REMEDY = 'start the run under `xvfb-run -a -s "-screen 0 1280x1024x24 -noreset"`, before mpirun'
 
 
-@functools.cache
-def _obstacle() -> str | None:
+def _needs_x() -> bool:
+    """A ParaView with EGL or OSMesa draws without a display."""
     import vtkmodules.vtkRenderingOpenGL2 as opengl
 
-    # A ParaView with EGL or OSMesa draws without a display.
-    if not hasattr(opengl, "vtkXOpenGLRenderWindow") or hasattr(opengl, "vtkOSOpenGLRenderWindow"):
+    return hasattr(opengl, "vtkXOpenGLRenderWindow") and not hasattr(opengl, "vtkOSOpenGLRenderWindow")
+
+
+@functools.cache
+def _obstacle() -> str | None:
+    if not _needs_x():
         return None
     name = os.environ.get("DISPLAY")
     if not name:
@@ -36,3 +46,29 @@ def require(who: str) -> None:
     obstacle = _obstacle()
     if obstacle:
         raise UsageError(f"{who} needs a display, but {obstacle}; {REMEDY}")
+
+
+@functools.cache
+def _start_virtual() -> None:
+    """Only this process has the server's cookie. The server ends when its last client does, however that happens."""
+    handle, authority = tempfile.mkstemp(prefix="pumice-display-")
+    atexit.register(os.unlink, authority)
+    entry = (b"", b"", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16))  # for any address and any display
+    with os.fdopen(handle, "wb") as file:
+        file.write(b"\xff\xff" + b"".join(struct.pack(">H", len(part)) + part for part in entry))
+    options = ["-displayfd", "1", "-auth", authority, "-nolisten", "tcp", "-terminate", "-screen", "0", "640x480x24"]
+    quiet = subprocess.DEVNULL
+    server = subprocess.Popen(["Xvfb", *options], stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, text=True)
+    assert server.stdout
+    number = server.stdout.readline().strip()
+    if number:
+        os.environ.update(DISPLAY=f":{number}", XAUTHORITY=authority)
+
+
+def provide(who: str) -> None:
+    """For a lone process: starts a virtual display, even beside a real one, where a window would pop up."""
+    if _needs_x() and shutil.which("Xvfb"):
+        _start_virtual()
+    obstacle = _obstacle()
+    if obstacle:
+        raise UsageError(f"{who} cannot draw: {obstacle}, and Xvfb made none; install xvfb and libgl1-mesa-dri")

@@ -72,10 +72,14 @@ class Light:
         weights = (1 / 3 + serial[:, None] * [0.7548776662, 0.5698402910]) % 1
         weights = np.where(weights.sum(axis=1, keepdims=True) > 1, 1 - weights, weights)
         samples = corners[owner, 0] + np.einsum("sw,swx->sx", weights, sides[owner])
+        self.add_samples(samples, (areas / counts)[owner])
+
+    def add_samples(self, samples: Array, areas: Array) -> None:
+        """Patches of wall at these points. Their areas are in squares of the spacing."""
         index = np.rint((samples - self.lower) / self.spacing).astype(int)
         inside = ((index >= 0) & (index < self.counts)).all(axis=1)
         flat = np.ravel_multi_index(tuple(index[inside, ::-1].T), self.depth.shape)
-        shares = np.bincount(flat, (areas / counts)[owner[inside]], self.depth.size)
+        shares = np.bincount(flat, areas[inside], self.depth.size)
         self.depth += BODY_DEPTH * shares.reshape(self.depth.shape)
 
     def shine(self, comm: Any) -> None:

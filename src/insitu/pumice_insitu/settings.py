@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import pumice_insitu
 
@@ -16,6 +18,8 @@ class Settings:
     low: float = math.nan  # the field's values for clear and for dense; by default the extremes so far
     high: float = math.nan
     opacity: float = 30.0  # the optical depth of dense smoke across the domain's longest side
+    tint: str = "white"  # of the smoke: one of TINTS
+    chips: float = 1.0  # debris is drawn so many times its size
     azimuth: float = -60.0  # of the camera, in degrees from the x axis
     elevation: float = 22.0
     zoom: float = 1.0
@@ -25,20 +29,37 @@ class Settings:
     sharp: bool = False  # a ray through the smoke for every pixel, however coarse the grid
 
 
-RANGES = {"opacity": (0, 1e4), "elevation": (-89, 89), "zoom": (0.01, 100), "width": (16, 8192), "height": (16, 8192)}
+RANGES = {
+    "opacity": (0, 1e4),
+    "elevation": (-89, 89),
+    "zoom": (0.01, 100),
+    "width": (16, 8192),
+    "height": (16, 8192),
+    "chips": (0, 100),
+}
+TINTS = {"white": [1.0, 1.0, 1.0], "dust": [0.95, 0.76, 0.55], "soot": [0.2, 0.18, 0.17]}  # linear albedos
+DEFAULTS = asdict(Settings())
+
+
+def settings_from(given: Mapping[str, Any], prefix: str = "") -> Settings:
+    """`prefix` goes before a name in a message."""
+    settings = Settings()
+    for name, raw in given.items():
+        if name not in DEFAULTS:
+            raise UsageError(f"the built-in picture has no {prefix}{name}; it has {', '.join(DEFAULTS)}")
+        value = pumice_insitu.as_kind_of(DEFAULTS[name], raw, prefix + name)
+        least, most = RANGES.get(name, (-1e30, 1e30))
+        if not isinstance(value, str) and not least <= value <= most:
+            raise UsageError(f"{prefix}{name} must be from {least:g} to {most:g}, not {value:g}")
+        setattr(settings, name, value)
+    if settings.tint not in TINTS:
+        raise UsageError(f"{prefix}tint must be one of {', '.join(TINTS)}, not {settings.tint}")
+    if settings.low >= settings.high:
+        raise UsageError(f"{prefix}low must be less than {prefix}high")
+    return settings
 
 
 def read_settings() -> Settings:
-    settings, known = Settings(), [entry.name for entry in fields(Settings)]
-    for name in pumice_insitu.parameter_names():
-        if name not in known:
-            raise UsageError(f"the built-in picture has no parameters.{name}; it has {', '.join(known)}")
-        value = pumice_insitu.parameter(name, getattr(settings, name))
-        if name in RANGES and not RANGES[name][0] <= value <= RANGES[name][1]:
-            raise UsageError(
-                f"parameters.{name} must be from {RANGES[name][0]:g} to {RANGES[name][1]:g}, not {value:g}"
-            )
-        setattr(settings, name, value)
-    if settings.low >= settings.high:
-        raise UsageError("parameters.low must be less than parameters.high")
-    return settings
+    """From the running deck."""
+    names = pumice_insitu.parameter_names()
+    return settings_from({name: pumice_insitu.parameter(name, DEFAULTS.get(name, "")) for name in names}, "parameters.")

@@ -18,6 +18,7 @@ BACKGROUND = np.array([0.075, 0.085, 0.11])
 # These colours are linear, so that they can be multiplied by light.
 SUN, SKY, FLOOR = np.array([0.86, 0.78, 0.66]), np.array([0.13, 0.17, 0.25]), np.array([0.085, 0.092, 0.115])
 STATIC = [0.3, 0.31, 0.33]
+MORTAR, PLASTER, BROKEN = np.array([[0.5, 0.47, 0.42], [0.85, 0.82, 0.75], [0.9, 0.75, 0.55]])
 PALETTE = [[0.85, 0.25, 0.08], [0.04, 0.36, 0.72], [0.9, 0.6, 0.1], [0.08, 0.5, 0.3], [0.5, 0.14, 0.45]]
 
 
@@ -36,13 +37,27 @@ def paint(data: Any, colours: Array) -> Any:
     return data
 
 
+def cell_array(corners: Array) -> Any:
+    cells = vtkCellArray()
+    cells.SetData(corners.shape[1], numpy_to_vtk(corners.astype(np.int64).ravel(), deep=True))
+    return cells
+
+
 def polygons(points: Array, corners: Array) -> Any:
-    mesh, cells = vtkPolyData(), vtkCellArray()
+    mesh = vtkPolyData()
     mesh.SetPoints(vtkPoints())
     mesh.GetPoints().SetData(numpy_to_vtk(points.astype(np.float32), deep=True))
-    cells.SetData(corners.shape[1], numpy_to_vtk(corners.astype(np.int64).ravel(), deep=True))
-    mesh.SetPolys(cells)
+    mesh.SetPolys(cell_array(corners))
     return mesh
+
+
+def shade(albedo: Array, normals: Array, places: Array, light: Light, towards_camera: Array) -> Array:
+    """The colours of surfaces that get the light of these places."""
+    sun, sky = (share[:, None] for share in light.at_points(places))
+    halfway = (light.sun + towards_camera) / np.linalg.norm(light.sun + towards_camera)
+    diffuse, gloss, fill = (np.maximum(normals @ way, 0)[:, None] for way in (light.sun, halfway, towards_camera))
+    ambient = (SKY * (1.1 + 0.5 * normals[:, 2:]) + 0.12 * fill) * (0.35 + 0.65 * sky)
+    return on_screen(albedo * (ambient + SUN * sun * diffuse) + 0.2 * SUN * sun * gloss**50)
 
 
 class Field:
@@ -89,10 +104,10 @@ class Field:
         return image
 
 
-def smoke_colours() -> list[float]:
+def smoke_colours(albedo: list[float]) -> list[float]:
     """A colour map from brightness: the sky's blue in the shade, and the sun's warmth outside it."""
     levels = np.linspace(0, 1, 17)[:, None]
-    colours = on_screen(SKY * (0.25 + 0.75 * np.sqrt(levels)) + 0.95 * SUN * levels**1.5)
+    colours = on_screen(albedo * (SKY * (0.25 + 0.75 * np.sqrt(levels)) + 0.95 * SUN * levels**1.5))
     return [float(number) for number in np.hstack([levels, colours]).ravel()]
 
 
@@ -101,7 +116,8 @@ class Bodies:
 
     def __init__(self, mesh: Any) -> None:
         def of_triangles(name: str) -> Array:
-            return vtk_to_numpy(mesh.GetCellData().GetArray(name)).astype(np.int64)
+            array = mesh.GetCellData().GetArray(name)  # the earliest frames lack some
+            return np.zeros(len(self.triangles), int) if array is None else vtk_to_numpy(array).astype(np.int64)
 
         self.points = vtk_to_numpy(mesh.GetPoints().GetData()).astype(float).reshape(-1, 3)
         self.triangles = vtk_to_numpy(mesh.GetCells().GetConnectivityArray()).reshape(-1, 3)
@@ -113,6 +129,7 @@ class Bodies:
         is_level = normals[:, 2] > (1 - 1e-9) * np.linalg.norm(normals, axis=1)
         self.is_ground = self.is_plane & is_level
         self.groups, self.is_dynamic = of_triangles("group"), of_triangles("dynamic") != 0
+        self.materials, self.is_inner = of_triangles("material"), of_triangles("inner") != 0
         self.tones = 0.6 + 0.55 * (ids * 0.6180339887 % 1)  # so that neighbours can be told apart
 
     def corners(self, chosen: Array) -> Array:
@@ -121,6 +138,8 @@ class Bodies:
     def _albedo(self, coloured_groups: list[int]) -> Array:
         place = np.searchsorted(coloured_groups, self.groups) % len(PALETTE)
         colours = np.where(np.isin(self.groups, coloured_groups)[:, None], np.array(PALETTE)[place], STATIC)
+        colours[self.materials == 2], colours[self.materials == 3] = MORTAR, PLASTER
+        colours[self.is_inner] += 0.4 * (BROKEN - colours[self.is_inner])
         albedo = np.zeros_like(self.points)
         albedo[self.triangles] = (colours * self.tones[:, None])[:, None]
         return albedo
@@ -151,13 +170,9 @@ class Bodies:
         normals, albedo = (vtk_to_numpy(mesh.GetPointData().GetArray(name)) for name in ("Normals", "albedo"))
         clearance = 1.5 * light.spacing * (normals + light.sun)  # from the body's own shadow
         points = vtk_to_numpy(mesh.GetPoints().GetData())
-        sun, sky = (share[:, None] for share in light.at_points(points + clearance))
+        colours = shade(albedo, normals, points + clearance, light, towards_camera)
         # ParaView merges equal points when it moves them between ranks, which would smear colours across edges.
         points -= 2e-3 * light.spacing * normals * (1 + albedo.sum(axis=1, keepdims=True))
-        halfway = (light.sun + towards_camera) / np.linalg.norm(light.sun + towards_camera)
-        diffuse, gloss, fill = (np.maximum(normals @ way, 0)[:, None] for way in (light.sun, halfway, towards_camera))
-        ambient = (SKY * (1.1 + 0.5 * normals[:, 2:]) + 0.12 * fill) * (0.35 + 0.65 * sky)
-        colours = on_screen(albedo * (ambient + SUN * sun * diffuse) + 0.2 * SUN * sun * gloss**50)
         mesh.GetPointData().Initialize()
         return paint(mesh, colours)
 

@@ -1,0 +1,242 @@
+"""Draws the built-in picture, for Catalyst in a run and for `pumice render` after it.
+
+In 3D it shows smoke as a volume, with bodies, debris and a floor, all in one light. In 2D it shows a colour map.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from paraview import simple
+
+from . import stage
+from .camera import Camera, direction
+from .debris import Debris
+from .failure import UsageError
+from .light import Array, Light
+from .rays import Rays
+from .settings import TINTS, Settings
+
+TEXT_COLOUR = [0.8, 0.82, 0.86]
+
+
+def data_of(producer: Any) -> Any:
+    return producer.GetClientSideObject().GetOutputDataObject(0)
+
+
+class Scene:
+    """`channels` are producers of some of "grid", "bodies" and "debris". `memory` keeps the scale and the camera."""
+
+    def __init__(
+        self, comm: Any, settings: Settings, channels: dict[str, Any], memory: dict[str, Any], text_size: int = 0
+    ) -> None:
+        simple._DisableFirstRenderCameraReset()
+        self.comm, self.settings, self.channels, self.memory = comm, settings, channels, memory
+        self.layers: dict[str, tuple[Any, Any]] = {}  # a producer of our own, and its display
+        self.extremes: dict[str, Array] = memory.setdefault("picture_extremes", {})  # of each field, so far
+        self.extremes.update({name: np.array(pair) for name, pair in self.extremes.items()})
+        self.box: Array = None  # lower and upper corner of what the camera sees
+        self.first_box: Array = None
+        self.subject: Array = None
+        if "picture_boxes" in memory:
+            self.box, self.first_box = np.array(memory["picture_boxes"])
+        self.view = simple.CreateView(
+            "RenderView",
+            UseColorPaletteForBackground=False,
+            Background=stage.BACKGROUND.tolist(),
+            OrientationAxesVisibility=False,
+            UseFXAA=True,
+        )
+        self.view.ViewSize = self.size = [self.settings.width, self.settings.height]
+        self.rays = Rays(self.view.GetRenderer())
+        self.caption = simple.Text()
+        self.caption_size = text_size or max(self.settings.height // 40, 8)
+        simple.Show(self.caption, self.view, Color=TEXT_COLOUR, FontSize=self.caption_size)
+
+    def hold_still(self, box: Array, subject: Array) -> None:
+        """For when all frames are known: lights this box, and frames these points as closely as it can."""
+        self.box, self.subject = box.copy(), subject
+
+    def draw(self, time: float, file: str) -> None:
+        name, field = self._field() if "grid" in self.channels else ("", None)
+        bodies = stage.Bodies(data_of(self.channels["bodies"])) if "bodies" in self.channels else None
+        debris = Debris(data_of(self.channels["debris"]), self.settings.chips) if "debris" in self.channels else None
+        if self.subject is None:
+            self._frame(field, bodies)
+        if field and field.cells[2] == 0:
+            self._draw_flat(name, bodies, debris)
+        else:
+            self._draw_solid(name, field, bodies, debris)
+        self.caption.Text = f" t = {time:.4g} s" + (f"    {name}" if name not in ("", "smoke") else "")
+        if not simple.SaveScreenshot(file, self.view, ImageResolution=self.size, CompressionLevel="3"):
+            raise UsageError(f"{file} could not be written; is the disk full?")
+
+    def _field(self) -> tuple[str, stage.Field]:
+        image = data_of(self.channels["grid"])
+        cells = np.max(self.comm.allgather(image.GetExtent()[1::2]), axis=0)
+        names = [image.GetCellData().GetArrayName(i) for i in range(image.GetCellData().GetNumberOfArrays())]
+        names = [name for name in names if name != "vtkGhostType"]
+        if self.settings.field not in ("", *names):
+            raise UsageError(f"parameters.field must be one of {', '.join(names)}, not {self.settings.field}")
+        choices = [self.settings.field] if self.settings.field else [n for n in ("smoke", "velocity") if n in names]
+        fields = []
+        for name in choices or names[:1]:
+            fields.append((name, stage.Field(image, cells, name)))
+            values, so_far = fields[-1][1].values, self.extremes.get(name, [math.inf, -math.inf])
+            self.extremes[name] = self._span([values.min(initial=so_far[0]), values.max(initial=so_far[1])])
+            if self.extremes[name].any():
+                return fields[-1]
+        return fields[0]
+
+    def _span(self, pair: Any) -> Array:
+        """Collective. The least of the ranks' first values, and the greatest of their second."""
+        pairs = np.array(self.comm.allgather(pair), float)
+        return np.array([pairs[:, 0].min(axis=0), pairs[:, 1].max(axis=0)])
+
+    def _range(self, name: str) -> tuple[float, float]:
+        low, high = (0.0, self.extremes[name][1]) if name in ("smoke", "velocity") else self.extremes[name]
+        low = low if math.isnan(self.settings.low) else self.settings.low
+        high = high if math.isnan(self.settings.high) else self.settings.high
+        return float(low), float(high if high > low else low + 1)
+
+    def _frame(self, field: stage.Field | None, bodies: stage.Bodies | None) -> None:
+        """The domain; without one, where the bodies have been, up to a few times their first extent."""
+        if field:
+            self.box = np.array([field.origin, field.origin + field.spacing * field.cells])
+        elif bodies:
+            points = bodies.corners(~bodies.is_plane).reshape(-1, 3)
+            box = self._span([points.min(axis=0, initial=math.inf), points.max(axis=0, initial=-math.inf)])
+            box = box if np.isfinite(box).all() else np.array([[-1.0] * 3, [1.0] * 3])
+            box += 0.05 * np.ptp(box, axis=0).max() * np.array([[-1], [1]])
+            if self.box is None:
+                self.box = self.first_box = box
+            reach = 3 * np.ptp(self.first_box, axis=0).max()
+            box = np.clip(box, self.first_box[0] - reach, self.first_box[1] + reach)
+            self.box = np.array([np.minimum(self.box[0], box[0]), np.maximum(self.box[1], box[1])])
+            self.memory["picture_boxes"] = [self.box, self.first_box]
+
+    def _coloured_groups(self, bodies: stage.Bodies) -> list[int]:
+        """Dynamic bodies, or if there are none, all but planes."""
+        for chosen in (bodies.is_dynamic, ~bodies.is_plane):
+            groups = set().union(*self.comm.allgather(np.unique(bodies.groups[chosen]).tolist()))
+            if groups:
+                return sorted(groups)
+        return []
+
+    def _show(self, name: str, data: Any, whole_extent: list[int] | None = None) -> Any:
+        """Puts the data in the view, and returns its display. Surfaces show their array "colour" as it is."""
+        producer, display = self.layers.get(name) or (simple.PVTrivialProducer(), None)
+        producer.GetClientSideObject().SetOutput(data)
+        if whole_extent:
+            producer.WholeExtent = whole_extent
+        producer.SMProxy.MarkModified(producer.SMProxy)
+        if display is None:
+            display = simple.Show(producer, self.view)
+            if not whole_extent:
+                display.ColorArrayName = ["POINTS", "colour"]
+                display.LookupTable = simple.GetColorTransferFunction("colour")
+                display.MapScalars, display.Ambient, display.Diffuse = False, 1, 0
+            self.layers[name] = producer, display
+        return display
+
+    def _draw_solid(
+        self, name: str, field: stage.Field | None, bodies: stage.Bodies | None, debris: Debris | None
+    ) -> None:
+        floor = self._floor_height(field, bodies)
+        if floor is not None and not field:
+            self.box[0, 2] = floor
+        longest = np.ptp(self.box, axis=0).max()
+        margin = 0.45 * longest * np.array([1, 1, 0])  # room for shadows on the floor
+        light = Light(self.box[0] - margin, self.box[1] + margin, direction(self.settings.azimuth - 65, 52))
+        extinction = self.settings.opacity / longest
+        if field:
+            low, high = self._range(name)
+            field.values = np.clip((field.values - low) / (high - low), 0, 1)
+            field.cast_shadow(light, extinction)
+        if bodies:
+            light.add_triangles(bodies.corners(~bodies.is_plane))
+        if debris:
+            debris.cast_shadow(light)
+        light.shine(self.comm)
+
+        camera = Camera(self.settings, self.box, self.subject)
+        self._look_through(camera)
+        if field:
+            self._show_smoke(field, light, extinction, camera.pixel)
+        if bodies:
+            display = self._show("bodies", bodies.lit_surface(self._coloured_groups(bodies), light, camera.back))
+            display.BackfaceRepresentation = "Cull Backface"  # so that a plane does not hide what is behind it
+        if debris:
+            self._show("debris", debris.lit(light, camera.back, camera.pixel)).PointSize = 1
+        if floor is not None and self.settings.elevation > 0:
+            display = self._show("floor", stage.floor_sheet(light, floor, self.comm.rank == 0))
+            display.InterpolateTextures = True
+            display.GetClientSideObject().GetActiveRepresentation().SetTexture(stage.floor_texture(light, floor))
+
+    def _floor_height(self, field: stage.Field | None, bodies: stage.Bodies | None) -> float | None:
+        """The highest level plane, else the domain's bottom."""
+        own = bodies.corners(bodies.is_ground)[..., 2].max(initial=-math.inf) if bodies else -math.inf
+        ground = float(max(self.comm.allgather(own)))
+        return ground if ground > -math.inf else float(self.box[0, 2]) if field else None
+
+    def _show_smoke(self, field: stage.Field, light: Light, extinction: float, pixel: float) -> None:
+        is_new = "smoke" not in self.layers
+        image = field.lit_volume(light)
+        self.rays.load(image, self.settings.opacity, math.inf if self.settings.sharp else pixel)
+        display = self._show("smoke", image, [end for n in field.cells for end in (0, int(n) - 1)])
+        if is_new:
+            unit = float(field.spacing.min())
+            levels = np.linspace(0, 1, 33)
+            points = [[x, 1 - math.exp(-extinction * unit * x), 0.5, 0] for x in levels]
+            display.ColorArrayName = ["POINTS", "brightness"]
+            display.LookupTable = simple.CreateLookupTable(
+                RGBPoints=stage.smoke_colours(TINTS[self.settings.tint]), ColorSpace="RGB"
+            )
+            display.ScalarOpacityFunction = simple.CreatePiecewiseFunction(Points=np.ravel(points).tolist())
+            display.ScalarOpacityUnitDistance = unit
+            display.UseSeparateOpacityArray = True
+            display.OpacityArrayName = ["POINTS", "density"]
+            display.Representation = "Volume"
+            for volume in self.view.GetRenderer().GetVolumes():
+                volume.GetProperty().SetScalarOpacityUnitDistance(1, unit)  # ParaView sets only the first array's
+
+    def _look_through(self, camera: Camera) -> None:
+        self.view.CameraFocalPoint = camera.focus.tolist()
+        self.view.CameraPosition = camera.position.tolist()
+        self.view.CameraViewUp = camera.up.tolist()
+        self.view.CameraViewAngle = camera.view_angle
+
+    def _draw_flat(self, name: str, bodies: stage.Bodies | None, debris: Debris | None) -> None:
+        if "map" not in self.layers:
+            on_points = simple.CellDatatoPointData(Input=self.channels["grid"])
+            self.layers["map"] = on_points, simple.Show(on_points, self.view, Representation="Surface")
+        display = self.layers["map"][1]
+        colours = simple.GetColorTransferFunction("map")
+        colours.ApplyPreset("Inferno (matplotlib)" if name != "smoke" else "bone_Matlab", True)
+        colours.RescaleTransferFunction(*self._range(name))
+        display.ColorArrayName, display.LookupTable = ["POINTS", name], colours
+        display.Ambient, display.Diffuse = 1, 0
+        bar = simple.GetScalarBar(colours, self.view)
+        bar.Title, bar.ComponentTitle, bar.Visibility = name, "", True
+        bar.TitleColor = bar.LabelColor = TEXT_COLOUR
+        bar.TitleFontSize = bar.LabelFontSize = bar.ScalarBarThickness = self.caption_size
+        bar.RangeLabelFormat = bar.LabelFormat = "%.3g"
+        if bodies:
+            self._show(
+                "bodies", bodies.flat_surface(self._coloured_groups(bodies), 0.01 * np.ptp(self.box, axis=0).max())
+            )
+
+        centre, size = self.box.mean(axis=0), np.ptp(self.box, axis=0)
+        centre[1] += (self.settings.aim - 0.5) * size[1]
+        self.view.CameraParallelProjection = True
+        self.view.CameraFocalPoint = centre.tolist()
+        self.view.CameraPosition = (centre + [0, 0, 2 * size.max()]).tolist()
+        self.view.CameraViewUp = [0, 1, 0]
+        across = size[0] * self.settings.height / self.settings.width
+        self.view.CameraParallelScale = max(0.56 * size[1], 0.64 * across) / self.settings.zoom
+        if debris:
+            pixel = 2 * self.view.CameraParallelScale / self.settings.height
+            display = self._show("debris", debris.lit(None, np.array([0, 0, 1]), pixel))
+            display.PointSize, display.Position = 1, [0, 0, 0.02 * size.max()]
