@@ -97,10 +97,16 @@ static PetscErrorCode fill_view(void *self, View *view)
   PetscFunctionReturn(0);
 }
 
-void loads_publish(Loads *loads, const DeckNode *probes)
+bool loads_are_used(const DeckNode *node)
 {
   static const char *const symbols[] = {"fx", "fy", "fz", "tx", "ty", "tz"};
   bool used = false;
-  for (int n = 0; n < LENGTH(symbols); n++) used = used || deck_uses(probes, symbols[n]);
-  if (used) LIST_PUSH(loads->gas->world->publishers, (Publisher){"transforms", VIEW_POINTS, fill_view, loads});
+  for (int n = 0; n < LENGTH(symbols); n++) used = used || deck_uses(node, symbols[n]);
+  return used;
+}
+
+void loads_publish(Loads *loads, const DeckNode *probes)
+{
+  if (loads_are_used(probes))
+    LIST_PUSH(loads->gas->world->publishers, (Publisher){"transforms", VIEW_POINTS, fill_view, loads});
 }

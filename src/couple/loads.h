@@ -9,5 +9,7 @@ typedef struct {
   const Obstacles *obstacles;
 } Loads;
 
+/* Whether an expression at or below the node uses a load. */
+bool loads_are_used(const DeckNode *node);
 /* Adds fx fy fz and tx ty tz (about the centre of mass) to the view "transforms", if any of the probes uses them. */
 void loads_publish(Loads *loads, const DeckNode *probes);

@@ -4,6 +4,8 @@
 enum { MOST_HALVINGS = 14 };
 /* Noise is looked at this often in its shortest period, within a limit. */
 enum { LOOKS_A_PERIOD = 8, MOST_LOOKS = 64 };
+/* A grid that follows looks at this many points of a step's path; its margin covers the bends between them. */
+enum { CLAIM_LOOKS = 32 };
 
 typedef struct {
   Vec3 position, degrees;
@@ -162,10 +164,36 @@ bool source_reaches_gas(const Source *source, const Solids *solids, size_t n)
          !(shut && solids->links[block_beyond(&solids->grid->block, cell, __builtin_ctz((unsigned)shut))]);
 }
 
+/* Widens a range of the lattice to the shape at a time. */
+static PetscErrorCode claim_at(const Gas *gas, const Source *source, double time, Range *cells)
+{
+  Stance stance;
+  PetscFunctionBeginUser;
+  PetscCall(find_stance(source, time, &stance));
+  const Bounds bounds = shape_bounds(source->shape, (Pose){stance.position, rotation_from_degrees(stance.degrees)});
+  *cells = range_join(*cells, domain_lattice_within(&gas->grid->domain, bounds));
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode sources_claim(const Sources *sources, double start, double end, Range *cells)
+{
+  PetscFunctionBeginUser;
+  for (const Source *source = sources->list.items; source < sources->list.items + sources->list.count; source++) {
+    const double from = greater(start, source->start), to = lesser(end, source->stop);
+    for (int n = 0; n < (source->moves ? CLAIM_LOOKS : 1) && from <= to && from < source->stop; n++)
+      PetscCall(claim_at(sources->gas, source, from + (to - from) * n / (CLAIM_LOOKS - 1), cells));
+  }
+  PetscFunctionReturn(0);
+}
+
 static PetscErrorCode warn_if_idle(const Gas *gas, const Source *source)
 {
   double cells = 0;
+  Range claimed = {0};
   PetscFunctionBeginUser;
+  PetscCall(claim_at(gas, source, source->middle, &claimed));
+  if (range_volume(range_meet(claimed, domain_range(&gas->grid->domain))) < range_volume(claimed))
+    PetscFunctionReturn(0); /* the grid has yet to come to it */
   for (size_t n = 0; n < source->coverage.cell.count; n++) cells += source_reaches_gas(source, gas->solids, n);
   PetscCall(grid_reduce(gas->grid, MPI_SUM, 1, &cells));
   if (cells == 0 && !source->moves)

@@ -12,5 +12,8 @@ extern const Key source_keys[];
 PetscErrorCode sources_create(Gas *gas, const DeckNode *section, Sources **sources);
 void sources_destroy(Sources *sources);
 
+/* Widens a range of the lattice to the cells in which the sources act from `start` to `end`. */
+PetscErrorCode sources_claim(const Sources *sources, double start, double end, Range *cells);
+
 /* A stage. */
 PetscErrorCode sources_emit(void *sources, const Step *step);

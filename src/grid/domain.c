@@ -38,6 +38,26 @@ static const Key boundary_keys[] = {FACE("all", "slip", "every face that no narr
                                     FACE("zhi", NULL, "the upper face across z; every entry above takes the same keys"),
                                     {0}};
 
+static const Key threshold_keys[] = {{"smoke", KEY_NUMBER, "1e-3", NULL, "concentration", .range = "[0, inf)"},
+                                     {"temperature", KEY_NUMBER, "0.1", "K", "from ambient", .range = "[0, inf)"},
+                                     {"speed", KEY_NUMBER, NULL, "m/s",
+                                      "from the wind's, along any axis; the flow is not followed if absent",
+                                      .range = "[0, inf)"},
+                                     {0}};
+
+static const Key scalar_threshold = {
+    .type = KEY_NUMBER, .help = "from ambient, for one of gas.scalars; the smoke's if absent", .range = "[0, inf)"};
+
+static const Key follow_keys[] = {
+    {"threshold", KEY_SECTION, "{}", NULL, "the grid keeps every cell that has more than one of these",
+     .more_from = "gas.scalars", .keys = threshold_keys, .each = &scalar_threshold},
+    {"margin", KEY_INTEGER, "8", NULL, "the cells that it keeps round those, and round sources",
+     .range = "[2, 1000000]"},
+    {"bodies", KEY_LIST, NULL, NULL, "entries of `bodies` that it keeps too, for the flow that they stir",
+     .each = &(const Key){.type = KEY_TEXT}},
+    {"shrink", KEY_FLAG, "true", NULL, .help = "whether it gives up cells that it no longer needs"},
+    {0}};
+
 const Key domain_keys[] = {
     {"cells", KEY_INTEGER, NULL, NULL, "cells along each axis; two entries make the deck 2D", .required = true,
      .length = LENGTH_PER_AXIS, .range = "[1, 1000000]", .restart = RESTART_FIXED},
@@ -46,6 +66,8 @@ const Key domain_keys[] = {
     {"upper", KEY_NUMBER, NULL, "m", "the box's upper corner", .required = true, .length = LENGTH_PER_AXIS,
      .restart = RESTART_FIXED},
     {"boundary", KEY_SECTION, "{}", NULL, "what lies at the faces; the narrowest entry wins", .keys = boundary_keys},
+    {"follow", KEY_SECTION, NULL, NULL, "the grid covers only a box round the smoke, within the domain",
+     .keys = follow_keys},
     {0}};
 
 static const double most_cells = 1e12;
@@ -93,6 +115,19 @@ Range domain_lattice_within(const Domain *domain, Bounds bounds)
     const double lower = domain->whole.lower.at[axis], h = domain->spacing.at[axis], cells = domain->lattice[axis];
     range.lo[axis] = (int)fmin(fmax(floor((bounds.lower.at[axis] - lower) / h), 0), cells);
     range.hi[axis] = (int)fmin(fmax(floor((bounds.upper.at[axis] - lower) / h) + 1, 0), cells);
+  }
+  return range_is_empty(range) ? (Range){0} : range;
+}
+
+Range domain_lattice_covered(const Domain *domain, const ViewGrid *other)
+{
+  Range range = {{0, 0, 0}, {1, 1, 1}};
+  for (int axis = 0; axis < domain->dimensions; axis++) {
+    const double h = domain->spacing.at[axis], slack = 1e-4 * lesser(other->spacing[axis] / h, 1);
+    const double from = (other->origin[axis] - domain->whole.lower.at[axis]) / h;
+    range.lo[axis] = (int)clamp(ceil(from - slack), 0, domain->lattice[axis]);
+    range.hi[axis] =
+        (int)clamp(floor(from + other->cells[axis] * other->spacing[axis] / h + slack), 0, domain->lattice[axis]);
   }
   return range_is_empty(range) ? (Range){0} : range;
 }

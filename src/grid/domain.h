@@ -34,6 +34,8 @@ Domain domain_part(const Domain *whole, Range cells);
 Range domain_range(const Domain *domain);
 /* The lattice's cells that the bounds touch. It may be empty. */
 Range domain_lattice_within(const Domain *domain, Bounds bounds);
+/* Those that another grid covers wholly, as its view has them. */
+Range domain_lattice_covered(const Domain *domain, const ViewGrid *other);
 
 /* Whether gas can pass through that face. */
 static inline bool domain_passes_gas(const Domain *domain, int side)

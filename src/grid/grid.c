@@ -226,6 +226,20 @@ PetscErrorCode grid_reduce(const Grid *grid, MPI_Op operation, int count, double
   PetscFunctionReturn(0);
 }
 
+PetscErrorCode grid_join_ranges(const Grid *grid, Range *range)
+{
+  int ends[2][3];
+  PetscFunctionBeginUser;
+  for (int axis = 0; axis < 3; axis++) {
+    ends[0][axis] = range_is_empty(*range) ? -INT32_MAX : -range->lo[axis];
+    ends[1][axis] = range_is_empty(*range) ? -INT32_MAX : range->hi[axis];
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, ends, 6, MPI_INT, MPI_MAX, grid->world->comm));
+  *range = (Range){{-ends[0][0], -ends[0][1], -ends[0][2]}, {ends[1][0], ends[1][1], ends[1][2]}};
+  if (range_is_empty(*range)) *range = (Range){0};
+  PetscFunctionReturn(0);
+}
+
 ViewGrid grid_view(const Grid *grid)
 {
   ViewGrid view = {.dimensions = grid->domain.dimensions};

@@ -71,5 +71,7 @@ PetscErrorCode grid_evaluate(const Grid *grid, const DeckNode *number, Location 
 
 /* Collective. Combines values over all ranks, those without cells too. */
 PetscErrorCode grid_reduce(const Grid *grid, MPI_Op operation, int count, double *values);
+/* Collective. Gives every rank the least range that holds all of theirs. */
+PetscErrorCode grid_join_ranges(const Grid *grid, Range *range);
 
 ViewGrid grid_view(const Grid *grid);

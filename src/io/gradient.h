@@ -9,6 +9,7 @@ typedef struct {
   const View *view;
   const Real *solid; /* may be NULL */
   bool periodic[3];
+  const View *outside; /* may be NULL; see ProbeViews */
 } Fields;
 
 /* Without an array it is 0, as is all that involves z or w in 2D. */

@@ -26,6 +26,7 @@ typedef struct {
 /* The views that probes read. One that is not needed, or does not exist, stays without arrays. */
 typedef struct {
   View grid, transforms, joints;
+  View outside; /* if the grid covers only a part of the domain: the whole lattice, and a number for each array there */
 } ProbeViews;
 
 /* Reads one entry of `probes`, and checks it against the views. */
@@ -37,6 +38,9 @@ bool probe_uses(const Probe *probe, const char *symbol);
 /* Evaluates `count` items, into `values` and, if the probe has a `where`, into `selected` as 0 or 1. A NaN in an array
  * that an expression uses gives NaN, even where a comparison would drop it. */
 void probe_evaluate(const Probe *probe, const Bindings *bindings, size_t count, double *values, double *selected);
+
+/* An expression's value beyond the grid, where the gas is ambient. It is NaN if it needs more, such as `solid`. */
+double probe_outside(const Fields *fields, const Expression *expression, Vec3 point, double time);
 
 /* The share of each cell that is solid, or NULL. */
 const Real *probe_solid_fraction(const View *grid);

@@ -87,15 +87,51 @@ static void sample(const Fields *fields, const char *name, double time, const Si
   }
 }
 
+double probe_outside(const Fields *fields, const Expression *expression, Vec3 point, double time)
+{
+  Bindings bindings = {0};
+  bool known = true;
+  for (int input = 0; input < expression_input_count(expression); input++) {
+    const char *name = expression_input_name(expression, input);
+    const ViewArray *ambient = array_with_symbol(fields->outside, name);
+    const int axis = words_find("x y z", name);
+    Binding binding = {.name = name}; /* a gradient is 0 */
+    if (ambient) binding.value = *(const double *)ambient->data;
+    if (axis >= 0) binding.value = point.at[axis];
+    if (!strcmp(name, "t")) binding.value = time;
+    known = known && (ambient || !array_with_symbol(fields->view, name));
+    LIST_PUSH(bindings, binding);
+  }
+  double value = NAN;
+  if (known) expression_run(expression, bindings.items, (int)bindings.count, 1, &value);
+  free(bindings.items);
+  return value;
+}
+
+static bool is_beyond(const ViewGrid *grid, Vec3 point)
+{
+  for (int axis = 0; axis < grid->dimensions; axis++)
+    if (fabs((point.at[axis] - grid->origin[axis]) / grid->spacing[axis] - grid->cells[axis] / 2.0) >
+        grid->cells[axis] / 2.0 + 1e-6)
+      return true;
+  return false;
+}
+
 size_t probe_at_points(const Probe *probe, const Fields *fields, double time, double *values)
 {
   Sites sites = {0};
+  size_t owned = 0;
   for (size_t i = 0; i < probe->points; i++) {
     Site site = {.index = i, .point = probe_point(probe, i)};
-    if (locate(&fields->view->grid, site.point, site.place)) LIST_PUSH(sites, site);
     values[i] = 0;
+    if (!locate(&fields->view->grid, site.point, site.place)) continue;
+    owned++;
+    if (fields->outside && is_beyond(&fields->view->grid, site.point))
+      values[i] = probe_outside(fields, probe->value, site.point, time);
+    else
+      LIST_PUSH(sites, site);
   }
-  if (!sites.count) return 0;
+  if (!sites.count) return owned;
   const int inputs = expression_input_count(probe->value);
   double *results = NEW(double, (size_t)(1 + inputs) * sites.count);
   Bindings bindings = {0};
@@ -110,5 +146,5 @@ size_t probe_at_points(const Probe *probe, const Fields *fields, double time, do
   free(bindings.items);
   free(results);
   free(sites.items);
-  return sites.count;
+  return owned;
 }

@@ -151,9 +151,10 @@ static PetscErrorCode read_points(const DeckNode *entry, const ViewGrid *grid, P
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode read_field_probe(const DeckNode *entry, const View *grid, Probe *probe)
+static PetscErrorCode read_field_probe(const DeckNode *entry, const ProbeViews *views, Probe *probe)
 {
   PetscFunctionBeginUser;
+  const View *grid = &views->grid, *whole = views->outside.arrays.count ? &views->outside : grid;
   const DeckNode *reduce = deck_find(entry, "reduce");
   const bool has_points = deck_find(entry, "at") || deck_find(entry, "line");
   DeckCheck(grid->arrays.count, entry, "this run has no fields to probe; add `gas`, or name a `body`");
@@ -161,7 +162,7 @@ static PetscErrorCode read_field_probe(const DeckNode *entry, const View *grid, 
       has_points || reduce, entry,
       "needs `at` (a point), `line`, `reduce` (integral, mean, min or max over the fluid) or `body` (a body's name)");
   probe->kind = PROBE_OVER_GRID;
-  if (has_points) PetscCall(read_points(entry, &grid->grid, probe));
+  if (has_points) PetscCall(read_points(entry, &whole->grid, probe));
   DeckCheck(probe->reduction != REDUCE_SUM, reduce, "sum is for bodies; over the fluid use integral, mean, min or max");
   PetscFunctionReturn(check_variables(entry, grid));
 }
@@ -182,5 +183,5 @@ PetscErrorCode probe_read(const DeckNode *entry, const ProbeViews *views, Probe 
   probe->kind = joint ? PROBE_OVER_JOINTS : PROBE_OVER_BODIES;
   if (body) PetscFunctionReturn(read_entry_probe(entry, "body", "bodies", &views->transforms, probe));
   if (joint) PetscFunctionReturn(read_entry_probe(entry, "joint", "joints", &views->joints, probe));
-  PetscFunctionReturn(read_field_probe(entry, &views->grid, probe));
+  PetscFunctionReturn(read_field_probe(entry, views, probe));
 }

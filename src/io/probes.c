@@ -23,6 +23,7 @@ static PetscErrorCode views_open(const Probes *probes, bool grid, bool transform
   PetscFunctionBeginUser;
   *views = (ProbeViews){0};
   if (grid) PetscCall(view_open(&world->publishers, "grid", purpose, &views->grid));
+  if (grid) PetscCall(view_open(&world->publishers, "outside", purpose, &views->outside));
   if (transforms) PetscCall(view_open(&world->publishers, "transforms", VIEW_FOR_PROBES, &views->transforms));
   if (joints) PetscCall(view_open(&world->publishers, "joints", VIEW_FOR_PROBES, &views->joints));
   PetscFunctionReturn(0);
@@ -31,14 +32,18 @@ static PetscErrorCode views_open(const Probes *probes, bool grid, bool transform
 static void views_close(ProbeViews *views)
 {
   view_close(&views->grid);
+  view_close(&views->outside);
   view_close(&views->transforms);
   view_close(&views->joints);
 }
 
-static Fields fields_of(const Probes *probes, const View *grid)
+static Fields fields_of(const Probes *probes, const ProbeViews *views)
 {
   const bool *periodic = probes->periodic;
-  return (Fields){grid, probe_solid_fraction(grid), {periodic[0], periodic[1], periodic[2]}};
+  return (Fields){&views->grid,
+                  probe_solid_fraction(&views->grid),
+                  {periodic[0], periodic[1], periodic[2]},
+                  views->outside.arrays.count ? &views->outside : NULL};
 }
 
 static PetscErrorCode read_periodic_axes(Probes *probes, const DeckNode *section)
@@ -82,12 +87,33 @@ static bool uses_gradient(const View *grid, const Expression *expression)
   return false;
 }
 
+/* Tries the reduction on the ambient gas at each corner of the domain. */
+static bool counts_ambient(const Probe *probe, const Fields *fields)
+{
+  const ViewGrid *whole = &fields->outside->grid;
+  bool counts = false;
+  for (int corner = 0; corner < 1 << whole->dimensions; corner++) {
+    Vec3 point = vec(0, 0, 0);
+    for (int axis = 0; axis < whole->dimensions; axis++)
+      point.at[axis] = whole->origin[axis] + (corner >> axis & 1) * whole->cells[axis] * whole->spacing[axis];
+    if (probe->where && probe_outside(fields, probe->where, point, 1) == 0) continue;
+    counts |= probe->reduction == REDUCE_MEAN || probe_outside(fields, probe->value, point, 1) != 0;
+  }
+  return counts;
+}
+
 static PetscErrorCode add_probe(Probes *probes, const DeckNode *entry, const ProbeViews *views, const Columns *taken)
 {
   Probe probe;
   PetscFunctionBeginUser;
   PetscCall(probe_read(entry, views, &probe));
   PetscCall(check_name(probes, &probe, taken));
+  const Fields fields = fields_of(probes, views);
+  const bool sums = probe.kind == PROBE_OVER_GRID && probe.reduction <= REDUCE_MEAN;
+  if (fields.outside && sums && counts_ambient(&probe, &fields))
+    deck_warn(probes->world, entry,
+              "it leaves out the ambient gas beyond the grid, so it changes as domain.follow moves that; narrow it "
+              "with where, or integrate a difference from ambient");
   probes->take_gradients |= uses_gradient(&views->grid, probe.value) || uses_gradient(&views->grid, probe.where);
   probe.results = NEW(double, probe.points);
   if (deck_find(entry, "average")) probe.average = average_create(deck_number(entry, "average.from"), probe.points);
@@ -162,7 +188,7 @@ static bool needs_fields_each_step(const Probes *probes)
 static void tally_this_rank(const Probes *probes, const ProbeViews *views, double time, Tally *tallies)
 {
   const int count = (int)probes->list.count;
-  const Fields fields = fields_of(probes, &views->grid);
+  const Fields fields = fields_of(probes, views);
   for (int i = 0; i < count; i++) {
     const Probe *probe = &probes->list.items[i];
     double value;
@@ -176,9 +202,9 @@ static void tally_this_rank(const Probes *probes, const ProbeViews *views, doubl
 }
 
 /* Each point has one owner, and the other ranks add 0, so the sum has no rounding. */
-static PetscErrorCode sample_lines(Probes *probes, const View *grid, double time, bool averaged)
+static PetscErrorCode sample_lines(Probes *probes, const ProbeViews *views, double time, bool averaged)
 {
-  const Fields fields = fields_of(probes, grid);
+  const Fields fields = fields_of(probes, views);
   PetscFunctionBeginUser;
   for (size_t i = 0; i < probes->list.count; i++) {
     Probe *probe = &probes->list.items[i];
@@ -201,7 +227,7 @@ PetscErrorCode probes_measure(Probes *probes, const Step *step, Columns *columns
                                    has_kind(probes, PROBE_OVER_JOINTS), &views);
   if (!code) tally_this_rank(probes, &views, step->end, tallies);
   if (!code) code = tally_combine(probes->world->comm, (int)count, tallies);
-  if (!code) code = sample_lines(probes, &views.grid, step->end, true);
+  if (!code) code = sample_lines(probes, &views, step->end, true);
   for (size_t i = 0; !code && i < count; i++) {
     Probe *probe = &probes->list.items[i];
     if (probe->kind != PROBE_ALONG_LINE) probe->results[0] = tally_result(&tallies[i]);
@@ -242,7 +268,7 @@ PetscErrorCode probes_write_lines(Probes *probes, const Step *step, bool last)
   if (!has_kind(probes, PROBE_ALONG_LINE)) PetscFunctionReturn(0);
   ProbeViews views;
   PetscErrorCode code = views_open(probes, true, false, false, &views);
-  if (!code) code = sample_lines(probes, &views.grid, step->end, false);
+  if (!code) code = sample_lines(probes, &views, step->end, false);
   views_close(&views);
   if (!code) code = error_agree(world->comm, world->rank == 0 ? append_lines(probes, step->end, last) : 0);
   PetscFunctionReturn(code);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "effects/forces.h"
+#include "sim/follow.h"
 #include "sim/footprint.h"
 #include "sim/inherit.h"
 #include "sim/restart.h"
@@ -31,6 +32,7 @@ static PetscErrorCode resolve_deck(Sim *sim)
   if (deck_find(root, "domain")) PetscCall(domain_read(world, deck_find(root, "domain"), &sim->domain));
   stopping_read(root, &sim->stopping);
   restart_keep_state(sim);
+  if (deck_find(root, "domain.follow")) PetscCall(follow_create(sim));
   PetscFunctionReturn(clock_read(root, &sim->clock));
 }
 
@@ -165,6 +167,7 @@ static PetscErrorCode start_gas(Sim *sim, const DeckNode *root)
   PetscFunctionBeginUser;
   PetscCall(attach_to_gas(sim, root));
   if (sim->checkpoint) PetscFunctionReturn(restore(sim));
+  if (sim->follows) PetscCall(follow_begin(sim));
   const DeckNode *from = deck_find(root, "gas.initial.from");
   if (from) PetscCall(inherit_gas(sim->gas, from, sim->folder, !*sim->folder));
   PetscFunctionReturn(gas_start(sim->gas));
@@ -175,12 +178,14 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
   const DeckNode *root = deck_root(sim->deck);
   World *world = &sim->world;
   double first_dt;
+  Domain box;
   PetscFunctionBeginUser;
   sim->folder = folder;
-  PetscCall(footprint_refuse_if_too_large(sim));
+  PetscCall(follow_building_box(sim, &box));
+  PetscCall(footprint_refuse_if_too_large(sim, &box));
   if (deck_find(root, "insitu"))
     PetscCall(insitu_create(world, deck_find(root, "insitu"), folder, &sim->past.insitu, &sim->insitu));
-  if (deck_find(root, "gas")) PetscCall(build_gas(sim, root, &sim->domain));
+  if (deck_find(root, "gas")) PetscCall(build_gas(sim, root, &box));
   if (deck_count(deck_find(root, "bodies"))) PetscCall(rigid_create(world, root, walls_of(sim), &sim->rigid));
   if (deck_find(root, "debris")) PetscCall(build_debris(sim, root));
   PetscCall(restore(sim));

@@ -156,14 +156,22 @@ PetscErrorCode estimate_describe(Sim *sim, int ranks, Text *report)
   Trial trial;
   PetscFunctionBeginUser;
   if (deck_find(deck_root(sim->deck), "gas")) {
+    if (sim->follows)
+      text_add(report,
+               "# domain: the grid follows the smoke, so it reaches these figures only if it fills the domain\n");
     describe_layout(&sim->domain, ranks, report);
     /* A warning, since the run may get another build, or other ranks. */
-    if (grid_check_size(&sim->domain, layout_choose(sim->domain.cells, ranks)))
+    if (!sim->follows && grid_check_size(&sim->domain, layout_choose(sim->domain.cells, ranks)))
       world_warn(&sim->world, "%s. Until then, a run will be refused", error_message());
   }
   if (bodies > 0) text_add(report, "# bodies: %.0f\n", bodies);
   describe_memory(sim, ranks, report);
   PetscCall(trial_run(sim, ranks, &trial));
+  if (sim->follows) {
+    const double to_whole = domain_cell_count(&sim->domain) / domain_cell_count(&sim->grid->domain);
+    trial.cells *= to_whole;
+    trial.frame_cells *= to_whole;
+  }
   PetscCall(describe_frames(sim, &trial, report, &disk));
   PetscCall(describe_checkpoints(sim, &trial, report, &disk));
   if (sim->debris) describe_debris(sim, &trial, report, &disk);

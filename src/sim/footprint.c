@@ -48,12 +48,17 @@ static double grid_bytes(const Domain *domain, const DeckNode *root, int ranks)
          (uses_algebraic_multigrid() ? assembled_bytes * own : 0);
 }
 
-Footprint footprint_of(const Sim *sim, int ranks)
+static Footprint footprint_on(const Sim *sim, const Domain *box, int ranks)
 {
   const DeckNode *root = deck_root(sim->deck), *gas = deck_find(root, "gas");
   return (Footprint){.libraries = base_bytes + (deck_find(root, "insitu") ? paraview_bytes : 0),
-                     .grid = gas ? grid_bytes(&sim->domain, root, ranks) : 0,
+                     .grid = gas ? grid_bytes(box, root, ranks) : 0,
                      .bodies = bytes_per_body * footprint_body_count(sim) / ranks};
+}
+
+Footprint footprint_of(const Sim *sim, int ranks)
+{
+  return footprint_on(sim, &sim->domain, ranks);
 }
 
 /* What the ranks under one limit need together. */
@@ -97,12 +102,12 @@ static PetscErrorCode sum_needs(MPI_Comm comm, uint64_t group, Need own, Need *o
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode footprint_refuse_if_too_large(Sim *sim)
+PetscErrorCode footprint_refuse_if_too_large(Sim *sim, const Domain *box)
 {
   const World *world = &sim->world;
   const GroupAllowance group = allowance_of_group("");
-  const Footprint each = footprint_of(sim, world->ranks);
-  const bool has_cells = each.grid > 0 && world->rank < layout_ranks(layout_choose(sim->domain.cells, world->ranks));
+  const Footprint each = footprint_on(sim, box, world->ranks);
+  const bool has_cells = each.grid > 0 && world->rank < layout_ranks(layout_choose(box->cells, world->ranks));
   const double grid = has_cells ? each.grid : 0, libraries = surely_of_libraries * each.libraries;
   const Need arrays = {grid + each.bodies, surely_of_grid * grid + surely_of_bodies * each.bodies, 1};
   Need on_host, in_group;
@@ -113,7 +118,7 @@ PetscErrorCode footprint_refuse_if_too_large(Sim *sim)
   if (!code)
     code = judge(sim, each, in_group,
                  (Limit){group.bytes, "the job's control group allows", "ask for more memory or more hosts"});
-  if (!code)
+  if (!code && !sim->grid) /* else what is left does not count the memory that this grid would give back */
     code = judge(sim, each, arrays,
                  (Limit){allowance_left_to_process(), "ulimit -v or -d leaves", "raise the limit, or use more ranks"});
   PetscFunctionReturn(error_agree(world->comm, code));

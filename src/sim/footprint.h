@@ -15,5 +15,6 @@ Footprint footprint_of(const Sim *sim, int ranks);
 double footprint_bodies_in(const DeckNode *entry);
 double footprint_body_count(const Sim *sim);
 
-/* Collective. Raises ERROR_INPUT if the ranks surely need more than a host, a control group or ulimit allows. */
-PetscErrorCode footprint_refuse_if_too_large(Sim *sim);
+/* Collective. Raises ERROR_INPUT if the ranks surely need more than a host, a control group or ulimit allows,
+ * with the grid on that part of the domain. */
+PetscErrorCode footprint_refuse_if_too_large(Sim *sim, const Domain *box);

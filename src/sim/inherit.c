@@ -113,3 +113,16 @@ PetscErrorCode inherit_gas(Gas *gas, const DeckNode *from, const char *own_folde
   checkpoint_close(checkpoint);
   return code ? deck_refuse(from, "%s", error_message()) : 0;
 }
+
+PetscErrorCode inherit_box(const Gas *gas, const DeckNode *from, bool trial, Range *cells)
+{
+  Checkpoint *checkpoint = NULL;
+  ViewGrid saved;
+  const PetscErrorCode code = open_source(gas->world, deck_text(from, ""), trial, &checkpoint);
+  if (!code && checkpoint_grid(checkpoint, GROUP, &saved)) {
+    const Range covered = domain_lattice_covered(&gas->grid->domain, &saved);
+    if (!range_is_empty(covered)) *cells = covered;
+  }
+  checkpoint_close(checkpoint);
+  return code ? deck_refuse(from, "%s", error_message()) : 0;
+}

@@ -1,5 +1,5 @@
 /* Moves the gas to another box of the domain's lattice, shared anew among the ranks. All that is built on the grid is
- * destroyed and built again, and its state travels in a snapshot. So a part that survives a restart survives this. */
+ * destroyed and built again, and its state travels in a stash. So a part that survives a restart survives this. */
 #pragma once
 
 #include "sim/sim.h"

@@ -54,6 +54,8 @@ typedef struct {
   Deck *deck;
   Clock clock;
   Domain domain; /* has no section if the deck has none; the grid may cover only a part of it */
+  bool follows;  /* whether that part follows the smoke */
+  double smoke_dropped;
   Grid *grid;
   Solids *solids;
   Gas *gas;

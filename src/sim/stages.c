@@ -1,7 +1,7 @@
 /* The order of a step. A stage whose solver is NULL is left out. */
 #include "core/subnormals.h"
 #include "gas/flip.h"
-#include "sim/sim.h"
+#include "sim/follow.h"
 
 static void add(Sim *sim, const char *name, StageRun run, void *solver)
 {
@@ -105,6 +105,7 @@ void sim_list_stages(Sim *sim)
     gas_advances_whole(sim->gas) ? list_whole_step(sim) : list_split_step(sim);
     LIST_PUSH(sim->stages, (Stage){sim->obstacles ? "solids" : "advection", step_gas, sim});
   }
+  if (sim->follows) LIST_PUSH(sim->stages, (Stage){"follow", follow_count_leak, sim});
   if (sim->two_way) LIST_PUSH(sim->stages, (Stage){"coupling", two_way_finish, sim->two_way});
   if (sim->debris) list_debris(sim);
 }

@@ -1,5 +1,5 @@
 /* One step: its length, and then its stages. */
-#include "sim/sim.h"
+#include "sim/follow.h"
 
 /* Longer than any step that a deck could mean, in seconds. */
 static const double ages = 1e12;
@@ -24,13 +24,24 @@ PetscErrorCode sim_full_step(Sim *sim, double *dt)
   PetscFunctionReturn(0);
 }
 
+typedef struct {
+  Sim *sim;
+  double *dt;
+} Look;
+
+static PetscErrorCode look(void *self, const Step *step)
+{
+  (void)step;
+  return follow_look(((Look *)self)->sim, ((Look *)self)->dt);
+}
+
 static PetscErrorCode choose_step(void *self, const Step *step)
 {
   Sim *sim = self;
   double dt;
-  (void)step;
   PetscFunctionBeginUser;
   PetscCall(sim_full_step(sim, &dt));
+  if (sim->follows) PetscCall(stage_run(&sim->world.timers, (Stage){"follow", look, &(Look){sim, &dt}}, step));
   clock_advance(&sim->clock, dt);
   PetscFunctionReturn(0);
 }

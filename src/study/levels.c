@@ -185,6 +185,9 @@ static PetscErrorCode learn_from_deck(Ladder *ladder, const DeckNode *root)
   const DeckNode *probes = deck_find(root, "probes"), *ratio = deck_find(root, "gas.flip.ratio");
   ladder->study.has_fields = deck_find(root, "gas");
   DeckCheck(ladder->study.has_fields || ladder->in_time, root, "without a gas there is no grid to refine; give --dt");
+  DeckCheck(
+      !deck_find(root, "domain.follow"), deck_find(root, "domain.follow"),
+      "each level would follow the smoke with another box, and so solve another problem; give domain.follow=null");
   for (int i = 0; i < deck_count(probes); i++) {
     const DeckNode *probe = deck_item(probes, i);
     DeckCheck(!names_a_result(probes, deck_name(probe)), probe,

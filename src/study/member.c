@@ -36,7 +36,7 @@ static PetscErrorCode try_building(Member *member, Sim *sim)
 {
   const int cells = sim->domain.cells[0];
   PetscFunctionBeginUser;
-  PetscCall(footprint_refuse_if_too_large(sim));
+  if (!sim->follows) PetscCall(footprint_refuse_if_too_large(sim, &sim->domain));
   keep_warnings(member, sim);
   const PetscErrorCode code = trial_build(sim);
   if (sim->domain.cells[0] == cells) keep_warnings(member, sim); /* those of a coarser grid may not apply */

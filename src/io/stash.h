@@ -4,11 +4,11 @@
 
 #include "core/world.h"
 
-typedef LIST(View) Snapshot;
+typedef LIST(View) Stash;
 
 /* Collective. Adds a copy of a view, which outlives its solver. */
-PetscErrorCode snapshot_add(Snapshot *snapshot, const StateView *state);
+PetscErrorCode stash_add(Stash *stash, const StateView *state);
 /* Collective. Restores the view of that name as a restart would. Cells that it lacks keep their values, and each rank
  * gets its own points again, to send on to their owners. */
-PetscErrorCode snapshot_restore(const Snapshot *snapshot, MPI_Comm comm, const StateView *state);
-void snapshot_clear(Snapshot *snapshot);
+PetscErrorCode stash_restore(const Stash *stash, MPI_Comm comm, const StateView *state);
+void stash_clear(Stash *stash);

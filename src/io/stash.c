@@ -1,4 +1,4 @@
-#include "io/snapshot.h"
+#include "io/stash.h"
 
 #include <string.h>
 
@@ -28,21 +28,21 @@ static void detach_array(View *view, ViewArray *array)
   if (size) memcpy(array->data, data, size);
 }
 
-PetscErrorCode snapshot_add(Snapshot *snapshot, const StateView *state)
+PetscErrorCode stash_add(Stash *stash, const StateView *state)
 {
   View view;
   const PetscErrorCode code = view_open_state(state, &view);
   view.name = view_name(&view, "", state->name);
   for (size_t n = 0; n < view.arrays.count && !code; n++) detach_array(&view, &view.arrays.items[n]);
-  LIST_PUSH(*snapshot, view);
+  LIST_PUSH(*stash, view);
   return code;
 }
 
-void snapshot_clear(Snapshot *snapshot)
+void stash_clear(Stash *stash)
 {
-  for (size_t n = 0; n < snapshot->count; n++) view_close(&snapshot->items[n]);
-  free(snapshot->items);
-  *snapshot = (Snapshot){0};
+  for (size_t n = 0; n < stash->count; n++) view_close(&stash->items[n]);
+  free(stash->items);
+  *stash = (Stash){0};
 }
 
 /* A rank's own values, by their index on the lattice whose cell 0 starts at `origin`. */
@@ -150,12 +150,12 @@ static PetscErrorCode load_view(MPI_Comm comm, const View *saved, View *view)
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode snapshot_restore(const Snapshot *snapshot, MPI_Comm comm, const StateView *state)
+PetscErrorCode stash_restore(const Stash *stash, MPI_Comm comm, const StateView *state)
 {
   const View nothing = {0}, *saved = &nothing;
   View view;
-  for (size_t n = 0; n < snapshot->count; n++)
-    if (!strcmp(snapshot->items[n].name, state->name)) saved = &snapshot->items[n];
+  for (size_t n = 0; n < stash->count; n++)
+    if (!strcmp(stash->items[n].name, state->name)) saved = &stash->items[n];
   PetscErrorCode code = view_open_state(state, &view);
   if (!code) code = load_view(comm, saved, &view);
   if (!code && state->restore) code = state->restore(state->solver, &view);
