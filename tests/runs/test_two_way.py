@@ -101,7 +101,12 @@ def test_a_thrown_sphere_shares_its_momentum_with_a_thick_fluid(pumice, advectio
     gas: {{advection: {advection}, density: 1, kinematic_viscosity: 1}}
     coupling: two_way
     bodies:
-      ball: {{shape: {{sphere: 0.25}}, position: [0.5, 0.5, 0.5], density: {ratio}, velocity: [0.1, 0, 0], spin: [0, 0, 1]}}
+      ball:
+        shape: {{sphere: 0.25}}
+        position: [0.5, 0.5, 0.5]
+        density: {ratio}
+        velocity: [0.1, 0, 0]
+        spin: [0, 0, 1]
     probes:
       ball: {{body: ball, value: u}}
       spin: {{body: ball, value: wz}}
@@ -129,7 +134,12 @@ bodies:
     position: [0.4 + 1.2*i, 0.5, 0.6]
     velocity: [9 - 18*i, 0, 0]
     density: 500
-  block: {shape: {box: [0.3, 0.3, 0.2]}, position: [1, 0.5, 0.1], density: 150, fracture: {pieces: 4}, glue: {strength: 1e6}}
+  block:
+    shape: {box: [0.3, 0.3, 0.2]}
+    position: [1, 0.5, 0.1]
+    density: 150
+    fracture: {pieces: 4}
+    glue: {strength: 1e6}
 output: {every: 0.08, precision: double}
 checkpoint: {every: 0.08}
 """
