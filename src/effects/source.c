@@ -133,11 +133,6 @@ PetscErrorCode source_cover(const Gas *gas, Source *source, double middle, doubl
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode source_glimpse(const Gas *gas, Source *source, double time)
-{
-  return source->moves ? source_cover(gas, source, time, 0) : 0;
-}
-
 double source_time_on(const Source *source, double start, double end, double *middle)
 {
   const double from = greater(start, source->start), to = lesser(end, source->stop);
@@ -154,6 +149,21 @@ PetscErrorCode source_evaluate(Source *source, const DeckNode *number, double ti
                               {"t", time, NULL}};
   LIST_RESERVE(source->values, coverage->cell.count);
   return deck_evaluate_many(number, bindings, LENGTH(bindings), coverage->cell.count, source->values.items);
+}
+
+PetscErrorCode source_widen_extremes(const Gas *gas, Source *source, const DeckNode *number, double from,
+                                     double duration, double extremes[2])
+{
+  PetscFunctionBeginUser;
+  if (number && source->moves) PetscCall(source_cover(gas, source, from, 0));
+  for (int sample = 0; number && sample < (deck_uses(number, "t") ? OUTLOOK_TIMES : 1); sample++) {
+    PetscCall(source_evaluate(source, number, outlook_time(&(Outlook){.time = from, .dt = duration}, sample)));
+    for (size_t n = 0; n < source->coverage.cell.count; n++) {
+      extremes[0] = greater(extremes[0], -source->values.items[n]);
+      extremes[1] = greater(extremes[1], source->values.items[n]);
+    }
+  }
+  PetscFunctionReturn(0);
 }
 
 bool source_reaches_gas(const Source *source, const Solids *solids, size_t n)

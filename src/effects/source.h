@@ -33,12 +33,18 @@ double source_time_on(const Source *source, double start, double end, double *mi
 
 /* Finds the coverage of all that it passes over in a time, less what its noise takes away. */
 PetscErrorCode source_cover(const Gas *gas, Source *source, double middle, double duration);
-/* Enough of that to foresee its values: the right cells at an instant, with any shares. */
-PetscErrorCode source_glimpse(const Gas *gas, Source *source, double time);
 
 /* Sets its values to a number of x y z t. Raises ERROR_INPUT on this rank alone. */
 PetscErrorCode source_evaluate(Source *source, const DeckNode *number, double time);
 
+/* extremes[0] is minus the least value that the number takes in that time, and extremes[1] the greatest. It may be
+ * NULL. */
+PetscErrorCode source_widen_extremes(const Gas *gas, Source *source, const DeckNode *number, double from,
+                                     double duration, double extremes[2]);
+
 /* Whether the n-th covered cell's gas is the source's. A shape that ends at a thin wall covers part of a cell whose gas
  * is on the other side. */
 bool source_reaches_gas(const Source *source, const Solids *solids, size_t n);
+
+/* Gives the gas what the sources' velocities and divergence need. */
+void sources_attach_flow(Sources *sources);

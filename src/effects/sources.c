@@ -5,11 +5,15 @@
 
 static const Key set_keys[] = {{"smoke", KEY_NUMBER, NULL, NULL, "concentration", .variables = "x y z t"},
                                {"temperature", KEY_NUMBER, NULL, "K", "temperature", .variables = "x y z t"},
+                               {"velocity", KEY_NUMBER, NULL, "m/s", "to which it draws the gas",
+                                .length = LENGTH_PER_AXIS, .variables = "x y z t"},
                                {0}};
 
-static const Key add_keys[] = {{"smoke", KEY_NUMBER, NULL, "1/s", "concentration a second", .variables = "x y z t"},
-                               {"temperature", KEY_NUMBER, NULL, "K/s", "heating", .variables = "x y z t"},
-                               {0}};
+static const Key add_keys[] = {
+    {"smoke", KEY_NUMBER, NULL, "1/s", "concentration a second", .variables = "x y z t"},
+    {"temperature", KEY_NUMBER, NULL, "K/s", "heating", .variables = "x y z t"},
+    {"velocity", KEY_NUMBER, NULL, "m/s^2", "an acceleration", .length = LENGTH_PER_AXIS, .variables = "x y z t"},
+    {0}};
 
 static const Key own_scalar = {.type = KEY_NUMBER, .help = "one of gas.scalars", .variables = "x y z t"};
 
@@ -32,6 +36,8 @@ const Key source_keys[] = {
      .more_from = "gas.scalars", .keys = set_keys, .each = &own_scalar},
     {"add", KEY_SECTION, NULL, NULL, "rates of growth; a partly covered cell gets its share",
      .more_from = "gas.scalars", .keys = add_keys, .each = &own_scalar},
+    {"divergence", KEY_NUMBER, NULL, "1/s",
+     "the volume of gas that it releases in a second, over its own; negative takes gas in", .variables = "x y z t"},
     {"noise", KEY_SECTION, NULL, NULL, "breaks it up into patches", .keys = noise_keys},
     {"during", KEY_NUMBER, NULL, "s", "when it starts and stops; always on if absent", .length = 2},
     {0}};
@@ -107,22 +113,6 @@ static PetscErrorCode supply(void *self, int scalar, const Step *step, Real *fie
   return emit(self, (Emission){step, scalar, false, true, field});
 }
 
-/* extremes[0] is minus the least value that the key takes during the outlook, and extremes[1] the greatest. */
-static PetscErrorCode widen_extremes(const Gas *gas, Source *source, const DeckNode *number, double from,
-                                     double duration, double extremes[2])
-{
-  PetscFunctionBeginUser;
-  if (number) PetscCall(source_glimpse(gas, source, from));
-  for (int sample = 0; number && sample < (deck_uses(number, "t") ? OUTLOOK_TIMES : 1); sample++) {
-    PetscCall(source_evaluate(source, number, outlook_time(&(Outlook){.time = from, .dt = duration}, sample)));
-    for (size_t n = 0; n < source->coverage.cell.count; n++) {
-      extremes[0] = greater(extremes[0], -source->values.items[n]);
-      extremes[1] = greater(extremes[1], source->values.items[n]);
-    }
-  }
-  PetscFunctionReturn(0);
-}
-
 static PetscErrorCode foresee_scalar(Sources *sources, size_t scalar, Outlook *outlook)
 {
   const char *name = sources->gas->scalars.items[scalar].name;
@@ -134,8 +124,9 @@ static PetscErrorCode foresee_scalar(Sources *sources, size_t scalar, Outlook *o
     double middle;
     const double duration = source_time_on(source, outlook->time, outlook->time + outlook->dt, &middle);
     for (int adds = 0; adds < 2 && duration > 0 && !code; adds++)
-      code = widen_extremes(sources->gas, source, deck_find(deck_find(source->section, adds ? "add" : "set"), name),
-                            middle - duration / 2, duration, adds ? reach + 2 : reach);
+      code =
+          source_widen_extremes(sources->gas, source, deck_find(deck_find(source->section, adds ? "add" : "set"), name),
+                                middle - duration / 2, duration, adds ? reach + 2 : reach);
   }
   PetscCall(error_agree(sources->gas->world->comm, code));
   PetscCall(grid_reduce(sources->gas->grid, MPI_MAX, LENGTH(reach), reach));
@@ -180,7 +171,8 @@ static PetscErrorCode read_source(Sources *sources, Source *source)
   Gas *gas = sources->gas;
   const DeckNode *section = source->section, *set = deck_find(section, "set"), *add = deck_find(section, "add");
   PetscFunctionBeginUser;
-  DeckCheck(deck_count(set) + deck_count(add), section, "it emits nothing; give it set: {smoke: 1} or add: {...}");
+  DeckCheck(deck_count(set) + deck_count(add) || deck_find(section, "divergence"), section,
+            "it emits nothing; give it set: {smoke: 1}, add: {...} or a divergence");
   PetscCall(source_read(gas, source));
   for (size_t n = 0; n < gas->scalars.count; n++) {
     Scalar *scalar = &gas->scalars.items[n];
@@ -204,6 +196,7 @@ PetscErrorCode sources_create(Gas *gas, const DeckNode *section, Sources **out)
     PetscCall(read_source(sources, &sources->list.items[n]));
   }
   LIST_PUSH(gas->forecasters, (Forecaster){foresee, sources});
+  sources_attach_flow(sources);
   gas->supplier = (Supplier){supply, sources};
   PetscFunctionReturn(0);
 }

@@ -1,4 +1,5 @@
-/* Sources: shapes in which a gas's scalars are held at a value, or grow at a rate. */
+/* Sources: shapes in which a gas's scalars and velocity are held at a value, or grow at a rate, and which release gas.
+ */
 #pragma once
 
 #include "gas/gas.h"
@@ -15,5 +16,6 @@ void sources_destroy(Sources *sources);
 /* Widens a range of the lattice to the cells in which the sources act from `start` to `end`. */
 PetscErrorCode sources_claim(const Sources *sources, double start, double end, Range *cells);
 
-/* A stage. */
+/* Stages. The first is for a gas that has an expansion, and follows gas_begin_step. */
+PetscErrorCode sources_release_gas(void *sources, const Step *step);
 PetscErrorCode sources_emit(void *sources, const Step *step);

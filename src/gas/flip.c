@@ -150,6 +150,11 @@ static void update_velocity(const Flip *flip, const Batch *batch, const Blend *b
       velocity[3 * n + axis] = blend->shares[n] * velocity[3 * n + axis] + change[axis][n];
 }
 
+static bool diffuses(const Scalar *scalar)
+{
+  return scalar->diffusivity > 0 || scalar->is_spread;
+}
+
 static void update_scalar(const Flip *flip, const Batch *batch, const Carried *carried, const Blend *blend,
                           size_t first)
 {
@@ -159,7 +164,7 @@ static void update_scalar(const Flip *flip, const Batch *batch, const Carried *c
   find_change(flip, batch, carried, blend, first, change);
   for (int n = 0; n < count; n++) values[n] = blend->shares[n] * values[n] + change[n];
   /* What diffuses out of a cell is taken from all its particles, also from those that have none to give. */
-  if (carried->scalar->diffusivity > 0)
+  if (diffuses(carried->scalar))
     for (int n = 0; n < count; n++) values[n] = (Real)clamp(values[n], carried->least, carried->most);
 }
 
@@ -207,7 +212,7 @@ PetscErrorCode flip_to_particles(void *self, const Step *step)
   for (size_t n = 0; n < flip->carried.count; n++) {
     Carried *carried = &flip->carried.items[n];
     const Blend *blend = &blends[carried->scalar != NULL];
-    if (carried->scalar && carried->scalar->diffusivity > 0) PetscCall(find_range(gas, carried));
+    if (carried->scalar && diffuses(carried->scalar)) PetscCall(find_range(gas, carried));
     if (interpolates_once(flip, carried, blend))
       field_combine(gas->grid, carried->saved, -blend->uniform, 1, *carried->field);
   }

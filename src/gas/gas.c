@@ -3,6 +3,7 @@
 
 #include "gas/flip.h"
 #include "gas/report.h"
+#include "gas/rest.h"
 #include "gas/steps.h"
 #include "gas/viscosity.h"
 
@@ -22,7 +23,7 @@ static void add_scalar(Gas *gas, Scalar scalar)
   scalar.most = -INFINITY;
   scalar.error_column = text_format("error_%s", scalar.name);
   if (!differs_from(scalar.reaction, 0)) scalar.reaction = NULL;
-  scalar.varies = scalar.reaction || differs_from(scalar.initial, scalar.ambient);
+  scalar.varies = scalar.is_hidden || scalar.reaction || differs_from(scalar.initial, scalar.ambient);
   for (int side = 0; side < 6; side++) {
     const DeckNode *value = deck_find(domain->face_section[side], scalar.name);
     if (value && !domain_passes_gas(domain, side) && scalar.diffusivity == 0)
@@ -48,27 +49,38 @@ static PetscErrorCode read_scalars(Gas *gas)
     PetscCall(deck_check_new_name(entry));
     DeckCheck(words_find("velocity pressure position id type", deck_name(entry)) < 0, entry,
               "this name is built in; choose another");
+    DeckCheck(!rest_set_count(section) || words_find("rest rest2 rest_weight", deck_name(entry)) < 0, entry,
+              "gas.rest writes a field of this name; choose another");
     add_scalar(gas, (Scalar){.name = deck_name(entry),
                              .ambient = deck_number(entry, "ambient"),
                              .diffusivity = deck_number(entry, "diffusivity"),
                              .initial = deck_find(entry, "initial"),
                              .reaction = deck_find(entry, "reaction")});
   }
+  for (int set = 0; set < rest_set_count(section); set++)
+    for (int axis = 0; axis < gas->world->dimensions; axis++)
+      add_scalar(gas, (Scalar){.name = rest_scalar_names[set][axis], .is_hidden = true});
   PetscFunctionReturn(0);
+}
+
+PetscErrorCode gas_check_variables(const Gas *gas, const DeckNode *node)
+{
+  Text variables = {0};
+  text_add(&variables, "x y z t u v w p");
+  for (size_t n = 0; n < gas->scalars.count; n++)
+    if (!gas->scalars.items[n].is_hidden) text_add(&variables, " %s", gas->scalars.items[n].name);
+  const PetscErrorCode code = deck_check_variables(node, variables.chars);
+  free(variables.chars);
+  return code;
 }
 
 static PetscErrorCode check_field_expressions(const Gas *gas)
 {
   static const char *const paths[] = {"force", "scalars", "flip.ratio", "flip.scalar_ratio"};
-  Text variables = {0};
-  PetscErrorCode code = 0;
-  text_add(&variables, "x y z t u v w p");
-  for (size_t n = 0; n < gas->scalars.count; n++) text_add(&variables, " %s", gas->scalars.items[n].name);
-  for (int n = 0; n < LENGTH(paths) && !code; n++)
-    if (deck_find(gas->section, paths[n]))
-      code = deck_check_variables(deck_find(gas->section, paths[n]), variables.chars);
-  free(variables.chars);
-  return code;
+  PetscFunctionBeginUser;
+  for (int n = 0; n < LENGTH(paths); n++)
+    if (deck_find(gas->section, paths[n])) PetscCall(gas_check_variables(gas, deck_find(gas->section, paths[n])));
+  PetscFunctionReturn(0);
 }
 
 static void warn_of_idle_friction(const Gas *gas)
@@ -142,6 +154,8 @@ PetscErrorCode gas_destroy(Gas *gas)
   free(gas->known_links);
   free(gas->scalars.items);
   free(gas->forces.items);
+  free(gas->brakes.items);
+  free(gas->expansion);
   free(gas->forecasters.items);
   free(gas);
   PetscFunctionReturn(0);
@@ -156,7 +170,8 @@ Real *gas_held(Gas *gas, int n)
 double gas_bytes(const DeckNode *section, int dimensions, bool is_written, double own_cells, double padded_cells)
 {
   /* Fitted to the peak resident size of the plume, whose smoke varies. */
-  const double word = sizeof(Real), scalars = deck_count(deck_find(section, "scalars"));
+  const double word = sizeof(Real),
+               scalars = deck_count(deck_find(section, "scalars")) + dimensions * rest_set_count(section);
   const double solver = 110, implicit = 56 + word, runge_kutta = (4 * dimensions + 2) * word;
   double padded = 30 + (dimensions == 3 ? 10 : 7.5) * word + scalars * word;
   if (deck_number(section, "kinematic_viscosity") > 0) padded += implicit;

@@ -1,6 +1,6 @@
 /* An incompressible gas that carries smoke, heat and the user's scalars, on the grid alone or with FLIP particles:
  *
- *   du/dt + (u . grad) u = -grad p / density + viscosity lap u + forces,    div u = 0,
+ *   du/dt + (u . grad) u = -grad p / density + viscosity lap u + forces,    div u = expansion,
  *   dq/dt + u . grad q = diffusivity lap q + reaction + sources.
  *
  * sim/ puts the stages below in order. Between steps, the first ghost layer of the velocity and the pressure is valid;
@@ -21,6 +21,8 @@ typedef struct {
   const DeckNode *initial, *reaction; /* either may be NULL */
   bool varies;                        /* if not, it is ambient everywhere, and nothing is spent on carrying it */
   bool inherited;                     /* whether its initial field comes from another run */
+  bool is_spread;                     /* whether an effect diffuses it, beside its own diffusivity */
+  bool is_hidden;                     /* from decks and frames; it is the gas's own working */
   double least, most;                 /* the range that it has ever had, within which flux schemes keep it */
   char *error_column;
   Real *face_values[6];
@@ -33,6 +35,8 @@ typedef struct {
   double *least, *most; /* of each scalar */
   double rate;          /* the largest sum of |u_i| / h_i */
   double acceleration;  /* the same for du_i/dt */
+  double sudden_rate;   /* the same for a velocity that the gas may be given at once */
+  double braking;       /* bounds the sum of the brakes' rates */
 } Outlook;
 
 /* What depends on time is sampled at the step's end, and at an irrational share of it, which no period divides. */
@@ -56,6 +60,13 @@ typedef struct {
   PetscErrorCode (*add)(void *self, double time, double dt, Real *const *velocity);
   void *self;
 } Force;
+
+/* A force k (U - u), which may be stiff. Collective. Adds k to `rate` and k U to `pull`, on the own faces across an
+ * axis. The gas's first three scratch fields are free. */
+typedef struct {
+  PetscErrorCode (*add)(void *self, int axis, Real *rate, Real *pull);
+  void *self;
+} Brake;
 
 /* Collective. Adds to `field` what a scalar that diffuses gains during the step. Diffusion takes that as a right-hand
  * side: applied in turn, the two would settle at a state that depends on the step. */
@@ -104,6 +115,11 @@ typedef struct {
   Supplier supplier;                            /* zero if there are no sources */
   FrictionTaker friction;                       /* zero unless the gas moves bodies */
   LIST(Force) forces;
+  LIST(Brake) brakes;
+  /* On cells: the divergence that the step in hand is to leave, in 1/s. It is NULL until an effect needs it. Effects
+   * add to it after gas_begin_step. It does not thin the scalars. */
+  Real *expansion;
+  Step step;                    /* the one in hand, or the last; of several parts, just the part */
   LIST(Forecaster) forecasters; /* those that widen the scalars come first */
   Flip *flip;                   /* NULL if the gas is Eulerian */
   Viscosity *viscosity;         /* NULL if it has none */
@@ -112,7 +128,6 @@ typedef struct {
   Pressure *solver;
   int64_t solver_version; /* of the solids that the solver has */
   PressureReport solve;   /* the worst of this step's; its residual is a divergence, in 1/s */
-  int64_t solve_step;     /* that step's number */
   double compression;     /* the share of its volume that a sealed region has lost so far */
   uint8_t *known_links;   /* the solids' links when the scalars last followed them */
   int64_t known_version;
@@ -149,7 +164,13 @@ static inline bool gas_advances_whole(const Gas *gas)
   return gas->scheme->velocity || gas->reflects;
 }
 
+static inline double gas_step_middle(const Gas *gas)
+{
+  return gas->step.start + gas->step.dt / 2;
+}
+
 /* Stages. */
+PetscErrorCode gas_begin_step(void *gas, const Step *step);
 PetscErrorCode gas_advect(void *gas, const Step *step);
 PetscErrorCode gas_add_forces(void *gas, const Step *step);
 PetscErrorCode gas_add_viscosity(void *gas, const Step *step);
@@ -192,6 +213,8 @@ PetscErrorCode gas_step_limit(Gas *gas, double time, double cfl, double solid_ra
 /* Where an own cell keeps a scalar: one grid value, or `count` particles' values. */
 Real *gas_carriers(const Gas *gas, int scalar, ptrdiff_t cell, size_t *count);
 
+/* Refuses an expression at or below the node that gas_evaluate could not take. */
+PetscErrorCode gas_check_variables(const Gas *gas, const DeckNode *node);
 /* Collective. Evaluates a deck's number of x y z t u v w p and the scalars, at a location's own values. */
 PetscErrorCode gas_evaluate(const Gas *gas, const DeckNode *number, Location location, double time, Real *field);
 

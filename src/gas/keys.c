@@ -1,4 +1,4 @@
-#include "gas/gas.h"
+#include "gas/rest.h"
 
 #define SCHEME_WORD(name) " " #name
 
@@ -78,6 +78,7 @@ const Key gas_keys[] = {
      .range = "[0, inf)"},
     {"force", KEY_NUMBER, "[0, 0, 0]", "m/s^2", "an acceleration; may use x y z t u v w p and every scalar",
      .length = LENGTH_PER_AXIS, .variables = "*"},
+    {"rest", KEY_SECTION, NULL, NULL, "carries coordinates for textures, and adds them to frames", .keys = rest_keys},
     {"initial", KEY_SECTION, "{}", NULL, "the state at time 0", .keys = initial_keys},
     {"exact", KEY_SECTION, NULL, NULL, "a known solution, to measure root-mean-square errors against",
      .more_from = "gas.scalars", .keys = exact_keys, .each = &exact_scalar},

@@ -140,9 +140,10 @@ static void warn_of_lost_gas(const Gas *gas, double volume)
     world_warn(gas->world, "bodies fill the whole domain, so there is no gas");
   /* The grid's rendering of moving bodies gains and loses a little volume too, but far less than this. */
   if (fabs(gas->compression) > 0.02)
-    world_warn(gas->world,
-               "an inflow or a moving body has changed the volume of a sealed region of gas by over 2%%; the gas "
-               "cannot be compressed, so it has vanished or appeared evenly there. Give the region an open face");
+    world_warn(
+        gas->world,
+        "an inflow, a source or a moving body has changed the volume of a sealed region of gas by over 2%%; the gas "
+        "cannot be compressed, so it has vanished or appeared evenly there. Give the region an open face");
 }
 
 /* Adds the mean square of the field's error over the gas. */

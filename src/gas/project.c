@@ -1,6 +1,6 @@
 /* The variational projection (Batty, Bertails and Bridson, SIGGRAPH 2007). With a the faces' open shares,
  *
- *   -div(a grad p) = -(density / dt) (div(a u) + the solids' outflow),    u <- u - (dt / density) grad p,
+ *   -div(a grad p) = -(density / dt) (div(a u) + the solids' outflow - expansion),    u <- u - (dt / density) grad p,
  *
  * and a closed face takes the solid's velocity. */
 
@@ -48,6 +48,8 @@ double gas_find_divergence(const Gas *gas, double scale, Real *divergence)
       find_row_divergence(gas, scale, first, true, 3, divergence, &largest);
     else
       find_row_divergence(gas, scale, first, false, 3, divergence, &largest);
+    for (ptrdiff_t at = first; at < first + own.hi[0] && gas->expansion; at++)
+      divergence[at] -= (Real)scale * (1 - gas->solids->fraction[at]) * gas->expansion[at];
   }
   return reals_most(largest);
 }

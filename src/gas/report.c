@@ -3,6 +3,7 @@
 
 #include "gas/boundary.h"
 #include "gas/flip.h"
+#include "gas/rest.h"
 
 static void add_field(View *view, const char *name, const char *symbol, Location location, Real *field)
 {
@@ -52,10 +53,18 @@ static PetscErrorCode fill_grid_view(void *self, View *view)
   add_field(view, "pressure", "p", ON_CELLS, gas->pressure);
   for (size_t n = 0; n < gas->scalars.count; n++) {
     const Scalar *scalar = &gas->scalars.items[n];
-    add_field(view, scalar->name, scalar->name, ON_CELLS, scalar->field);
+    if (!scalar->is_hidden) add_field(view, scalar->name, scalar->name, ON_CELLS, scalar->field);
   }
   add_field(view, "solid", "solid", ON_CELLS, gas->solids->fraction);
+  if (view->purpose == VIEW_FOR_OUTPUT) rest_publish(gas, view);
   PetscFunctionReturn(0);
+}
+
+static bool is_hidden(const Gas *gas, int particle_array)
+{
+  for (size_t n = 0; n < gas->scalars.count; n++)
+    if (gas->scalars.items[n].is_hidden && gas->scalars.items[n].particle_array == particle_array) return true;
+  return flip_is_gradient(gas->flip, particle_array);
 }
 
 static PetscErrorCode fill_particle_view(void *self, View *view)
@@ -65,7 +74,7 @@ static PetscErrorCode fill_particle_view(void *self, View *view)
   particles_begin_view(particles, view);
   view_add(view, particles->arrays.items[PARTICLE_ID]);
   for (int n = gas->flip->velocity_array; n < (int)particles->arrays.count; n++)
-    if (!flip_is_gradient(gas->flip, n)) view_add(view, particles->arrays.items[n]);
+    if (!is_hidden(gas, n)) view_add(view, particles->arrays.items[n]);
   for (size_t n = 0; n < gas->scalars.count; n++) {
     const Scalar *scalar = &gas->scalars.items[n];
     if (scalar->varies) continue;

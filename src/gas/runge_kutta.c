@@ -214,7 +214,7 @@ static PetscErrorCode take_stage(Stepper *stepper, int stage)
   const int dimensions = gas->world->dimensions == 2 ? 2 : 3;
   const double start = stepper->time + tableau[stage].start * stepper->dt;
   const double span = (tableau[stage].now + tableau[stage].before) * stepper->dt;
-  const bool is_forced = gas->forces.count || domain_is_vented(&gas->grid->domain);
+  const bool is_forced = gas->forces.count || gas->brakes.count || domain_is_vented(&gas->grid->domain);
   Real *next[3] = {0};
   PetscFunctionBeginUser;
   for (int axis = 0; axis < dimensions; axis++) {
@@ -254,7 +254,8 @@ static PetscErrorCode finish_scalar(const Stepper *stepper, Scalar *scalar, cons
                       0,
                       stepper->dt,
                       &upstream,
-                      {gas->scratch[0], gas->scratch[1]}};
+                      {gas->scratch[0], gas->scratch[1]},
+                      gas->solids->moving || gas->expansion};
   PetscFunctionBeginUser;
   PetscCall(gas_scalar_range(gas, scalar, &step.least, &step.most));
   step.least = scalar->least = lesser(step.least, scalar->least);
@@ -288,7 +289,8 @@ static PetscErrorCode take_parts(Stepper *stepper, const Step *step)
     parts = (int)greater(ceil(rate * left / largest_cfl), parts);
     stepper->time = step->start + (step->dt - left);
     stepper->dt = left / parts;
-    stepper->implicit = gas->viscosity && viscosity_is_stiff(gas->viscosity, stepper->dt);
+    /* Brakes use up most of the damping that an explicit step can bear. */
+    stepper->implicit = gas->viscosity && viscosity_is_stiff(gas->viscosity, (gas->brakes.count ? 8 : 1) * stepper->dt);
     PetscCall(take_part(stepper));
     left -= stepper->dt;
   }

@@ -1,5 +1,5 @@
 /* The variables of the gas's expressions, x y z t u v w p and the scalars, gathered at a batch of places. Private to
- * gas/. */
+ * gas/ and its effects. */
 #pragma once
 
 #include "gas/gas.h"

@@ -39,6 +39,7 @@ static PetscErrorCode fill_fields(void *self, View *view)
   *density = gas->density;
   view_add_shared(view, "density", VALUE_FLOAT64, 1, density);
   view_add_shared(view, "compression", VALUE_FLOAT64, 1, &gas->compression);
+  view_add_shared(view, "time", VALUE_FLOAT64, 1, &gas->step.end);
   view_add_shared(view, "face_time", VALUE_FLOAT64, 1, &gas->face_time);
   return 0;
 }

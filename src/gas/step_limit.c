@@ -96,7 +96,7 @@ static PetscErrorCode look_ahead(const Gas *gas, const Outlook *now, Outlook *ou
 {
   PetscFunctionBeginUser;
   outlook->rate = now->rate;
-  outlook->acceleration = 0;
+  outlook->acceleration = outlook->sudden_rate = outlook->braking = 0;
   memcpy(outlook->least, now->least, gas->scalars.count * sizeof(double));
   memcpy(outlook->most, now->most, gas->scalars.count * sizeof(double));
   PetscCall(foresee_faces(gas, outlook));
@@ -106,10 +106,12 @@ static PetscErrorCode look_ahead(const Gas *gas, const Outlook *now, Outlook *ou
 PetscErrorCode gas_driven_rate(Gas *gas, const Step *step, double *rate)
 {
   double *ranges = NEW(double, 2 * gas->scalars.count);
-  Outlook outlook = {step->start, step->dt, ranges, ranges + gas->scalars.count, 0, 0};
+  Outlook outlook = {step->start, step->dt, ranges, ranges + gas->scalars.count, .rate = 0};
   PetscErrorCode code = gas->forces.count ? find_ranges(gas, &outlook) : 0;
-  if (!code && gas->forces.count) code = ask_forecasters(gas, &outlook);
-  outlook.rate = sqrt(outlook.acceleration); /* the forecasters' own rates are for accuracy */
+  if (!code && (gas->forces.count || gas->brakes.count || gas->expansion)) code = ask_forecasters(gas, &outlook);
+  outlook.rate = greater(sqrt(outlook.acceleration), outlook.sudden_rate); /* the forecasters' rates are for accuracy */
+  outlook.rate =
+      greater(outlook.rate, lesser(outlook.braking, 3.99 * HARDEST_BRAKING / step->dt)); /* four parts end any gap */
   if (!code && boundary_changes(gas)) code = foresee_faces(gas, &outlook);
   *rate = outlook.rate;
   free(ranges);
@@ -151,8 +153,8 @@ PetscErrorCode gas_step_limit(Gas *gas, double time, double cfl, double solid_ra
 {
   const size_t scalars = gas->scalars.count;
   double *ranges = NEW(double, 4 * scalars);
-  Outlook now = {time, 0, ranges, ranges + scalars, greater(gas_flow_rate(gas), solid_rate), 0};
-  Outlook outlook = {time, longest, ranges + 2 * scalars, ranges + 3 * scalars, 0, 0};
+  Outlook now = {time, 0, ranges, ranges + scalars, .rate = greater(gas_flow_rate(gas), solid_rate)};
+  Outlook outlook = {time, longest, ranges + 2 * scalars, ranges + 3 * scalars, .rate = 0};
   const PetscErrorCode code = search(gas, &now, cfl, &outlook);
   *dt = outlook.dt;
   free(ranges);

@@ -33,11 +33,13 @@ static PetscErrorCode freeze_velocity(Gas *gas, Real *frozen[3])
   PetscFunctionReturn(0);
 }
 
-/* A step may come in several parts. */
-static void forget_earlier_solves(Gas *gas, const Step *step)
+PetscErrorCode gas_begin_step(void *self, const Step *step)
 {
-  if (gas->solve_step != step->number) gas->solve = (PressureReport){0};
-  gas->solve_step = step->number;
+  Gas *gas = self;
+  if (gas->step.number != step->number) gas->solve = (PressureReport){0}; /* a step may come in several parts */
+  gas->step = *step;
+  if (gas->expansion) field_zero(gas->grid, gas->expansion);
+  return 0;
 }
 
 PetscErrorCode gas_advect(void *self, const Step *step)
@@ -46,7 +48,6 @@ PetscErrorCode gas_advect(void *self, const Step *step)
   Real *frozen[3] = {0};
   int splits;
   PetscFunctionBeginUser;
-  forget_earlier_solves(gas, step);
   PetscCall(advect_count_splits(gas->grid, gas->velocity, step->dt, &splits));
   if (gas->flip) PetscCall(flip_move(gas, step, splits));
   if (splits > 1) PetscCall(freeze_velocity(gas, frozen));
@@ -112,6 +113,5 @@ PetscErrorCode reflection_step(Gas *gas, const Step *step)
 PetscErrorCode gas_advance(void *self, const Step *step)
 {
   Gas *gas = self;
-  forget_earlier_solves(gas, step);
   return gas->reflects ? reflection_step(gas, step) : runge_kutta_step(gas, step);
 }

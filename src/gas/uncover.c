@@ -68,6 +68,12 @@ static void take_mean(Real *field, ptrdiff_t cell, const ptrdiff_t *known, int c
   field[cell] = sum / count;
 }
 
+/* Viscosity and brakes take the last pressure's gradient, which must not be the jump across a wall. */
+static bool reuses_pressure(const Gas *gas)
+{
+  return gas->viscosity || gas->brakes.count;
+}
+
 /* False if no neighbour is known yet. */
 static bool fill_from_neighbours(const Gas *gas, const Unknown *unknown)
 {
@@ -84,8 +90,7 @@ static bool fill_from_neighbours(const Gas *gas, const Unknown *unknown)
   for (int side = 0; side < 2 * block->dimensions; side++)
     if (unknown->stale_faces & 1 << side)
       take_mean(gas->velocity[side_axis(side)] + side % 2 * block->stride[side_axis(side)], cell, known, count);
-  /* Viscosity takes the last pressure's gradient, which must not be the jump across a wall. */
-  if (gas->viscosity) take_mean(gas->pressure, cell, known, count);
+  if (reuses_pressure(gas)) take_mean(gas->pressure, cell, known, count);
   if (gas->viscosity && gas_advances_whole(gas)) take_mean(gas->last_stage_pressure, cell, known, count);
   return true;
 }
@@ -117,7 +122,7 @@ static PetscErrorCode fill_ghosts(const Gas *gas)
   PetscFunctionBeginUser;
   PetscCall(boundary_fill_scalars(gas, 1));
   PetscCall(boundary_fill_velocity(gas, gas->velocity, 1));
-  if (gas->viscosity) PetscCall(ghosts_fill(gas->grid, gas->pressure, ON_CELLS, &for_pressure, 1));
+  if (reuses_pressure(gas)) PetscCall(ghosts_fill(gas->grid, gas->pressure, ON_CELLS, &for_pressure, 1));
   if (gas->viscosity && gas_advances_whole(gas))
     PetscCall(ghosts_fill(gas->grid, gas->last_stage_pressure, ON_CELLS, &for_pressure, 1));
   PetscFunctionReturn(halo_exchange(&gas->grid->block, gas->known_links, sizeof(uint8_t), 1));

@@ -130,7 +130,7 @@ static void step_upwind(const BoundedStep *step, int axis, const Real *leaving, 
   subtract_divergence(step, axis, upwind, field);
 }
 
-/* A moving solid changes a cell's volume, so the flow has a divergence there, which must not thin the scalar. */
+/* The flow's divergence must not thin the scalar. */
 static void undo_expansion(const BoundedStep *step, Real *field)
 {
   const Block *block = &step->solids->grid->block;
@@ -193,9 +193,9 @@ PetscErrorCode bounded_step(const BoundedStep *step, Real *field)
   Ghosts unlimited;
   PetscFunctionBeginUser;
   PetscCall(find_leaving(step, field, scratch[0]));
-  if (step->solids->moving) undo_expansion(step, field);
+  if (step->diverges) undo_expansion(step, field);
   for (int axis = 0; axis < dimensions; axis++) step_upwind(step, axis, scratch[0], scratch[1], field);
-  if (step->solids->moving) clamp_gas_cells(step, field);
+  if (step->diverges) clamp_gas_cells(step, field);
 
   find_room(step, field, scratch[0], scratch[1]);
   for (int side = 0; side < 6; side++) unlimited.side[side] = (GhostSide){GHOST_VALUE, 1, NULL};

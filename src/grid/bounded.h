@@ -1,5 +1,5 @@
 /* Applies a step's high-order fluxes to a scalar on cells, as far as keeps it within bounds. What leaves one cell
- * enters the next, so the scalar's integral over the gas is kept to round-off while the solids are still. */
+ * enters the next, so the scalar's integral over the gas is kept to round-off while the flow has no divergence. */
 #pragma once
 
 #include "grid/ghosts.h"
@@ -13,6 +13,7 @@ typedef struct {
   double least, most, dt;
   const Ghosts *upstream;
   Real *scratch[2];
+  bool diverges; /* whether moving solids or released gas may give the flow a divergence */
 } BoundedStep;
 
 /* Collective. `field` holds the scalar as it was before the step. */

@@ -14,7 +14,8 @@ typedef struct {
   int64_t copies, repeat[3];
   Motion motion;
   bool is_plane;
-  double impact_time; /* of its glue; 0 if not given */
+  bool hidden_from_gas, intangible; /* the second: to bodies, walls and debris */
+  double impact_time;               /* of its glue; 0 if not given */
   Mould *mould;
   Shape *shape; /* of a whole copy; NULL if the copies differ */
 } Group;

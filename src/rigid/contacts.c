@@ -5,6 +5,7 @@
 #include "rigid/lines.h"
 #include "rigid/near.h"
 #include "rigid/path.h"
+#include "rigid/roster.h"
 
 static int32_t contact_new(Rigid *rigid)
 {
@@ -159,6 +160,11 @@ ALWAYS_INLINE void prefetch_pair(const Rigid *rigid, const Chunk *chunk, int32_t
   if (pair->contact != NO_CONTACT) prefetch(&rigid->contacts.items[pair->contact], sizeof(Contact));
 }
 
+static bool is_intangible(const Rigid *rigid, int64_t id)
+{
+  return rigid->has_intangibles && id >= 0 && rigid->groups.items[group_of(rigid, id)].intangible;
+}
+
 double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing)
 {
   double allowed = INFINITY;
@@ -169,7 +175,8 @@ double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing)
     prefetch_pair(rigid, chunk, i);
     if (only_missing ? !a->moving || pair->contact != NO_CONTACT : a->asleep && !body_is_driven(b)) continue;
     if (only_missing) b = body_at(rigid, b, a->time, &scratch);
-    if (!pair->jointed && !move_as_one(a, b) && body_may_meet(b, &a->swept))
+    if (!pair->jointed && !move_as_one(a, b) && !is_intangible(rigid, pair->edge.id_a) &&
+        !is_intangible(rigid, pair->edge.id_b) && body_may_meet(b, &a->swept))
       allowed = lesser(allowed, update_pair(rigid, pair, a, b, &rigid->near_parts));
     else
       contacts_close(rigid, pair);

@@ -36,6 +36,8 @@ const Key body_keys[] = {
      .help = "Coulomb's coefficient; a pair takes the geometric mean."},
     {.name = "restitution", .type = KEY_NUMBER, .fallback = "0", .range = "[0, 1]", .variables = BODY_VARIABLES,
      .help = "The share of the speed of impact that comes back; a pair takes the larger."},
+    {.name = "solid_to", .type = KEY_CHOICE, .choices = "all gas bodies", .fallback = "all", .restart = RESTART_FIXED,
+     .help = "With gas, bodies, walls and debris pass through it; with bodies, the gas does."},
     {.name = "fracture", .type = KEY_SECTION, .keys = fracture_keys, .restart = RESTART_FIXED,
      .help = "Breaks each copy into pieces, which are bodies of their own."},
     {.name = "glue", .type = KEY_SECTION, .keys = glue_keys, .restart = RESTART_FIXED,
@@ -154,6 +156,8 @@ static PetscErrorCode read_group(Rigid *rigid, Group *group, int64_t earlier_cop
   for (int axis = 0; axis < 3; axis++) group->repeat[axis] = (int64_t)copies.at[axis];
   group->copies = group->repeat[0] * group->repeat[1] * group->repeat[2];
   group->is_plane = deck_find(node, "shape.plane");
+  group->intangible = deck_choice(node, "solid_to") == 1;
+  group->hidden_from_gas = deck_choice(node, "solid_to") == 2;
   group->fracture = deck_find(node, "fracture");
   group->glue = deck_find(node, "glue");
   group->hold = deck_find(node, "hold");
@@ -183,6 +187,7 @@ PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section)
     any_dynamic |= group->motion == MOTION_DYNAMIC;
     rigid->has_pieces |= group->fracture != NULL;
     rigid->has_bonds |= group->glue != NULL;
+    rigid->has_intangibles |= group->intangible;
     rigid->has_holds |= group->hold != NULL;
     rigid->has_glue = rigid->has_bonds || rigid->has_holds;
   }

@@ -71,6 +71,8 @@ PetscErrorCode rigid_share_bodies(Rigid *rigid, Audience audience, RanksTouching
   int *ranks = NEW(int, rigid->world->ranks);
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++) {
+    const Group *group = &rigid->groups.items[rigid->bodies.items[i].group];
+    if (audience == AUDIENCE_FLUID ? group->hidden_from_gas : group->intangible) continue;
     const BodyImage image = image_of(&rigid->bodies.items[i]);
     const int rank_count = ranks_touching(context, &image, ranks);
     for (int r = 0; r < rank_count; r++)

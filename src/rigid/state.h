@@ -63,6 +63,7 @@ struct Rigid {
   bool may_sleep;
   int crack_passes;
   bool has_pieces, has_bonds, has_holds;             /* in the deck */
+  bool has_intangibles;                              /* likewise */
   bool has_glue;                                     /* bonds or holds */
   bool has_joints;                                   /* or rebar */
   int64_t id_count, dynamic_count, prescribed_count; /* on all ranks */

@@ -11,6 +11,8 @@ static PetscErrorCode check_sections(const DeckNode *root)
 {
   const DeckNode *gas = deck_find(root, "gas"), *sources = deck_find(root, "sources");
   DeckCheck(gas || !deck_count(sources), sources, "there is no gas to emit into; add gas: {}");
+  DeckCheck(gas || !deck_count(deck_find(root, "shaping")), deck_find(root, "shaping"),
+            "there is no gas to shape; add gas: {}");
   DeckCheck(gas || deck_count(deck_find(root, "bodies")), root, "there is nothing to simulate; add gas: {} or bodies");
   DeckCheck(!gas || deck_find(root, "domain"), gas,
             "a gas needs a grid; add domain: {upper: [1, 1, 1], cells: [32, 32, 32]}");
@@ -114,6 +116,8 @@ static PetscErrorCode attach_to_gas(Sim *sim, const DeckNode *root)
   if (deck_count(deck_find(root, "sources")))
     PetscCall(sources_create(sim->gas, deck_find(root, "sources"), &sim->sources));
   forces_attach(sim->gas);
+  if (deck_count(deck_find(root, "shaping")))
+    PetscCall(shaping_create(sim->gas, sim->sources, deck_find(root, "shaping"), &sim->shaping));
   gas_keep_state(sim->gas);
   sim->on_grid[1].to = list_sizes(&sim->world);
   PetscFunctionReturn(0);
@@ -124,12 +128,14 @@ static PetscErrorCode destroy_gas(Sim *sim)
   PetscFunctionBeginUser;
   PetscCall(two_way_destroy(sim->two_way));
   obstacles_destroy(sim->obstacles);
+  shaping_destroy(sim->shaping);
   sources_destroy(sim->sources);
   PetscCall(gas_destroy(sim->gas));
   solids_destroy(sim->solids);
   PetscCall(grid_destroy(sim->grid));
   sim->two_way = NULL;
   sim->obstacles = NULL;
+  sim->shaping = NULL;
   sim->sources = NULL;
   sim->gas = NULL;
   sim->solids = NULL;

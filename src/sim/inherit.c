@@ -86,7 +86,8 @@ static PetscErrorCode read_fields(Gas *gas, const Checkpoint *checkpoint, bool t
   gas->inherited = true;
   warn_if_replaced(gas, deck_find(gas->section, "initial.velocity"), 0);
   warn_if_replaced(gas, deck_find(gas->section, "initial.vorticity"), 0);
-  for (size_t n = 0; n < gas->scalars.count; n++) inherit_scalar(gas, checkpoint, trial, &gas->scalars.items[n]);
+  for (size_t n = 0; n < gas->scalars.count; n++)
+    if (!gas->scalars.items[n].is_hidden) inherit_scalar(gas, checkpoint, trial, &gas->scalars.items[n]);
   PetscFunctionReturn(hdf_check(checkpoint->file));
 }
 

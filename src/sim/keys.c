@@ -20,6 +20,8 @@ const Key sim_keys[] = {
      .keys = pressure_keys, .only_if = "gas"},
     {"sources", KEY_NAMED, NULL, NULL, "shapes that emit smoke or heat",
      .each = &(const Key){.type = KEY_SECTION, .keys = source_keys}},
+    {"shaping", KEY_NAMED, NULL, NULL, "dissipation, disturbance, turbulence, wind and drag in the gas",
+     .each = &(const Key){.type = KEY_SECTION, .keys = shaping_keys}},
     {"bodies", KEY_NAMED, NULL, NULL, "rigid bodies", .each = &(const Key){.type = KEY_SECTION, .keys = body_keys},
      .restart = RESTART_SAME_NAMES},
     {"rigid", KEY_SECTION, "{}", NULL, "the rigid-body solver", .keys = rigid_keys, .only_if = "bodies"},

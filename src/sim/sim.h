@@ -4,7 +4,7 @@
 #include "couple/loads.h"
 #include "couple/shedding.h"
 #include "couple/two_way.h"
-#include "effects/sources.h"
+#include "effects/shaping.h"
 #include "insitu/insitu.h"
 #include "io/checkpoint.h"
 #include "io/diagnostics.h"
@@ -60,6 +60,7 @@ typedef struct {
   Solids *solids;
   Gas *gas;
   Sources *sources;
+  Shaping *shaping;
   Rigid *rigid;
   Obstacles *obstacles;
   Loads loads;

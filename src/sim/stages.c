@@ -1,6 +1,7 @@
 /* The order of a step. A stage whose solver is NULL is left out. */
 #include "core/subnormals.h"
 #include "gas/flip.h"
+#include "gas/rest.h"
 #include "sim/follow.h"
 
 static void add(Sim *sim, const char *name, StageRun run, void *solver)
@@ -14,6 +15,17 @@ static void add_moving_solids(Sim *sim)
   add(sim, "solids", gas_follow_solids, sim->obstacles ? sim->gas : NULL);
 }
 
+static Stage emission(const Sim *sim)
+{
+  return shaping_fades(sim->shaping) ? (Stage){"dissipation", shaping_emit_and_fade, sim->shaping}
+                                     : (Stage){"sources", sources_emit, sim->sources};
+}
+
+static void add_spreading(Sim *sim)
+{
+  add(sim, "dissipation", shaping_spread, shaping_spreads(sim->shaping) ? sim->shaping : NULL);
+}
+
 /* First order in time. Under FLIP, sources and reactions act on the particles, and the rest on the grid. */
 static void list_split_step(Sim *sim)
 {
@@ -21,10 +33,11 @@ static void list_split_step(Sim *sim)
   add(sim, "advection", gas_advect, gas);
   add_moving_solids(sim);
   add(sim, "resampling", flip_resample, flip);
-  add(sim, "sources", sources_emit, sim->sources);
+  add(sim, emission(sim).name, emission(sim).run, emission(sim).solver);
   add(sim, "reaction", gas_react, gas_has_reactions(gas) ? gas : NULL);
   add(sim, "to_grid", flip_to_grid, flip);
   add(sim, "diffusion", gas_diffuse, gas_has_diffusion(gas) ? gas : NULL);
+  add_spreading(sim);
   add(sim, "boundary", gas_add_forces, gas); /* each force is a stage within it */
   add(sim, "viscosity", gas_add_viscosity, gas->viscosity ? gas : NULL);
   add(sim, "pressure", gas_project, sim->two_way ? NULL : gas);
@@ -46,13 +59,14 @@ static PetscErrorCode run_half(void *self, const Step *step)
 static void list_whole_step(Sim *sim)
 {
   Gas *gas = sim->gas;
-  const Stage in_place[LENGTH(sim->halves) / 2] = {{"sources", sources_emit, sim->sources},
+  const Stage in_place[LENGTH(sim->halves) / 2] = {emission(sim),
                                                    {"reaction", gas_react, gas_has_reactions(gas) ? gas : NULL},
                                                    {"diffusion", gas_diffuse, gas_has_diffusion(gas) ? gas : NULL}};
   for (int n = 0; n < LENGTH(sim->halves); n++) {
     const bool second = n >= LENGTH(in_place);
     const Stage stage = in_place[second ? LENGTH(sim->halves) - 1 - n : n];
     if (n == LENGTH(in_place)) {
+      add_spreading(sim);
       add(sim, "advection", gas_advance, gas); /* forces, viscosity and pressure are stages within it */
       add(sim, "coupling", two_way_note_pressure, sim->two_way);
       add_moving_solids(sim);
@@ -62,6 +76,16 @@ static void list_whole_step(Sim *sim)
     sim->halves[n] = (HalfStage){stage, second};
     add(sim, stage.name, run_half, stage.solver ? &sim->halves[n] : NULL);
   }
+}
+
+static void list_gas_step(Sim *sim)
+{
+  Gas *gas = sim->gas, *with_rest = rest_set_count(gas->section) ? gas : NULL;
+  add(sim, "advection", gas_begin_step, gas);
+  add(sim, "sources", sources_release_gas, gas->expansion ? sim->sources : NULL);
+  add(sim, "rest", rest_begin_step, with_rest);
+  gas_advances_whole(gas) ? list_whole_step(sim) : list_split_step(sim);
+  add(sim, "rest", rest_end_step, with_rest);
 }
 
 static PetscErrorCode run_gas_stages(Sim *sim, const Step *part)
@@ -102,7 +126,7 @@ void sim_list_stages(Sim *sim)
   sim->stages.count = sim->gas_stages.count = 0;
   if (sim->rigid) LIST_PUSH(sim->stages, (Stage){"rigid", rigid_step, sim->rigid});
   if (sim->gas) {
-    gas_advances_whole(sim->gas) ? list_whole_step(sim) : list_split_step(sim);
+    list_gas_step(sim);
     LIST_PUSH(sim->stages, (Stage){sim->obstacles ? "solids" : "advection", step_gas, sim});
   }
   if (sim->follows) LIST_PUSH(sim->stages, (Stage){"follow", follow_count_leak, sim});
