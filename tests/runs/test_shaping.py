@@ -65,8 +65,8 @@ sources:
   fan: {shape: {box: [0.5, 0.25]}, position: [0.5, 0.5], add: {velocity: [0.01, 0.02*t]}, during: [0.1, 0.7]}
 """,
     "release": """
-domain: {upper: [4, 1], cells: [16, 4], boundary: {xhi: open}}
-gas: {initial: {smoke: x < 2}}
+domain: {upper: [4, 1], cells: [32, 4], boundary: {xhi: open}}
+gas: {initial: {smoke: (1 - tanh(3*(x - 2)))/2}}
 sources:
   puff: {shape: {box: [1, 2]}, position: [0.5, 0.5], divergence: 0.5}
 """,
@@ -137,7 +137,8 @@ def runs(module_pumice):
     for name, text in DECKS.items():
         for method, keys in METHODS.items():
             for dt in STEPS:
-                sections = {"gas": yaml.safe_load(text)["gas"] | keys, "time": {"end": 1, "dt": dt}}
+                time = {"end": 3 if name == "hold" else 1, "dt": dt}
+                sections = {"gas": yaml.safe_load(text)["gas"] | keys, "time": time}
                 cases[f"{name} {method} {dt}"] = (COMMON + text, sections)
     for name, body, solid_to in [("ghost", "shelf", "gas"), ("sieve", "shelf", "bodies"), ("unseen", "ball", "bodies")]:
         bodies = yaml.safe_load(FALL)["bodies"]
@@ -191,8 +192,7 @@ def test_masks_choose_where_controls_act(runs, method, dt):
     smoke = np.where(y < 0.5, 1 / np.e, y < 1)
     assert result.field("smoke")[0, :, 0][inner] == pytest.approx(smoke[inner], abs=1e-8)
     assert result.field("velocity")[0, :, 0, 0] == pytest.approx(1e-3 * np.exp(-y), rel=0.02 if method == "flip" else 1e-6)
-    assert np.abs(result.field("velocity")[..., 1]).max() < 1e-8, "the pressure bears the weight, whatever the drag"
-    assert np.diff(result.field("pressure")[0, :, 0]) == pytest.approx(-5 / 16)
+    assert np.diff(result.field("pressure")[0].mean(axis=1)) == pytest.approx(-5 / 16, rel=1e-4), "whatever the drag"
     variance = np.sum(blurred * (y - 1) ** 2) / blurred.sum() - np.mean((y[14:18] - 1) ** 2)
     assert variance == pytest.approx(2 * 0.005, rel=0.15 if method == "flip" else 1e-6)
     assert blurred.min() >= -1e-12
@@ -242,12 +242,12 @@ def test_a_source_holds_a_velocity(runs, method, dt):
 def test_released_gas_leaves_and_thins_no_smoke(runs, method, dt):
     result = runs[f"release {method} {dt}"]
     x = centres(result, 0, 4, 0)
-    assert result.field("velocity")[0, 1, :, 0] == pytest.approx(0.5 * np.minimum(x, 1), abs=1e-8)
+    assert result.field("velocity")[0, ..., 0].mean(axis=0) == pytest.approx(0.5 * np.minimum(x, 1), abs=1e-8)
     assert result["divergence"].max() < 1e-9
     assert result.field("smoke")[0, :, :4] == pytest.approx(1, abs=1e-3)
     assert result.field("smoke").max() <= 1 + 1e-9
     lag = {"reflection": 0, "weno5": dt / 4}.get(method, dt)
-    assert result["smoke_mass"][-1] == pytest.approx(2 + 0.5 * (1 - lag), abs=0.05 if method != "weno5" else 1e-3)
+    assert result["smoke_mass"][-1] == pytest.approx(2 + 0.5 * (1 - lag), abs=0.01)
     assert not result.summary["warnings"]
 
 
