@@ -210,7 +210,7 @@ PetscErrorCode dissipation_attach(Control *control)
     for (int before = 0; before < n; before++)
       DeckCheck(control->scalars.items[before] != scalar, fields, "`%s` is there twice; name it once", name);
     LIST_PUSH(control->scalars, scalar);
-    gas->scalars.items[scalar].is_spread |= spreading_rate(control) > 0;
+    gas->scalars.items[scalar].spreading += deck_number(control->section, "diffusivity");
   }
   LIST_PUSH(gas->forecasters, (Forecaster){foresee, control});
   return 0;

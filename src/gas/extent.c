@@ -38,7 +38,7 @@ PetscErrorCode gas_extent(const Gas *gas, const DeckNode *thresholds, Range *cel
   const DeckNode *speed = deck_find(thresholds, "speed");
   *cells = (Range){0};
   for (const Scalar *scalar = gas->scalars.items; scalar < gas->scalars.items + gas->scalars.count; scalar++)
-    if (scalar->varies)
+    if (scalar->varies && !scalar->is_hidden)
       *cells =
           range_join(*cells, field_extent(gas->grid, scalar->field, scalar->ambient, threshold_of(thresholds, scalar)));
   for (int axis = 0; axis < gas->world->dimensions && speed; axis++)
@@ -89,7 +89,8 @@ PetscErrorCode gas_travel(const Gas *gas, double solid_rate, double dt, double *
 {
   double diffusivity = 0;
   for (size_t n = 0; n < gas->scalars.count; n++)
-    if (gas->scalars.items[n].varies) diffusivity = greater(diffusivity, gas->scalars.items[n].diffusivity);
+    if (gas->scalars.items[n].varies)
+      diffusivity = greater(diffusivity, gas->scalars.items[n].diffusivity + gas->scalars.items[n].spreading);
   *cells = dt * greater(gas_flow_rate(gas), solid_rate) +
            4 * sqrt(diffusivity * dt) / domain_finest_spacing(&gas->grid->domain);
   return grid_reduce(gas->grid, MPI_MAX, 1, cells);

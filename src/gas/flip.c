@@ -152,7 +152,7 @@ static void update_velocity(const Flip *flip, const Batch *batch, const Blend *b
 
 static bool diffuses(const Scalar *scalar)
 {
-  return scalar->diffusivity > 0 || scalar->is_spread;
+  return scalar->diffusivity > 0 || scalar->spreading > 0;
 }
 
 static void update_scalar(const Flip *flip, const Batch *batch, const Carried *carried, const Blend *blend,

@@ -21,7 +21,7 @@ typedef struct {
   const DeckNode *initial, *reaction; /* either may be NULL */
   bool varies;                        /* if not, it is ambient everywhere, and nothing is spent on carrying it */
   bool inherited;                     /* whether its initial field comes from another run */
-  bool is_spread;                     /* whether an effect diffuses it, beside its own diffusivity */
+  double spreading;                   /* the most that effects add to its diffusivity */
   bool is_hidden;                     /* from decks and frames; it is the gas's own working */
   double least, most;                 /* the range that it has ever had, within which flux schemes keep it */
   char *error_column;

@@ -65,7 +65,7 @@ sources:
   fan: {shape: {box: [0.5, 0.25]}, position: [0.5, 0.5], add: {velocity: [0.01, 0.02*t]}, during: [0.1, 0.7]}
 """,
     "release": """
-domain: {upper: [4, 1], cells: [32, 4], boundary: {xhi: open}}
+domain: {upper: [4, 0.5], cells: [32, 4], boundary: {xhi: open}}
 gas: {initial: {smoke: (1 - tanh(3*(x - 2)))/2}}
 sources:
   puff: {shape: {box: [1, 2]}, position: [0.5, 0.5], divergence: 0.5}
@@ -191,7 +191,9 @@ def test_masks_choose_where_controls_act(runs, method, dt):
     inner = (np.abs(y - 0.5) > 0.1) & (np.abs(y - 1) > 0.1) if method == "flip" else y > 0  # transfers blur edges
     smoke = np.where(y < 0.5, 1 / np.e, y < 1)
     assert result.field("smoke")[0, :, 0][inner] == pytest.approx(smoke[inner], abs=1e-8)
-    assert result.field("velocity")[0, :, 0, 0] == pytest.approx(1e-3 * np.exp(-y), rel=0.02 if method == "flip" else 1e-6)
+    assert result.field("velocity")[0, :, 0, 0] == pytest.approx(
+        1e-3 * np.exp(-y), rel=0.02 if method == "flip" else 1e-6
+    )
     assert np.diff(result.field("pressure")[0].mean(axis=1)) == pytest.approx(-5 / 16, rel=1e-4), "whatever the drag"
     variance = np.sum(blurred * (y - 1) ** 2) / blurred.sum() - np.mean((y[14:18] - 1) ** 2)
     assert variance == pytest.approx(2 * 0.005, rel=0.15 if method == "flip" else 1e-6)
@@ -247,7 +249,7 @@ def test_released_gas_leaves_and_thins_no_smoke(runs, method, dt):
     assert result.field("smoke")[0, :, :4] == pytest.approx(1, abs=1e-3)
     assert result.field("smoke").max() <= 1 + 1e-9
     lag = {"reflection": 0, "weno5": dt / 4}.get(method, dt)
-    assert result["smoke_mass"][-1] == pytest.approx(2 + 0.5 * (1 - lag), abs=0.01)
+    assert result["smoke_mass"][-1] / 0.5 == pytest.approx(2 + 0.5 * (1 - lag), abs=0.01)
     assert not result.summary["warnings"]
 
 
