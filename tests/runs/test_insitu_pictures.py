@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import yaml
 from conftest import needs_paraview
-from pictures import height, is_red, is_smoke, pixels
+from pictures import PARTING, assert_shows_debris, height, is_red, is_smoke, pixels
 from studies import run_together
 
 pytestmark = [needs_paraview, pytest.mark.skipif(not shutil.which("xvfb-run"), reason="no xvfb-run")]
@@ -57,21 +57,21 @@ def pictures(result):
     return [pixels(path) for path in sorted((result.folder / "insitu").glob("picture_?????.png"))]
 
 
+FROM_THE_SIDE = {"width": 160, "height": 120, "azimuth": -90, "elevation": 0}
 FADING = {
     "domain": {"upper": [1, 1, 1], "cells": [12, 12, 12]},
     "gas": {**yaml.safe_load(SCENE)["gas"], "diffusivity": {"smoke": 0.3}},
     "checkpoint": {},
+    "insitu": {"every": 0.2, "parameters": {"width": 120, "height": 90}},
 }
 
 
 @pytest.fixture(scope="module")
 def alone(module_pumice):
     decks = {"scene": (SCENE, {}), "straight": (SCENE, FADING)}
-    decks["sharp"] = (
-        SCENE,
-        {"insitu": {"every": 1, "parameters": {"width": 320, "height": 240, "zoom": 2, "sharp": True}}},
-    )
-    decks["quick"] = (SCENE, {"insitu": {"every": 1, "parameters": {"width": 320, "height": 240, "zoom": 2}}})
+    for name in ("sharp", "quick"):
+        near = {"width": 320, "height": 240, "zoom": 2, "sharp": name == "sharp"}
+        decks[name] = (SCENE, {"insitu": {"every": 1, "parameters": near}, "time": {"steps": 0, "dt": 0.1}})
     decks["first"] = (SCENE, {**FADING, "time": {"steps": 1, "dt": 0.1}})
     return run_together(module_pumice, decks, out="alone", display=True, timeout=300)
 
@@ -83,7 +83,8 @@ def shared(module_pumice):
     decks = {
         "scene": (SCENE, {}),
         "bodies": (SCENE, {"gas": None, "domain": None, "bodies": bodies}),
-        "flat": (SCENE, {**flat, "bodies": None}),
+        "flat": (SCENE, {**flat, "bodies": None, "time": {"steps": 0, "dt": 0.1}}),
+        "debris": (SCENE, {**PARTING, "gravity": [0, 0, 0], "insitu": {"every": 0.2, "parameters": FROM_THE_SIDE}}),
     }
     if shutil.which("pvpython"):
         earlier = module_pumice.run(SCENE, "insitu=null", "output={every: 1}", "time.steps=1", "gas.initial.smoke=x")
@@ -115,6 +116,10 @@ def test_the_picture_shows_bodies_alone(shared):
     before, after = pictures(shared["bodies"])
     assert is_red(before).sum() > 500
     assert height(is_red(after)) < height(is_red(before)) - 15
+
+
+def test_the_picture_shows_the_debris_of_all_ranks(shared):
+    assert_shows_debris(pictures(shared["debris"])[1])
 
 
 def test_the_picture_in_2d_is_a_map_of_the_domain(shared):

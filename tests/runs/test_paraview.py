@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from studies import run_together
 
 pytestmark = pytest.mark.skipif(not shutil.which("pvbatch"), reason="ParaView's pvbatch is not installed")
 
@@ -62,7 +63,9 @@ INDEXES = [
 def seen(request, module_pumice):
     """For each deck and index, the run's result and ParaView's frames."""
     writers, readers = request.param
-    results = {deck: module_pumice.run(deck, ranks=writers) for deck in dict(INDEXES)}
+    decks = {f"deck{number}": (deck, {}) for number, deck in enumerate(dict(INDEXES))}
+    members = run_together(module_pumice, decks, ranks=writers, out=f"written{writers}")
+    results = dict(zip(dict(INDEXES), members.values()))
     saved = module_pumice.folder / "seen.pickle"
     text = module_pumice.execute(
         "pvbatch" if readers > 1 else "pvpython",

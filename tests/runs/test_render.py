@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from conftest import SOURCE, needs_paraview
-from pictures import height, is_red, is_smoke, pixels
+from pictures import PARTING, assert_shows_debris, height, is_red, is_smoke, pixels
 from studies import run_together
 
 sys.path[:0] = [str(SOURCE / "postproc"), str(SOURCE / "src/insitu")]
@@ -36,14 +36,6 @@ output: {every: 0.1}
 WIDTH, HEIGHT = 161, 121  # odd, which a film's sides cannot be
 LOOK = [f"width={WIDTH}", f"height={HEIGHT}", "azimuth=-90", "elevation=0"]
 
-# Two cubes part, and their crack of 1 m^2 sheds its debris.
-CUBES = {"shape": {"box": [1, 1, 1]}, "repeat": [2, 1, 1], "position": ["i", 0, 0], "velocity": ["10*i - 5", 0, 0]}
-PARTING = {
-    "gas": None,
-    "domain": None,
-    "bodies": {"cube": CUBES},
-    "debris": {"from": ["cube"], "per_area": 200, "radius": [0.03, 0.06]},
-}
 FLAT = {"domain": {"upper": [1, 1], "cells": [40, 40]}, "bodies": None, "gravity": [0, 0]}
 MEMBERS = {
     "thick": {"bodies": None},
@@ -115,9 +107,7 @@ def test_members_of_a_sheet_share_their_scale(tiles):
 
 
 def test_debris_shows_between_bodies_without_a_gas(tiles):
-    before, after = tiles["debris"][:, :-20].max(axis=3) > 50
-    gap = np.s_[before.any(axis=1), WIDTH // 2 - 16 : WIDTH // 2 + 16]
-    assert before[gap].mean() > 0.9 and 0.05 < after[gap].mean() < 0.5
+    assert_shows_debris(tiles["debris"][1])
 
 
 def test_a_2d_run_is_a_map_of_its_domain(tiles):

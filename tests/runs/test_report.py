@@ -17,6 +17,7 @@ POSTPROC = Path(__file__).resolve().parents[2] / "postproc"
 sys.path.insert(0, str(POSTPROC))
 from pumice import Run, Study, energy_spectrum, face_velocities, particle_noise  # noqa: E402
 from pumice.analysis import undo_average  # noqa: E402
+from pumice.report import Refusal, write_report  # noqa: E402
 
 WAVES = """
 time: {steps: 0, dt: 0.1}
@@ -76,9 +77,16 @@ class Page(HTMLParser):
         self.text += data
 
 
-def report(pumice, folder):
-    assert re.fullmatch(r"Wrote .*\n", pumice.call("report", folder)), "it should print one line and no warning"
-    return Page(folder)
+@pytest.fixture
+def report(capsys, recwarn):
+    """In this process, so that Matplotlib starts once."""
+
+    def write(folder):
+        write_report(folder)
+        assert capsys.readouterr() == ("", "") and not recwarn.list
+        return Page(folder)
+
+    return write
 
 
 @pytest.mark.parametrize("cells", [1, 2, 7, 8])
@@ -146,25 +154,26 @@ def test_a_convergence_study_without_frames(pumice):
     assert study.table["error_smoke"][2] == study.members[2].run.diagnostics["error_smoke"][-1]
     line = study.members[2].run.line("cut/é")
     assert line["value"] == pytest.approx(1 - np.cos(2 * np.pi * line["x"]), abs=0.03)
-    page = report(pumice, out)
+    assert re.fullmatch(r"Wrote .*\n", pumice.call("report", out)), "it should print one line and no warning"
+    page = Page(out)
     assert {"error_smoke", "difference_smoke", "cost_error_smoke", "line_cut___", "stages"} <= page.plots
     assert "_$\\bad{$ </td><script>" in page.text and "write frames" in page.text
     assert f"observed: {study.table['order_error_smoke'][2]:.2f}" in (out / "plots/error_smoke.svg").read_text()
 
 
-def test_a_sweep_with_a_member_that_fails(pumice):
+def test_a_sweep_with_a_member_that_fails(pumice, report):
     out = pumice.folder / "sweep"
     cases = pumice.write("cases.yaml", "pic: {}\n<i>: {gas.flip.ratio: 1}\nbad: {gas.force: [0, sqrt(0.05 - t)]}\n")
     pumice.call("sweep", pumice.write("shear.yaml", SHEAR), "--cases", cases, "--out", out, status=1)
     assert [member.status for member in Study(out).members] == ["finished", "finished", "failed"]
-    page = report(pumice, out)
+    page = report(out)
     assert {"particle_noise", "spectra", "slice_vorticity", "kinetic_energy", "enstrophy"} <= page.plots
     assert "sqrt(0.05 - t) is not a number" in page.text and "Hann window" in page.text and "i" not in page.tags
 
 
-def test_a_run_of_bodies_and_the_care_of_its_folder(pumice):
+def test_a_run_of_bodies_and_the_care_of_its_folder(pumice, report):
     out = pumice.run(BALLS).folder
-    assert report(pumice, out).plots == {"rigid_energy", "bodies", "stages"}
+    assert report(out).plots == {"rigid_energy", "bodies", "stages"}
     mine = out / "plots/mine.svg"
     shutil.copy(out / "plots/bodies.svg", mine)
     (out / "summary.json").unlink()
@@ -175,16 +184,18 @@ def test_a_run_of_bodies_and_the_care_of_its_folder(pumice):
     pumice.run(BALLS, "--force", out=out)
     assert list((out / "plots").iterdir()) == [mine] and not (out / "report.html").exists()
     (out / "report.html").write_text("my notes")
-    assert "was not written by pumice" in pumice.call("report", out, status=2)
+    with pytest.raises(Refusal, match="was not written by pumice"):
+        write_report(out)
     pumice.run(BALLS, "--force", out=out)
     assert (out / "report.html").read_text() == "my notes"
 
 
 def test_other_folders_are_refused(pumice):
     assert "takes one folder" in pumice.call("report", status=2)
-    assert "is not a folder" in pumice.call("report", "absent", status=2)
     pumice.write("broken/study.json", "[")
-    assert "does not describe a study" in pumice.call("report", "broken", status=2)
+    for name, fault in (("absent", "is not a folder"), ("broken", "does not describe a study")):
+        with pytest.raises(Refusal, match=fault):
+            write_report(pumice.folder / name)
     assert pumice.call("report", ".", status=2, ranks=2).count("holds no diagnostics.csv") == 1
     assert [path.name for path in pumice.folder.rglob("*")] == ["broken", "study.json"]
 

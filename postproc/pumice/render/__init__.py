@@ -17,6 +17,7 @@ from typing import Any
 from pumice_insitu import display
 from pumice_insitu.failure import UsageError
 from pumice_insitu.settings import Settings, settings_from
+from pumice_insitu.startup import load_simple
 
 from ..footage import Footage, reading, spread
 from ..study import Member, Study
@@ -67,6 +68,12 @@ def choose_settings(footage: Footage, given: Parameters, defaults: Parameters) -
     return settings_from(inherited | defaults | given)
 
 
+def start_paraview() -> None:
+    """It takes seconds, so it comes after all that can be refused."""
+    display.provide("render")
+    load_simple()
+
+
 def with_progress(numbers: list[int]) -> Iterator[int]:
     for done, number in enumerate(numbers):
         if sys.stderr.isatty():
@@ -80,7 +87,7 @@ def render_run(footage: Footage, given: Parameters, target: Path) -> str:
         raise Refusal(f"fps must be a number from 0.1 to 240, not {rate}")
     settings = choose_settings(footage, given, {})
     seen = survey([footage], settings.field, settings.low, settings.high)
-    display.provide("render")
+    start_paraview()
     from .studio import Studio
 
     pictures = {number: target / f"picture_{number:05}.png" for number in footage.times}
@@ -129,7 +136,7 @@ def render_study(study: Study, given: Parameters, frames: str | None, views: str
         settings = settings if field_names(opened[places[0]]) else replace(settings, field="")
         seen = survey([opened[place] for place in places], settings.field, settings.low, settings.high)
         plans.append((places, settings, seen))
-    display.provide("render")
+    start_paraview()
     from .sheet import write_sheet
     from .studio import Studio
 

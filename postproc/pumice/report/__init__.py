@@ -20,7 +20,7 @@ from ..writing import UNREADABLE, Refusal, claim, write_whole
 from . import accuracy, cost, curves, pictures
 from .cases import Subject, open_subject
 from .page import MARK, Picture, compose
-from .style import SETTINGS, Plot
+from .style import SETTINGS, Plot, use_plain_ticks
 
 __all__ = ["Refusal", "write_report"]
 
@@ -39,6 +39,7 @@ def draw(plot: Plot, taken: set[str]) -> Picture:
     while stem.lower() in taken:
         stem += "_"
     taken.add(stem.lower())
+    use_plain_ticks(plot.figure)
     svg, pdf = io.BytesIO(), io.BytesIO()
     plot.figure.savefig(svg, format="svg", metadata={"Date": None})
     plot.figure.set_layout_engine("none")  # the layout is settled, and is half the cost

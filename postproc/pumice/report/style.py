@@ -146,6 +146,20 @@ def tick_at(axis: Any, values: Any) -> None:
     axis.set_minor_locator(ticker.NullLocator())
 
 
+class PlainTicks(ticker.ScalarFormatter):  # type: ignore[misc]
+    """Only the common factor is set as mathematics. Doing so for every label is a third of a report's time."""
+
+    def __call__(self, value: float, place: int | None = None) -> str:
+        return re.sub(r"^\$\\mathdefault\{([^\\]*)\}\$$", r"\1", super().__call__(value, place))
+
+
+def use_plain_ticks(figure: Any) -> None:
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            if type(axis.get_major_formatter()) is ticker.ScalarFormatter:
+                axis.set_major_formatter(PlainTicks())
+
+
 def label_between_decades(axis: Any) -> None:
     """A short logarithmic axis may hold only one power of ten, which gives no scale."""
     lower, upper = sorted(axis.get_view_interval())

@@ -24,6 +24,7 @@ from . import display, failure
 from .failure import UsageError
 from .script import Script
 from .settings import read_settings
+from .startup import load_simple
 from .values import Table, combine
 
 if TYPE_CHECKING:
@@ -101,14 +102,14 @@ def start_paraview(comm: Any) -> Any:
     from vtkmodules.vtkParallelMPI4Py import vtkMPI4PyCommunicator
 
     if bridge.coprocessor is not None:
-        importlib.import_module("paraview.simple").ResetSession()
+        load_simple().ResetSession()
         return bridge.coprocessor
     controller = vtkMPIController()
     controller.SetCommunicator(vtkMPI4PyCommunicator.ConvertToVTK(comm.Dup()))
     controller.Register(None)  # the global controller is not counted as a reference
     vtkMPIController.SetGlobalController(controller)
     bridge.initialize()
-    importlib.import_module("paraview.simple")
+    load_simple()
     vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
 
     @atexit.register

@@ -14,7 +14,7 @@ import numpy as np
 
 Array = Any
 
-POINTS = 1_500_000  # in the lattice, at most
+POINTS, POINTS_A_PIXEL = 1_500_000, 4  # in the lattice, at most
 BODY_DEPTH = 2.5  # the optical depth of one wall of a body
 
 
@@ -41,9 +41,9 @@ def interpolate(values: Array, places: Array, axis: int) -> Array:
 class Light:
     """Add what casts shadows, call `shine`, then ask how much sun and sky reach a place."""
 
-    def __init__(self, lower: Array, upper: Array, sun: Array) -> None:
+    def __init__(self, lower: Array, upper: Array, sun: Array, pixels: int) -> None:
         size = upper - lower
-        self.spacing = float(max((size.prod() / POINTS) ** (1 / 3), size.max() / 256))
+        self.spacing = float(max((size.prod() / min(POINTS, POINTS_A_PIXEL * pixels)) ** (1 / 3), size.max() / 256))
         self.lower, self.sun = lower, sun
         self.counts = np.ceil(size / self.spacing).astype(int) + 1
         self.depth = np.zeros(self.counts[::-1], np.float32)  # optical, across one spacing

@@ -149,7 +149,8 @@ class Scene:
             self.box[0, 2] = floor
         longest = np.ptp(self.box, axis=0).max()
         margin = 0.45 * longest * np.array([1, 1, 0])  # room for shadows on the floor
-        light = Light(self.box[0] - margin, self.box[1] + margin, direction(self.settings.azimuth - 65, 52))
+        sun = direction(self.settings.azimuth - 65, 52)
+        light = Light(self.box[0] - margin, self.box[1] + margin, sun, math.prod(self.size))
         extinction = self.settings.opacity / longest
         if field:
             low, high = self._range(name)
