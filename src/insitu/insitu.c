@@ -111,6 +111,16 @@ static void describe_parameters(const DeckNode *parameters, Text *json)
   text_add(json, "}, ");
 }
 
+static void describe_domain(const DeckNode *domain, Text *json)
+{
+  text_add(json, "\"domain\": [");
+  for (int end = 0; end < 2 && domain; end++) {
+    const Vec3 corner = deck_vector(domain, end ? "upper" : "lower");
+    text_add(json, "%s[%.17g, %.17g, %.17g]", end ? ", " : "", corner.x, corner.y, corner.z);
+  }
+  text_add(json, "], ");
+}
+
 static void describe_run(const Insitu *insitu, Text *json)
 {
   const DeckNode *script = deck_find(insitu->section, "script");
@@ -124,6 +134,7 @@ static void describe_run(const Insitu *insitu, Text *json)
     if (view_exists(&insitu->world->publishers, channel_names[i]))
       text_add(json, "%s\"%s\": %d", listed++ ? ", " : "", channel_names[i], i);
   text_add(json, "}, \"memory\": %s, ", insitu->past->memory.length ? insitu->past->memory.chars : "{}");
+  describe_domain(deck_find(deck_parent(insitu->section), "domain"), json);
   describe_parameters(deck_find(insitu->section, "parameters"), json);
 }
 

@@ -104,12 +104,41 @@ char *index_name(const char *view, ViewKind kind)
   return text_format("%s.%s", view, kind == VIEW_GRID ? "xmf" : "hdf.series");
 }
 
+static bool sizes_differ(const char *entries)
+{
+  const char *first = strstr(entries, "<Topology");
+  for (const char *next = first; next; next = strstr(next + 1, "<Topology"))
+    if (strncmp(first, next, strcspn(first, ">")) != 0) return true;
+  return false;
+}
+
+/* ParaView cuts every image of a series to the size of the first, but not those that lie in a collection of their own.
+ * One rank reads such an image, and would wait for the others unless the file is marked as serial. */
+static void add_as_collections(Text *text, const char *entries)
+{
+  for (const char *line = entries, *end; (end = strchr(line, '\n')); line = end + 1) {
+    const char *tag = line + strspn(line, " "), *file = strstr(tag, "\">frames/");
+    if (!strncmp(tag, "<Grid", 5)) {
+      const char *time = end + 1;
+      end = strchr(time, '\n');
+      text_add(text, "   <Grid Name=\"box\" GridType=\"Collection\" CollectionType=\"Spatial\">\n%.*s\n%.*s",
+               (int)(end - time), time, (int)(time - line), line);
+    } else if (file && file < end) {
+      text_add(text, "%.*sSERIAL:%.*s\n", (int)(file + 2 - line), line, (int)(end - file - 2), file + 2);
+    } else {
+      text_add(text, "%.*s%s\n", (int)(end - line), line, strncmp(tag, "</Grid", 6) ? "" : "</Grid>");
+    }
+  }
+}
+
 char *index_text(ViewKind kind, const Text *entries)
 {
   if (kind != VIEW_GRID)
     return text_format("{\n  \"file-series-version\": \"1.0\",\n  \"files\": [\n%s\n  ]\n}\n", entries->chars);
-  return text_format("<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\">\n <Domain>\n"
-                     "  <Grid Name=\"frames\" GridType=\"Collection\" CollectionType=\"Temporal\">\n%s  </Grid>\n"
-                     " </Domain>\n</Xdmf>\n",
-                     entries->chars);
+  Text text = {0};
+  text_add(&text, "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\">\n <Domain>\n"
+                  "  <Grid Name=\"frames\" GridType=\"Collection\" CollectionType=\"Temporal\">\n");
+  sizes_differ(entries->chars) ? add_as_collections(&text, entries->chars) : text_add(&text, "%s", entries->chars);
+  text_add(&text, "  </Grid>\n </Domain>\n</Xdmf>\n");
+  return text.chars;
 }

@@ -30,6 +30,9 @@ def read_series(index):
     is_grid = index.endswith(".xmf")
     reader = simple.XDMFReader(FileNames=[index]) if is_grid else simple.OpenDataFile(index)
     source = simple.CellCenters(Input=reader, VertexCells=True) if is_grid else simple.ExtractSurface(Input=reader)
+    source.UpdatePipeline()
+    if source.GetDataInformation().IsCompositeDataSet():  # its frames differ in size
+        source = simple.ExtractSurface(Input=simple.MergeBlocks(Input=source, MergePoints=False))
     return [read_frame(reader, source, time) for time in reader.TimestepValues]
 
 

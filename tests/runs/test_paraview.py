@@ -45,6 +45,17 @@ bodies: {brick: {shape: {box: [1, 2, 3]}, repeat: [5, 1, 1], position: [10*i, 0,
 output: {every: 0.25}
 """
 
+# A square is smoked evenly, and later another, far from it.
+GROWING = """
+time: {end: 0.5, dt: 0.125}
+domain: {upper: [8, 4], cells: [32, 16], follow: {margin: 2}}
+gas: {}
+sources:
+  near: {shape: {box: [0.5, 0.5]}, position: [1, 1], add: {smoke: 1}}
+  far: {shape: {box: [0.5, 0.5]}, position: [7, 3], add: {smoke: 2}, during: [0.3, 1]}
+output: {every: 0.25}
+"""
+
 THINNED = BOX.replace("every: 0.25", "every: 0.25, stride: 3, fields: [smoke], compression: 1")
 PACKED = SHEET.replace("every: 0.25", "every: 0.25, compression: 1, views: [particles]")
 
@@ -53,6 +64,7 @@ INDEXES = [
     (PACKED, "particles.hdf.series"),
     (BOX, "grid.xmf"),
     (SHEET, "grid.xmf"),
+    (GROWING, "grid.xmf"),
     (SHEET, "particles.hdf.series"),
     (PISTON, "particles.hdf.series"),
     (BRICKS, "bodies.hdf.series"),
@@ -104,6 +116,14 @@ def test_a_2d_grid_lies_in_the_xy_plane(seen):
         assert frame["cell_count"] == len(np.unique(frame["points"], axis=0)) == 16 * 24
         assert frame["on_points"]["velocity"] == pytest.approx(np.tile([0.5, 0, 0], (16 * 24, 1)), abs=1e-9)
     assert frames[0]["on_points"]["smoke"] == pytest.approx(frames[0]["points"][:, 1])
+
+
+def test_a_grid_that_grows_is_shown_whole(seen):
+    result, frames = seen[GROWING, "grid.xmf"]
+    assert [frame["cell_count"] for frame in frames] == list(result["domain_cells"][::2])
+    assert frames[0]["cell_count"] < frames[-1]["cell_count"]
+    moment = frames[-1]["on_points"]["smoke"] @ frames[-1]["points"][:, :2]
+    assert moment == pytest.approx(4 * 0.5 * np.array([1, 1]) + 4 * 0.4 * np.array([7, 3]))
 
 
 def test_particles_appear_once_and_move_with_the_stream(seen):

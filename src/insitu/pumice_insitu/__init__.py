@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from .failure import UsageError
 from .values import REDUCTIONS, Entry
 
-__all__ = ["call_number", "channels", "communicator", "memory", "parameter", "parameter_names", "record"]
+__all__ = ["call_number", "channels", "communicator", "domain", "memory", "parameter", "parameter_names", "record"]
 
 Value = TypeVar("Value", bool, int, float, str)
 
@@ -24,6 +24,7 @@ class Context:
     channels: list[str]
     parameters: dict[str, float | str]
     memory: dict[str, Any]
+    domain: list[list[float]] = field(default_factory=list)
     call: int = 0
     asked: set[str] = field(default_factory=set)
     recorded: dict[str, Entry] = field(default_factory=dict)
@@ -86,6 +87,11 @@ def call_number() -> int:
 def channels() -> list[str]:
     """The channels of this run: some of "grid", "particles", "bodies", "bonds", "joints" and "debris"."""
     return list(_context().channels)
+
+
+def domain() -> list[list[float]]:
+    """The lower and upper corner of the deck's domain, or nothing without one. The grid may cover only a part."""
+    return [list(corner) for corner in _context().domain]
 
 
 def communicator() -> Any:

@@ -142,7 +142,7 @@ class Session:
         comm = MPI.Comm.f2py(fields["communicator"])
         self.comm = comm.Dup()
         self.context = pumice_insitu.Context(
-            comm.Dup(), list(fields["channels"]), fields["parameters"], fields["memory"]
+            comm.Dup(), list(fields["channels"]), fields["parameters"], fields["memory"], fields["domain"]
         )
         self.folder = Path(fields["folder"]).absolute()
         self.table = Table(self.folder / "values.csv")

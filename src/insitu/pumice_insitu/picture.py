@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from paraview import catalyst, simple
 
 import pumice_insitu
@@ -14,6 +15,8 @@ options = catalyst.Options()
 shown = [name for name in pumice_insitu.channels() if name in ("grid", "bodies", "debris")]
 channels = {name: simple.TrivialProducer(registrationName=name) for name in shown}
 scene = Scene(pumice_insitu.communicator(), read_settings(), channels, pumice_insitu.memory())
+if "grid" in channels:
+    scene.hold_still(np.array(pumice_insitu.domain()), None)
 
 
 def catalyst_execute(info: Any) -> None:

@@ -56,15 +56,15 @@ class Scene:
         simple.Show(self.caption, self.view, Color=TEXT_COLOUR, FontSize=self.caption_size)
 
     def hold_still(self, box: Array, subject: Array) -> None:
-        """For when all frames are known: lights this box, and frames these points as closely as it can."""
+        """Lights this box in every frame, and frames these points as closely as it can; for None, the whole box."""
         self.box, self.subject = box.copy(), subject
 
     def draw(self, time: float, file: str) -> None:
         name, field = self._field() if "grid" in self.channels else ("", None)
         bodies = stage.Bodies(data_of(self.channels["bodies"])) if "bodies" in self.channels else None
         debris = Debris(data_of(self.channels["debris"]), self.settings.chips) if "debris" in self.channels else None
-        if self.subject is None:
-            self._frame(field, bodies)
+        if self.subject is None and bodies and not field:
+            self._frame(bodies)
         if field and field.cells[2] == 0:
             self._draw_flat(name, bodies, debris)
         else:
@@ -101,21 +101,18 @@ class Scene:
         high = high if math.isnan(self.settings.high) else self.settings.high
         return float(low), float(high if high > low else low + 1)
 
-    def _frame(self, field: stage.Field | None, bodies: stage.Bodies | None) -> None:
-        """The domain; without one, where the bodies have been, up to a few times their first extent."""
-        if field:
-            self.box = np.array([field.origin, field.origin + field.spacing * field.cells])
-        elif bodies:
-            points = bodies.corners(~bodies.is_plane).reshape(-1, 3)
-            box = self._span([points.min(axis=0, initial=math.inf), points.max(axis=0, initial=-math.inf)])
-            box = box if np.isfinite(box).all() else np.array([[-1.0] * 3, [1.0] * 3])
-            box += 0.05 * np.ptp(box, axis=0).max() * np.array([[-1], [1]])
-            if self.box is None:
-                self.box = self.first_box = box
-            reach = 3 * np.ptp(self.first_box, axis=0).max()
-            box = np.clip(box, self.first_box[0] - reach, self.first_box[1] + reach)
-            self.box = np.array([np.minimum(self.box[0], box[0]), np.maximum(self.box[1], box[1])])
-            self.memory["picture_boxes"] = [self.box, self.first_box]
+    def _frame(self, bodies: stage.Bodies) -> None:
+        """Where the bodies have been, up to a few times their first extent."""
+        points = bodies.corners(~bodies.is_plane).reshape(-1, 3)
+        box = self._span([points.min(axis=0, initial=math.inf), points.max(axis=0, initial=-math.inf)])
+        box = box if np.isfinite(box).all() else np.array([[-1.0] * 3, [1.0] * 3])
+        box += 0.05 * np.ptp(box, axis=0).max() * np.array([[-1], [1]])
+        if self.box is None:
+            self.box = self.first_box = box
+        reach = 3 * np.ptp(self.first_box, axis=0).max()
+        box = np.clip(box, self.first_box[0] - reach, self.first_box[1] + reach)
+        self.box = np.array([np.minimum(self.box[0], box[0]), np.maximum(self.box[1], box[1])])
+        self.memory["picture_boxes"] = [self.box, self.first_box]
 
     def _coloured_groups(self, bodies: stage.Bodies) -> list[int]:
         """Dynamic bodies, or if there are none, all but planes."""
