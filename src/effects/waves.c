@@ -1,9 +1,10 @@
 #include "effects/waves.h"
 
+#include "core/lanes.h"
 #include "core/random.h"
 #include "geometry/algebra.h"
 
-enum { WAVES_AN_OCTAVE = 32 };
+enum { WAVES_AN_OCTAVE = 32, MOST_OCTAVES = 12 };
 
 uint64_t entry_random_key(const World *world, const DeckNode *entry)
 {
@@ -58,7 +59,7 @@ static bool is_resolved(const Domain *domain, Vec3 number)
 Waves waves_read(const Grid *grid, const DeckNode *section, uint64_t key)
 {
   const Domain *domain = &grid->domain;
-  const int count = WAVES_AN_OCTAVE * (int)deck_integer(section, "octaves");
+  const int count = WAVES_AN_OCTAVE * (int)PetscMin(deck_integer(section, "octaves"), MOST_OCTAVES);
   const double size = deck_number(section, "size"), period = deck_number(section, "period");
   double mean_square = 0;
   Waves waves = {0};
@@ -87,8 +88,9 @@ WaveTable wave_table_create(const Waves *waves, const Grid *grid, Location locat
   const Range own = block_range(&grid->block, location);
   WaveTable table = {waves, location, (size_t)PetscMax(PetscMax(own.hi[0], own.hi[1]), own.hi[2]),
                      .factors = memory_new(waves->count, sizeof(double[2]))};
-  table.cosines = NEW(Real, 3 * waves->count * table.length);
-  table.sines = NEW(Real, 3 * waves->count * table.length);
+  const size_t size = 3 * waves->count * table.length + 2 * (size_t)REAL_LANES; /* rows are read in whole vectors */
+  table.cosines = NEW(Real, size);
+  table.sines = NEW(Real, size);
   for (size_t row = 0; row < 3 * waves->count; row++) {
     const int axis = (int)(row % 3);
     const double number = waves->items[row / 3].number.at[axis], *places = grid_coordinates(grid, location, axis);
@@ -119,18 +121,29 @@ void wave_table_set_time(WaveTable *table, double from, double to)
   }
 }
 
-/* A wave is the real part of a product with one factor for each axis, so a row needs no sine. */
+/* A wave is the real part of a product with one complex factor for each axis, so a row needs no sine. */
 void wave_table_row(const WaveTable *table, int i, int j, int k, int count, Real *restrict values)
 {
-  const size_t length = table->length;
-  for (int at = 0; at < count; at++) values[at] = 0;
-  for (size_t n = 0; n < table->waves->count; n++) {
+  const size_t waves = table->waves->count, length = table->length;
+  Real real[WAVES_AN_OCTAVE * MOST_OCTAVES], imaginary[WAVES_AN_OCTAVE * MOST_OCTAVES];
+  for (size_t n = 0; n < waves; n++) {
     const Real *cosines = table->cosines + 3 * n * length, *sines = table->sines + 3 * n * length;
     const size_t y = length + (size_t)j, z = 2 * length + (size_t)k;
     const double cosine = cosines[y] * cosines[z] - sines[y] * sines[z],
                  sine = sines[y] * cosines[z] + cosines[y] * sines[z];
-    const double a = table->factors[n][0], b = table->factors[n][1];
-    const Real real = (Real)(a * cosine - b * sine), imaginary = (Real)(a * sine + b * cosine);
-    for (int at = 0; at < count; at++) values[at] += real * cosines[i + at] - imaginary * sines[i + at];
+    real[n] = (Real)(table->factors[n][0] * cosine - table->factors[n][1] * sine);
+    imaginary[n] = (Real)(table->factors[n][0] * sine + table->factors[n][1] * cosine);
+  }
+  for (int at = 0; at < count; at += 2 * REAL_LANES) {
+    Reals plus[2] = {reals(0), reals(0)}, minus[2] = {reals(0), reals(0)};
+    for (size_t n = 0, from = (size_t)i + (size_t)at; n < waves; n++, from += 3 * length) {
+      UNROLLED
+      for (size_t half = 0; half < 2; half++) {
+        plus[half] += real[n] * reals_load(table->cosines + from + half * REAL_LANES);
+        minus[half] += imaginary[n] * reals_load(table->sines + from + half * REAL_LANES);
+      }
+    }
+    for (int half = 0, first = at; half < 2 && first < count; half++, first += REAL_LANES)
+      reals_store_first(values + first, plus[half] - minus[half], count - first);
   }
 }

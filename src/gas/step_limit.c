@@ -111,7 +111,7 @@ PetscErrorCode gas_driven_rate(Gas *gas, const Step *step, double *rate)
   if (!code && (gas->forces.count || gas->brakes.count || gas->expansion)) code = ask_forecasters(gas, &outlook);
   outlook.rate = greater(sqrt(outlook.acceleration), outlook.sudden_rate); /* the forecasters' rates are for accuracy */
   outlook.rate =
-      greater(outlook.rate, lesser(outlook.braking, 3.99 * HARDEST_BRAKING / step->dt)); /* four parts end any gap */
+      greater(outlook.rate, lesser(outlook.braking, 0.999 * MOST_BRAKING_PARTS * HARDEST_BRAKING / step->dt));
   if (!code && boundary_changes(gas)) code = foresee_faces(gas, &outlook);
   *rate = outlook.rate;
   free(ranges);

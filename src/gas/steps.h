@@ -11,6 +11,8 @@ PetscErrorCode gas_apply_forces(Gas *gas, double time, double dt, Real *const *v
 
 /* Beyond this k dt, a brake in a Runge-Kutta step closes no more of its gap, so that advection stays stable. */
 #define HARDEST_BRAKING 1.25
+/* So a step is split for a stiff brake, into at most this many parts. They leave under 1% of the gap. */
+enum { MOST_BRAKING_PARTS = 4 };
 /* Turns `change`, which the other forces make in a time dt, into what they and the brakes make together. */
 PetscErrorCode gas_apply_brakes(Gas *gas, double dt, Real *const *change);
 

@@ -123,7 +123,7 @@ static PetscErrorCode scan_fields(const Scan *scan, const Domain *domain, const 
 
 static PetscErrorCode scan_gas(const Scan *scan, const Domain *domain, const DeckNode *gas)
 {
-  const DeckNode *scalars = deck_find(gas, "scalars");
+  const DeckNode *scalars = deck_find(gas, "scalars"), *shaping = deck_find(deck_parent(gas), "shaping");
   PetscFunctionBeginUser;
   if (!scan->later) PetscCall(scan_fields(scan, domain, deck_find(gas, "initial"), -1));
   for (int n = 0; n < deck_count(scalars) && !scan->later; n++)
@@ -132,6 +132,10 @@ static PetscErrorCode scan_gas(const Scan *scan, const Domain *domain, const Dec
     if (domain->face[side] == FACE_INFLOW || domain->face[side] == FACE_NOSLIP)
       PetscCall(scan_fields(scan, domain, domain->face_section[side], side));
   PetscCall(scan_fields(scan, domain, deck_find(gas, "exact"), -1));
+  for (int n = 0; n < deck_count(shaping); n++) {
+    PetscCall(scan_field(scan, domain, deck_find(deck_item(shaping, n), "mask"), -1));
+    PetscCall(scan_field(scan, domain, deck_find(deck_item(shaping, n), "velocity"), -1));
+  }
   PetscFunctionReturn(scan_field(scan, domain, deck_find(gas, "force"), -1));
 }
 

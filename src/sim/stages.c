@@ -83,9 +83,9 @@ static void list_gas_step(Sim *sim)
   Gas *gas = sim->gas, *with_rest = rest_set_count(gas->section) ? gas : NULL;
   add(sim, "advection", gas_begin_step, gas);
   add(sim, "sources", sources_release_gas, gas->expansion ? sim->sources : NULL);
-  add(sim, "rest", rest_begin_step, with_rest);
+  add(sim, "rest_fields", rest_begin_step, with_rest);
   gas_advances_whole(gas) ? list_whole_step(sim) : list_split_step(sim);
-  add(sim, "rest", rest_end_step, with_rest);
+  add(sim, "rest_fields", rest_end_step, with_rest);
 }
 
 static PetscErrorCode run_gas_stages(Sim *sim, const Step *part)
