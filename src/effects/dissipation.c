@@ -11,6 +11,8 @@
 /* Sources and fading take turns so often that rate * dt stays below this. Their balance is then off by 0.13%. */
 static const double longest_turn = 0.125;
 enum { MOST_TURNS = 64 };
+/* An adaptive step leaves spreading this many steps of its own, at a CFL number of 1. */
+enum { USUAL_SPREADS = 32 };
 
 /* Of the controls that dissipate. */
 static double sum_of(const Shaping *shaping, const char *key)
@@ -182,12 +184,13 @@ PetscErrorCode shaping_spread(void *self, const Step *step)
   PetscFunctionReturn(0);
 }
 
-/* A gas at rest must still take steps, if the mask may change or sources may feed what fades. */
+/* Fading sets the step only in a gas that nothing moves. Else a zone that clears smoke at once would stall the run. */
 static PetscErrorCode foresee(void *self, Outlook *outlook)
 {
   const Control *control = self;
-  const double rate = deck_number(control->section, "rate");
-  outlook->rate = greater(outlook->rate, greater(rate / (longest_turn * MOST_TURNS), spreading_rate(control) / 32));
+  if (outlook->rate == 0 && outlook->acceleration == 0)
+    outlook->rate = deck_number(control->section, "rate") / (longest_turn * MOST_TURNS);
+  outlook->rate = greater(outlook->rate, spreading_rate(control) / USUAL_SPREADS);
   return 0;
 }
 
