@@ -1,50 +1,9 @@
 #include "couple/shedding.h"
 
-typedef struct {
-  const Shedding *shedding;
-  double dt; /* 0 before the first step */
-  double margin;
-} Showing;
-
-static Collider collider_of(const Showing *showing, const BodyImage *body)
+static PetscErrorCode show_bodies(const Shedding *shedding, double margin, bool swept)
 {
-  return (Collider){body->id,
-                    rigid_body_entry(showing->shedding->rigid, body->id),
-                    body->shape,
-                    showing->dt > 0 ? body->earlier : body->pose,
-                    body->pose,
-                    body->centre,
-                    body->velocity,
-                    body->spin,
-                    .firm = body->is_static || body->shape->kind == SHAPE_PLANE};
-}
-
-/* Every rank has the planes. */
-static int ranks_near(const void *self, const BodyImage *body, int *ranks)
-{
-  const Showing *showing = self;
-  const Collider collider = collider_of(showing, body);
-  const double margin = body->shape->kind == SHAPE_PLANE ? DBL_MAX : showing->margin;
-  return regions_near(&showing->shedding->debris->regions, bounds_grow(collider_bounds(&collider), margin), ranks);
-}
-
-static PetscErrorCode show_bodies(const Showing *showing)
-{
-  const Shedding *shedding = showing->shedding;
-  Scene *scene = &shedding->debris->scene;
-  const BodyImage *bodies;
-  size_t count;
-  PetscFunctionBeginUser;
-  PetscCall(rigid_share_bodies(shedding->rigid, AUDIENCE_DEBRIS, ranks_near, showing, &bodies, &count));
-  scene->colliders.count = 0;
-  for (int side = 0; side < 6; side++) {
-    const Pose pose = {side_is_upper(side) ? shedding->walls.box.upper : shedding->walls.box.lower, QUAT_IDENTITY};
-    if (shedding->walls.closed[side])
-      LIST_PUSH(scene->colliders, (Collider){side - 6, NULL, &shedding->wall_shapes[side], pose, pose, .firm = true});
-  }
-  for (size_t n = 0; n < count; n++) LIST_PUSH(scene->colliders, collider_of(showing, &bodies[n]));
-  scene_index(scene);
-  PetscFunctionReturn(0);
+  Debris *debris = shedding->debris;
+  return scenery_show(shedding->scenery, (Viewing){AUDIENCE_DEBRIS, &debris->regions, margin, swept}, &debris->scene);
 }
 
 /* Maxima over the bodies of time 0. */
@@ -60,7 +19,7 @@ static void survey_body(void *self, const BodyImage *body)
 {
   Survey *survey = self;
   const DeckNode *section = survey->shedding->debris->section;
-  const DeckNode *entry = rigid_body_entry(survey->shedding->rigid, body->id);
+  const DeckNode *entry = rigid_body_entry(survey->shedding->scenery->rigid, body->id);
   if (body->is_static || body->shape->kind == SHAPE_PLANE) return;
   survey->most.margin = greater(survey->most.margin, cracks_margin(section, entry, body->shape));
   if (!list_names(deck_find(section, "from"), deck_name(entry))) return;
@@ -77,21 +36,15 @@ PetscErrorCode shedding_begin(Shedding *shedding)
   const Vec3 none = vec(-INFINITY, -INFINITY, -INFINITY);
   Survey survey = {shedding, {0, 0, none, none}};
   PetscFunctionBeginUser;
-  for (int side = 0; side < 6; side++) {
-    Shape *wall = &shedding->wall_shapes[side];
-    *wall = (Shape){.kind = SHAPE_PLANE, .dimensions = 3};
-    wall->normal.at[side_axis(side)] = side_is_upper(side) ? -1 : 1;
-    shape_measure(wall);
-    debris->setting.walls |= shedding->walls.closed[side] << side;
-  }
-  rigid_visit_bodies(shedding->rigid, survey_body, &survey);
+  for (int side = 0; side < 6; side++) debris->setting.walls |= shedding->scenery->walls.closed[side] << side;
+  rigid_visit_bodies(shedding->scenery->rigid, survey_body, &survey);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &survey.most, sizeof survey.most / sizeof(double), MPI_DOUBLE, MPI_MAX,
                              debris->world->comm));
   /* Several cubes for each rank, over the bodies that shed. */
   const double extent = vec_length(vec_add(survey.most.upper, survey.most.negated_lower)) + 2 * survey.most.size;
   debris->regions.side = isfinite(extent) ? extent / (4 * cbrt(debris->world->ranks)) : 1;
   debris->cracks.margin = survey.most.margin;
-  PetscCall(show_bodies(&(Showing){shedding, 0, debris->cracks.margin}));
+  PetscCall(show_bodies(shedding, debris->cracks.margin, false));
   PetscFunctionReturn(debris_begin(debris));
 }
 
@@ -108,11 +61,10 @@ static void note_travel(void *furthest, const BodyImage *body)
 PetscErrorCode shedding_step(void *self, const Step *step)
 {
   const Shedding *shedding = self;
-  Showing showing = {shedding, .dt = step->dt};
-  double travel = 0;
+  double travel = 0, margin;
   PetscFunctionBeginUser;
-  rigid_visit_bodies(shedding->rigid, note_travel, &travel);
-  PetscCall(debris_foresee(shedding->debris, step->dt, travel / step->dt, &showing.margin));
-  PetscCall(show_bodies(&showing));
+  rigid_visit_bodies(shedding->scenery->rigid, note_travel, &travel);
+  PetscCall(debris_foresee(shedding->debris, step->dt, travel / step->dt, &margin));
+  PetscCall(show_bodies(shedding, margin, true));
   PetscFunctionReturn(debris_advance(shedding->debris, step));
 }

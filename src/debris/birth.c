@@ -3,14 +3,6 @@
 #include "core/allowance.h"
 #include "debris/parts.h"
 
-/* One crack, as it opens. */
-typedef struct {
-  const Crack *crack;
-  const Collider *sides[2];
-  uint64_t key;
-  double speed; /* at which its sides part */
-} Opening;
-
 /* What the chips of one crack share. */
 typedef struct {
   Vec3 radii, lives; /* x is the least, and y the most */
@@ -119,6 +111,7 @@ PetscErrorCode birth_shed(Debris *debris)
     }
     opening.key = random_key(random_key(debris->world->seed, (uint64_t)crack->ids[0]), (uint64_t)crack->ids[1]);
     opening.speed = parting_speed(crack, opening.sides);
+    if (debris->spots) spots_add_crack(debris->spots, &opening, debris->time);
     PetscCall(shed(debris, &opening));
   }
   debris->cracks.list.count = kept;

@@ -15,7 +15,6 @@ typedef struct {
   double rest;       /* how long it has lain still */
   double turn, spin; /* the angle about its own axis, and its rate */
   double area;       /* its share of its crack */
-  double exposure;   /* how long it has been in the gas, outside bodies */
   Vec3 earlier;      /* its position before the latest step */
 } Chip;
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "debris/chip.h"
+#include "deck/names.h"
 
 /* Shares of the smaller body's size, and of its square. */
 static const double usual_gap = 1e-3, usual_opening = 0.05, least_area = 1e-8;
@@ -12,6 +13,15 @@ bool list_names(const DeckNode *list, const char *name)
   for (int n = 0; n < deck_count(list); n++)
     if (!strcmp(deck_text(deck_item(list, n), ""), name)) return true;
   return false;
+}
+
+PetscErrorCode list_check_bodies(const DeckNode *list)
+{
+  int32_t place;
+  PetscFunctionBeginUser;
+  DeckCheck(deck_count(list), list, "the list is empty; name an entry of `bodies`");
+  for (int n = 0; n < deck_count(list); n++) PetscCall(deck_look_up(deck_item(list, n), "bodies", "body", &place));
+  PetscFunctionReturn(0);
 }
 
 static double gap_of(const DeckNode *entry, double size)

@@ -21,6 +21,14 @@ typedef struct {
   double margin; /* until a crack has opened, both its bodies' bounds come this near to its middle */
 } Cracks;
 
+/* One crack, as it opens. */
+typedef struct {
+  const Crack *crack;
+  const Collider *sides[2];
+  uint64_t key;
+  double speed; /* at which its sides part */
+} Opening;
+
 /* The margin that a body calls for. */
 double cracks_margin(const DeckNode *section, const DeckNode *entry, const Shape *shape);
 /* Lists this rank's cracks. The scene must be complete within the margin of its region. */
@@ -34,3 +42,5 @@ Vec3 crack_sample(const Crack *crack, uint64_t key);
 
 /* Whether a deck's list of names has that one. */
 bool list_names(const DeckNode *list, const char *name);
+/* Refuses a list that is empty, or names anything but the deck's bodies. */
+PetscErrorCode list_check_bodies(const DeckNode *list);

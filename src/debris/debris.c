@@ -1,29 +1,13 @@
 /* Sets debris up, and puts the parts of its step in order. */
 #include "debris/parts.h"
 
-static PetscErrorCode check_name(const DeckNode *bodies, const DeckNode *item)
-{
-  const char *name = deck_text(item, "");
-  Text names = {0};
-  text_add(&names, "%s", "");
-  for (int n = 0; n < deck_count(bodies); n++) text_add(&names, "%s%s", n ? " " : "", deck_name(deck_item(bodies, n)));
-  const bool known = words_find(names.chars, name) >= 0;
-  char *nearest = known ? NULL : words_nearest(names.chars, name);
-  if (nearest) deck_refuse(item, "no body is named `%s`; did you mean `%s`?", name, nearest);
-  if (!known && !nearest) deck_refuse(item, "no body is named `%s`; name an entry of `bodies`", name);
-  free(nearest);
-  free(names.chars);
-  return known ? 0 : ERROR_INPUT;
-}
-
-static PetscErrorCode check_section(const World *world, const DeckNode *root, const DeckNode *section)
+static PetscErrorCode check_section(const World *world, const DeckNode *section)
 {
   static const char *const ranges[] = {"radius", "life"};
   const DeckNode *from = deck_find(section, "from");
   PetscFunctionBeginUser;
   DeckCheck(world->dimensions == 3, section, "debris needs 3D; remove it, or give the domain a third axis");
-  DeckCheck(deck_count(from), from, "the list is empty; name an entry of `bodies`");
-  for (int n = 0; n < deck_count(from); n++) PetscCall(check_name(deck_find(root, "bodies"), deck_item(from, n)));
+  PetscCall(list_check_bodies(from));
   for (int n = 0; n < LENGTH(ranges); n++) {
     const DeckNode *range = deck_find(section, ranges[n]);
     DeckCheck(!range || deck_vector(range, "").x <= deck_vector(range, "").y, range, "write [LEAST, GREATEST]");
@@ -36,7 +20,7 @@ PetscErrorCode debris_create(World *world, const DeckNode *root, const Grid *gri
   const DeckNode *section = deck_find(root, "debris");
   Debris *debris = *created = NEW(Debris, 1);
   PetscFunctionBeginUser;
-  PetscCall(check_section(world, root, section));
+  PetscCall(check_section(world, section));
   *debris = (Debris){world,
                      section,
                      {world, .grid = grid},

@@ -5,6 +5,7 @@
 #include "debris/chip.h"
 #include "debris/cracks.h"
 #include "debris/regions.h"
+#include "debris/spots.h"
 #include "debris/turbulence.h"
 
 /* What sleepers rely on. */
@@ -26,6 +27,7 @@ typedef struct {
   double reach;  /* how far a chip can get in this step */
   Cracks cracks; /* that have yet to open */
   Chips chips;
+  Spots *spots; /* to which cracks are added as they open, or NULL */
   double time;
   Setting saved_setting; /* as the checkpoint has it */
   double most_chips;     /* if every crack opened as at time 0, on all ranks */

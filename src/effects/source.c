@@ -84,6 +84,17 @@ static PetscErrorCode sweep_shape(const Gas *gas, Source *source)
   return code;
 }
 
+/* Dust may crowd into a cell, which then gains more, but holds no more than a covered one. */
+static void take_given_cells(Source *source)
+{
+  Coverage *coverage = &source->coverage;
+  Index places = {0};
+  coverage_empty(coverage);
+  coverage_add(coverage, &places, &source->instant, 1);
+  for (size_t n = 0; n < coverage->cell.count; n++) coverage->peak.items[n] = lesser(coverage->share.items[n], 1);
+  free(places.slots);
+}
+
 /* The error function makes the noise uniform from 0 to 1, so the patches' mean is `cover` at any softness. */
 static double patch_share(double noise, double cover, double softness)
 {
@@ -124,11 +135,14 @@ static void break_up(const Grid *grid, Source *source)
 PetscErrorCode source_cover(const Gas *gas, Source *source, double middle, double duration)
 {
   PetscFunctionBeginUser;
-  if (!(source->moves || source->noise) || (source->middle == middle && source->duration == duration))
-    PetscFunctionReturn(0);
+  if (source->shape && !source->moves && !source->noise) PetscFunctionReturn(0);
+  if (source->middle == middle && source->duration == duration) PetscFunctionReturn(0);
   source->middle = middle;
   source->duration = duration;
-  PetscCall(sweep_shape(gas, source));
+  if (source->shape)
+    PetscCall(sweep_shape(gas, source));
+  else
+    take_given_cells(source);
   if (source->noise) break_up(gas->grid, source);
   PetscFunctionReturn(0);
 }
@@ -222,6 +236,7 @@ PetscErrorCode source_read(const Gas *gas, Source *source)
   source->moves = deck_uses(deck_find(section, "position"), "t") || deck_uses(deck_find(section, "rotation"), "t");
   source->noise = deck_find(section, "noise");
   if (source->noise) source->waves = waves_read(gas->grid, source->noise, entry_random_key(gas->world, section));
+  if (deck_find(section, "from")) PetscFunctionReturn(0);
   PetscCall(deck_check_variables(deck_find(section, "shape"), ""));
   PetscCall(shape_read(gas->world, deck_find(section, "shape"), USE_REGION, &source->shape));
   source->middle = greater(source->start, 0);

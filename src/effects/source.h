@@ -7,7 +7,7 @@
 
 typedef struct {
   const DeckNode *section;
-  Shape *shape;
+  Shape *shape; /* NULL for dust, whose cells are given in `instant` */
   double start, stop;
   bool moves;
   const DeckNode *noise; /* may be NULL */

@@ -27,11 +27,22 @@ static const Key noise_keys[] = {
     {0}};
 
 const Key source_keys[] = {
-    {"shape", KEY_SECTION, NULL, NULL, "the source's volume", .required = true, .keys = shape_keys},
+    {"from", KEY_CHOICE, NULL, NULL, "what raises dust, in place of a shape", .choices = "debris cracks impacts"},
+    {"thickness", KEY_NUMBER, "0.01", "m", "the source's volume for each square metre of crack or impact",
+     .range = "(0, 1e12]", .only_if = "from"},
+    {"younger_than", KEY_NUMBER, "0.5", "s", "older particles, cracks and impacts raise none", .range = "(0, inf)",
+     .only_if = "from"},
+    {"faster_than", KEY_NUMBER, "0.2", "m/s", "nor do slower particles, or bodies that parted or met more slowly",
+     .range = "[0, inf)", .only_if = "from"},
+    {"strength", KEY_NUMBER, "1", NULL, "multiplies the volume of each; only particles have a radius",
+     .range = "[0, 1e12]", .variables = "age speed radius", .only_if = "from"},
+    {"bodies", KEY_LIST, NULL, NULL, "only the cracks or impacts of these entries count; all if absent",
+     .each = &(const Key){.type = KEY_TEXT}, .only_if = "from=cracks impacts"},
+    {"shape", KEY_SECTION, NULL, NULL, "the source's volume", .required = true, .keys = shape_keys, .only_if = "!from"},
     {"position", KEY_NUMBER, "[0, 0, 0]", "m", "of the shape's own origin", .length = LENGTH_PER_AXIS,
-     .variables = "t"},
+     .variables = "t", .only_if = "!from"},
     {"rotation", KEY_NUMBER, "[0, 0, 0]", "degrees", "right-handed, about the fixed x, then y, then z axis",
-     .length = LENGTH_AXIAL, .variables = "t"},
+     .length = LENGTH_AXIAL, .variables = "t", .only_if = "!from"},
     {"set", KEY_SECTION, NULL, NULL, "values to hold; a partly covered cell holds at least its share",
      .more_from = "gas.scalars", .keys = set_keys, .each = &own_scalar},
     {"add", KEY_SECTION, NULL, NULL, "rates of growth; a partly covered cell gets its share",
@@ -199,6 +210,15 @@ PetscErrorCode sources_create(Gas *gas, const DeckNode *section, Sources **out)
   sources_attach_flow(sources);
   gas->supplier = (Supplier){supply, sources};
   PetscFunctionReturn(0);
+}
+
+Coverage *sources_renew_coverage(Sources *sources, int number)
+{
+  Source *source = &sources->list.items[number];
+  source->duration = -1;
+  coverage_empty(&source->coverage);
+  coverage_empty(&source->instant);
+  return &source->instant;
 }
 
 void sources_destroy(Sources *sources)

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "effects/coverage.h"
 #include "gas/gas.h"
 
 typedef struct Sources Sources;
@@ -15,6 +16,9 @@ void sources_destroy(Sources *sources);
 
 /* Widens a range of the lattice to the cells in which the sources act from `start` to `end`. */
 PetscErrorCode sources_claim(const Sources *sources, double start, double end, Range *cells);
+
+/* Empties the coverage of a source that has `from` in place of a shape, for the caller to fill. Shares may exceed 1. */
+Coverage *sources_renew_coverage(Sources *sources, int number);
 
 /* Stages. The first is for a gas that has an expansion, and follows gas_begin_step. */
 PetscErrorCode sources_release_gas(void *sources, const Step *step);

@@ -48,7 +48,7 @@ typedef struct {
 typedef int (*RanksTouching)(const void *context, const BodyImage *body, int *ranks);
 
 /* Each has its own choice of bodies. */
-typedef enum { AUDIENCE_FLUID, AUDIENCE_DEBRIS, AUDIENCE_COUNT } Audience;
+typedef enum { AUDIENCE_FLUID, AUDIENCE_DEBRIS, AUDIENCE_DUST, AUDIENCE_COUNT } Audience;
 
 /* Collective. Gives each rank the deck's bodies (not the walls) that it needs, in id order. They are valid until the
  * audience's next call, or the next step. A body at rest gives the same bits every time. */

@@ -91,7 +91,7 @@ static PetscErrorCode build_debris(Sim *sim, const DeckNode *root)
 {
   PetscFunctionBeginUser;
   PetscCall(debris_create(&sim->world, root, sim->grid, sim->gas ? sim->gas->velocity : NULL, &sim->debris));
-  sim->shedding = (Shedding){sim->rigid, walls_of(sim), .debris = sim->debris};
+  sim->shedding = (Shedding){&sim->scenery, sim->debris};
   PetscFunctionReturn(shedding_begin(&sim->shedding));
 }
 
@@ -115,6 +115,7 @@ static PetscErrorCode attach_to_gas(Sim *sim, const DeckNode *root)
   }
   if (deck_count(deck_find(root, "sources")))
     PetscCall(sources_create(sim->gas, deck_find(root, "sources"), &sim->sources));
+  PetscCall(dust_create(sim->gas, sim->sources, &sim->scenery, sim->debris, &sim->dust));
   forces_attach(sim->gas);
   if (deck_count(deck_find(root, "shaping")))
     PetscCall(shaping_create(sim->gas, sim->sources, deck_find(root, "shaping"), &sim->shaping));
@@ -129,6 +130,7 @@ static PetscErrorCode destroy_gas(Sim *sim)
   PetscCall(two_way_destroy(sim->two_way));
   obstacles_destroy(sim->obstacles);
   shaping_destroy(sim->shaping);
+  dust_destroy(sim->dust);
   sources_destroy(sim->sources);
   PetscCall(gas_destroy(sim->gas));
   solids_destroy(sim->solids);
@@ -136,6 +138,7 @@ static PetscErrorCode destroy_gas(Sim *sim)
   sim->two_way = NULL;
   sim->obstacles = NULL;
   sim->shaping = NULL;
+  sim->dust = NULL;
   sim->sources = NULL;
   sim->gas = NULL;
   sim->solids = NULL;
@@ -193,6 +196,7 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
     PetscCall(insitu_create(world, deck_find(root, "insitu"), folder, &sim->past.insitu, &sim->insitu));
   if (deck_find(root, "gas")) PetscCall(build_gas(sim, root, &box));
   if (deck_count(deck_find(root, "bodies"))) PetscCall(rigid_create(world, root, walls_of(sim), &sim->rigid));
+  scenery_init(&sim->scenery, sim->rigid, walls_of(sim));
   if (deck_find(root, "debris")) PetscCall(build_debris(sim, root));
   PetscCall(restore(sim));
   if (sim->gas) PetscCall(start_gas(sim, root));

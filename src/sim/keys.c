@@ -18,7 +18,7 @@ const Key sim_keys[] = {
     {"gas", KEY_SECTION, NULL, NULL, "an incompressible gas that carries smoke and heat", .keys = gas_keys},
     {"pressure", KEY_SECTION, "{}", NULL, "the pressure solve; PETSc options with the prefix -pressure_ apply too",
      .keys = pressure_keys, .only_if = "gas"},
-    {"sources", KEY_NAMED, NULL, NULL, "shapes that emit smoke or heat",
+    {"sources", KEY_NAMED, NULL, NULL, "shapes, debris, cracks or impacts that emit smoke or heat",
      .each = &(const Key){.type = KEY_SECTION, .keys = source_keys}},
     {"shaping", KEY_NAMED, NULL, NULL, "dissipation, disturbance, turbulence, wind and drag in the gas",
      .each = &(const Key){.type = KEY_SECTION, .keys = shaping_keys}},

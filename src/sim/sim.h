@@ -1,6 +1,7 @@
 /* One simulation: builds the solvers and the list of stages from a deck, and steps them. */
 #pragma once
 
+#include "couple/dust.h"
 #include "couple/loads.h"
 #include "couple/shedding.h"
 #include "couple/two_way.h"
@@ -65,7 +66,9 @@ typedef struct {
   Obstacles *obstacles;
   Loads loads;
   Debris *debris;
+  Scenery scenery;
   Shedding shedding;
+  Dust *dust;
   TwoWay *two_way;
   Entries on_grid[2]; /* those of the gas, and of what is attached to it */
   StageList stages;

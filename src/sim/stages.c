@@ -13,6 +13,7 @@ static void add_moving_solids(Sim *sim)
 {
   add(sim, "solids", obstacles_move, sim->obstacles);
   add(sim, "solids", gas_follow_solids, sim->obstacles ? sim->gas : NULL);
+  add(sim, "dust", dust_cover, sim->dust);
 }
 
 static Stage emission(const Sim *sim)
@@ -62,6 +63,7 @@ static void list_whole_step(Sim *sim)
   const Stage in_place[LENGTH(sim->halves) / 2] = {emission(sim),
                                                    {"reaction", gas_react, gas_has_reactions(gas) ? gas : NULL},
                                                    {"diffusion", gas_diffuse, gas_has_diffusion(gas) ? gas : NULL}};
+  add(sim, "dust", dust_cover, sim->dust);
   for (int n = 0; n < LENGTH(sim->halves); n++) {
     const bool second = n >= LENGTH(in_place);
     const Stage stage = in_place[second ? LENGTH(sim->halves) - 1 - n : n];
@@ -114,22 +116,25 @@ static PetscErrorCode step_gas(void *self, const Step *step)
   PetscFunctionReturn(0);
 }
 
-/* Debris moves nothing, so it comes last. */
+/* Debris goes before the gas, which takes its dust in the same step. */
 static void list_debris(Sim *sim)
 {
-  LIST_PUSH(sim->stages, (Stage){"debris", shedding_step, &sim->shedding});
-  LIST_PUSH(sim->stages, (Stage){"debris", debris_retire, sim->debris});
+  if (sim->debris) LIST_PUSH(sim->stages, (Stage){"debris", shedding_step, &sim->shedding});
+  if (sim->dust) LIST_PUSH(sim->stages, (Stage){"dust", dust_gather, sim->dust});
+  if (sim->debris) LIST_PUSH(sim->stages, (Stage){"debris", debris_retire, sim->debris});
 }
 
 void sim_list_stages(Sim *sim)
 {
   sim->stages.count = sim->gas_stages.count = 0;
+  if (sim->dust) LIST_PUSH(sim->stages, (Stage){"dust", dust_watch, sim->dust});
   if (sim->rigid) LIST_PUSH(sim->stages, (Stage){"rigid", rigid_step, sim->rigid});
+  list_debris(sim);
   if (sim->gas) {
     list_gas_step(sim);
     LIST_PUSH(sim->stages, (Stage){sim->obstacles ? "solids" : "advection", step_gas, sim});
   }
   if (sim->follows) LIST_PUSH(sim->stages, (Stage){"follow", follow_count_leak, sim});
   if (sim->two_way) LIST_PUSH(sim->stages, (Stage){"coupling", two_way_finish, sim->two_way});
-  if (sim->debris) list_debris(sim);
+  if (sim->dust) LIST_PUSH(sim->stages, (Stage){"dust", dust_forget, sim->dust});
 }
