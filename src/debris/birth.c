@@ -79,12 +79,12 @@ static PetscErrorCode shed(Debris *debris, const Opening *opening)
 {
   const DeckNode *section = debris->section;
   const double area = opening->crack->area, worth_a_check = 1e6;
-  Litter litter = {deck_vector(section, "radius"), .spin = deck_number(section, "spin")};
+  Litter litter = {deck_vector(section, "radius"), .spin = deck_number(section, "spin"), opening->speed / 4};
   double per_area;
   PetscFunctionBeginUser;
   if (deck_find(section, "life")) litter.lives = deck_vector(section, "life");
   PetscCall(evaluate_at(debris, "per_area", opening->crack, opening->speed, &per_area));
-  PetscCall(evaluate_at(debris, "scatter", opening->crack, opening->speed, &litter.scatter));
+  if (deck_find(section, "scatter")) PetscCall(evaluate_at(debris, "scatter", opening->crack, opening->speed, &litter.scatter));
   const double expected = per_area * area, count = floor(expected + random_uniform(opening->key, 0));
   if (count == 0) PetscFunctionReturn(0);
   if (count > worth_a_check) PetscCall(check_room(debris, (double)debris->chips.count + count, 1));

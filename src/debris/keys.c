@@ -2,6 +2,7 @@
 
 #define CRACK_VARIABLES "x y z t speed"
 
+/* No default is an expression, since a deck may have constants named `speed` or `radius`. */
 // clang-format off
 static const Key turbulence_keys[] = {
     {.name = "strength", .type = KEY_NUMBER, .required = true, .unit = "m/s^2", .range = "[0, 1e12]",
@@ -36,8 +37,9 @@ const Key debris_keys[] = {
     {.name = "per_area", .type = KEY_NUMBER, .fallback = "1000", .unit = "1/m^2", .range = "[0, 1e18]",
      .variables = CRACK_VARIABLES,
      .help = "Particles for the area of a crack, whose sides part at `speed`."},
-    {.name = "scatter", .type = KEY_NUMBER, .fallback = "speed/4", .unit = "m/s", .range = "[0, 1e12]",
-     .variables = CRACK_VARIABLES, .help = "The greatest random velocity that is added to the pieces'."},
+    {.name = "scatter", .type = KEY_NUMBER, .unit = "m/s", .range = "[0, 1e12]",
+     .variables = CRACK_VARIABLES,
+     .help = "The greatest random velocity that is added to the pieces'. By default speed/4."},
     {.name = "radius", .type = KEY_NUMBER, .length = 2, .fallback = "[0.002, 0.02]", .unit = "m", .range = "[1e-9, 1e9]",
      .help = "The least and the greatest; the number above a radius falls as its square."},
     {.name = "life", .type = KEY_NUMBER, .length = 2, .unit = "s", .range = "(0, inf)",
@@ -46,9 +48,10 @@ const Key debris_keys[] = {
      .help = "The fastest at birth. It only turns what is shown."},
     {.name = "gravity", .type = KEY_NUMBER, .length = LENGTH_PER_AXIS, .unit = "m/s^2",
      .help = "Its own. By default the deck's."},
-    {.name = "drag", .type = KEY_NUMBER, .fallback = "4e-8/radius^2 + 1e-4*speed/radius", .unit = "1/s",
+    {.name = "drag", .type = KEY_NUMBER, .unit = "1/s",
      .range = "[0, 1e18]", .variables = "radius speed age",
-     .help = "The rate at which it takes the gas's velocity; `speed` is the difference. The default is stone in air."},
+     .help = "The rate at which it takes the gas's velocity, from which it differs by `speed`. By default "
+             "4e-8/radius^2 + 1e-4*speed/radius, for stone in air."},
     {.name = "restitution", .type = KEY_NUMBER, .fallback = "0.3", .range = "[0, 1]",
      .help = "The share of the speed of impact that comes back, on any body or wall."},
     {.name = "friction", .type = KEY_NUMBER, .fallback = "0.6", .range = "[0, 1e6]",

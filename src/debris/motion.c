@@ -66,12 +66,20 @@ static void stir(Batch *batch, const Debris *debris, double time)
                  (double *const[]){batch->acceleration[0], batch->acceleration[1], batch->acceleration[2]});
 }
 
-static PetscErrorCode batch_advance(Batch *batch, const Debris *debris, const Surroundings *around, double time)
+/* The default is Stokes's law plus a drag coefficient of 0.44, for stone in air. */
+static PetscErrorCode find_drag(Batch *batch, const DeckNode *drag)
 {
   const Binding bindings[] = {{"radius", 0, batch->radius}, {"speed", 0, batch->speed}, {"age", 0, batch->age}};
+  if (drag) return deck_evaluate_many(drag, bindings, LENGTH(bindings), (size_t)batch->count, batch->drag);
+  for (int n = 0; n < batch->count; n++)
+    batch->drag[n] = (4e-8 / batch->radius[n] + 1e-4 * batch->speed[n]) / batch->radius[n];
+  return 0;
+}
+
+static PetscErrorCode batch_advance(Batch *batch, const Debris *debris, const Surroundings *around, double time)
+{
   PetscFunctionBeginUser;
-  PetscCall(deck_evaluate_many(deck_find(debris->section, "drag"), bindings, LENGTH(bindings), (size_t)batch->count,
-                               batch->drag));
+  PetscCall(find_drag(batch, deck_find(debris->section, "drag")));
   if (debris->turbulence.peak > 0) stir(batch, debris, time);
   for (int n = 0; n < batch->count; n++) {
     Drive drive = {.rate = batch->drag[n]};

@@ -82,6 +82,14 @@ def test_stokes_drag_is_exact_at_any_step(pumice, dt):
     assert last["position"] == pytest.approx(first["position"] + way, abs=1e-12)
 
 
+def test_the_default_drag_is_that_of_stone_in_air_whatever_the_constants(pumice):
+    words = [FALLING, "debris.drag=null", "debris.scatter=null", "constants={speed: 1, radius: 1}"]
+    last = chips(pumice.run(PLATES, *words, "debris.radius=[1e-4, 4e-4]", "time.end=10", "output.every=10"))
+    radius, speed = last["radius"], -last["velocity"][:, 2]
+    drag = 6 * np.pi * 1.8e-5 * radius * speed + 0.44 * 1.2 * np.pi * radius**2 * speed**2 / 2
+    assert drag == pytest.approx(10 * 2000 * 4 / 3 * np.pi * radius**3, rel=0.02)
+
+
 def test_debris_takes_the_velocity_of_the_gas_that_it_falls_through(pumice):
     faces = "{all: periodic, zlo: open, zhi: open}"
     domain = f"domain={{lower: [-4, -1, 0], upper: [4, 1, 1], cells: [12, 4, 8], boundary: {faces}}}"
@@ -189,7 +197,7 @@ def test_debris_has_the_same_bits_on_any_ranks_and_after_a_restart(pumice):
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("debris.from=[plate]", "did you mean `plates`"),
+        ("debris.from=[plate]", "did you mean plates"),
         ("debris.radius=[0.2, 0.1]", "[LEAST, GREATEST]"),
         ("debris.per_area=1e15", "ask for fewer"),
     ],
