@@ -20,9 +20,9 @@ bodies:
     fracture: {pieces: 200}
     glue: {strength: 2e5, to: [ground]}
   ball: {shape: {sphere: 0.3}, position: [-2.6, 0, 1.5], velocity: [9, 0, 0], density: 3000}
-debris: {from: [wall], per_area: 2000}
+debris: {from: [wall], per_area: 1500, radius: [0.004, 0.03], scatter: speed/2}
 sources:
   trails: {from: debris, younger_than: 1, strength: 1 - age, add: {smoke: 5}}
-  cracks: {from: cracks, younger_than: 0.2, add: {smoke: 5}}
-  landings: {from: impacts, faster_than: 1, younger_than: 0.2, add: {smoke: 100}}
+  cracks: {from: cracks, younger_than: 0.2, add: {smoke: 25}, divergence: 20}
+  landings: {from: impacts, faster_than: 1, younger_than: 0.2, add: {smoke: 40}}
 output: {every: 1/24, fields: [smoke]}

@@ -7,10 +7,11 @@
 typedef enum { FROM_DEBRIS, FROM_CRACKS, FROM_IMPACTS } Origin;
 
 typedef struct {
-  const DeckNode *section;
-  int number; /* among the sources */
+  const DeckNode *section, *bodies; /* the second may be NULL */
+  int number;                       /* among the sources */
   Origin origin;
   double thickness, oldest, slowest;
+  double start, stop;
   Trails trails;
   int64_t solids_version; /* for which its source has been covered in this step, or -1 */
 } Emitter;
@@ -35,7 +36,6 @@ static SpotKind kind_of(const Emitter *emitter)
 static PetscErrorCode check_emitter(const Dust *dust, const Emitter *emitter)
 {
   const DeckNode *root = deck_parent(dust->gas->section), *from = deck_find(emitter->section, "from");
-  const DeckNode *bodies = deck_find(emitter->section, "bodies");
   PetscFunctionBeginUser;
   DeckCheck(dust->gas->world->dimensions == 3, from, "dust needs 3D; give the source a shape instead");
   DeckCheck(emitter->origin != FROM_DEBRIS || dust->debris, from, "there is no debris; add debris: {from: [BODY]}");
@@ -44,17 +44,21 @@ static PetscErrorCode check_emitter(const Dust *dust, const Emitter *emitter)
   DeckCheck(emitter->origin != FROM_IMPACTS || dust->scenery->rigid, from, "there are no bodies to meet; add some");
   if (emitter->origin != FROM_DEBRIS)
     PetscCall(deck_check_variables(deck_find(emitter->section, "strength"), "age speed"));
-  PetscFunctionReturn(bodies ? list_check_bodies(bodies) : 0);
+  PetscFunctionReturn(emitter->bodies ? list_check_bodies(emitter->bodies) : 0);
 }
 
 static PetscErrorCode add_emitter(Dust *dust, const DeckNode *section, int number)
 {
+  const Vec3 during = deck_find(section, "during") ? deck_vector(section, "during") : vec(-INFINITY, INFINITY, 0);
   const Emitter emitter = {section,
+                           deck_find(section, "bodies"),
                            number,
                            (Origin)deck_choice(section, "from"),
                            deck_number(section, "thickness"),
                            deck_number(section, "younger_than"),
                            deck_number(section, "faster_than"),
+                           during.x,
+                           during.y,
                            .trails = {dust->gas->solids, .walls = &dust->walls}};
   double *life = &dust->spots.life[kind_of(&emitter)];
   PetscFunctionBeginUser;
@@ -119,7 +123,8 @@ static void note_motion(void *self, const BodyImage *body)
   most[1] = greater(most[1], reach);
 }
 
-/* A blow's point is a mean, so it may lie off a concave body. It does lie in the bounds of one, and near the other's. */
+/* A blow's point is a mean, so it may lie off a concave body. It does lie in the bounds of one, and near the other's.
+ */
 PetscErrorCode dust_watch(void *self, const Step *step)
 {
   Dust *dust = self;
@@ -132,12 +137,54 @@ PetscErrorCode dust_watch(void *self, const Step *step)
   PetscFunctionReturn(show_bodies(dust, false, &dust->before));
 }
 
+/* It may bounce in any direction. The grid's margin allows for what it gains in speed. */
+static void claim_round(const Dust *dust, Vec3 point, double way, Range *cells)
+{
+  *cells =
+      range_join(*cells, domain_lattice_within(&dust->gas->grid->domain, bounds_grow((Bounds){point, point}, way)));
+}
+
+static void claim_for_chips(const Dust *dust, const Emitter *emitter, double start, double end, Range *cells)
+{
+  const Chips *chips = &dust->debris->chips;
+  for (const Chip *chip = chips->items; chip < chips->items + chips->count; chip++)
+    if (start < chip->born + emitter->oldest && (chip->rest == 0 || emitter->slowest == 0))
+      claim_round(dust, chip->position, (end - start) * vec_length(chip->velocity), cells);
+}
+
+static bool is_among(const Dust *dust, const DeckNode *bodies, int64_t id)
+{
+  return id >= 0 && list_names(bodies, deck_name(rigid_body_entry(dust->scenery->rigid, id)));
+}
+
+static bool takes_spot(const Dust *dust, const Emitter *emitter, const Spot *spot)
+{
+  return spot->kind == (int32_t)kind_of(emitter) && spot->speed >= emitter->slowest &&
+         (!emitter->bodies || is_among(dust, emitter->bodies, spot->ids[0]) ||
+          is_among(dust, emitter->bodies, spot->ids[1]));
+}
+
+/* What is born in a step raises no dust until the next. */
+void dust_claim(const Dust *dust, double start, double end, Range *cells)
+{
+  const Spot *spots = dust->spots.list.items;
+  for (const Emitter *emitter = dust->emitters.items; emitter < dust->emitters.items + dust->emitters.count;
+       emitter++) {
+    if (end <= emitter->start || start >= emitter->stop) continue;
+    if (emitter->origin == FROM_DEBRIS) claim_for_chips(dust, emitter, start, end, cells);
+    for (size_t n = 0; n < dust->spots.list.count && emitter->origin != FROM_DEBRIS; n++)
+      if (start < spots[n].born + emitter->oldest && takes_spot(dust, emitter, &spots[n]))
+        claim_round(dust, spots[n].position, (end - start) * vec_length(spots[n].velocity), cells);
+  }
+}
+
 enum { BATCH = 256 };
 
 /* Trails that wait for their strength. */
 typedef struct {
   Emitter *emitter;
   const Step *step;
+  double start, end; /* of the part of that in which the source is on */
   int count;
   Trail trails[BATCH];
   double age[BATCH], speed[BATCH], radius[BATCH], strength[BATCH];
@@ -168,14 +215,14 @@ static PetscErrorCode batch_add(Batch *batch, Passage passage)
 {
   const Emitter *emitter = batch->emitter;
   const Step *step = batch->step;
-  const double from = greater(step->start, passage.born);
-  const double to = lesser(lesser(step->end, passage.death), passage.born + emitter->oldest);
+  const double from = greater(batch->start, passage.born);
+  const double to = lesser(lesser(batch->end, passage.death), passage.born + emitter->oldest);
   if (to - from <= 1e-9 * step->dt || passage.speed < emitter->slowest) return 0;
   const Vec3 velocity = vec_scale(1 / step->dt, vec_sub(passage.position, passage.earlier));
   const int n = batch->count++;
   batch->trails[n] = (Trail){vec_add_scaled(passage.earlier, from - step->start, velocity),
                              vec_add_scaled(passage.earlier, to - step->start, velocity), velocity,
-                             passage.area * emitter->thickness * (to - from) / step->dt};
+                             passage.area * emitter->thickness * (to - from) / (batch->end - batch->start)};
   batch->age[n] = (from + to) / 2 - passage.born;
   batch->speed[n] = passage.speed;
   batch->radius[n] = passage.radius;
@@ -192,33 +239,31 @@ static PetscErrorCode lay_chips(const Chips *chips, Batch *batch)
   PetscFunctionReturn(batch_lay(batch));
 }
 
-static bool is_among(const Dust *dust, const DeckNode *bodies, int64_t id)
-{
-  return id >= 0 && list_names(bodies, deck_name(rigid_body_entry(dust->scenery->rigid, id)));
-}
-
 static PetscErrorCode lay_spots(const Dust *dust, Batch *batch)
 {
-  const DeckNode *bodies = deck_find(batch->emitter->section, "bodies");
   PetscFunctionBeginUser;
   for (const Spot *spot = dust->spots.list.items; spot < dust->spots.list.items + dust->spots.list.count; spot++)
-    if (spot->kind == (int32_t)kind_of(batch->emitter) &&
-        (!bodies || is_among(dust, bodies, spot->ids[0]) || is_among(dust, bodies, spot->ids[1])))
-      PetscCall(batch_add(batch,
-                          (Passage){spot->earlier, spot->position, spot->born, INFINITY, spot->area, spot->speed, 0}));
+    if (takes_spot(dust, batch->emitter, spot))
+      PetscCall(
+          batch_add(batch, (Passage){spot->earlier, spot->position, spot->born, INFINITY, spot->area, spot->speed, 0}));
   PetscFunctionReturn(batch_lay(batch));
 }
 
 static PetscErrorCode lay_trails(const Dust *dust, Emitter *emitter, const Step *step)
 {
-  Batch batch = {emitter, .step = step};
+  Batch batch = {emitter, step, greater(step->start, emitter->start), .end = lesser(step->end, emitter->stop)};
   PetscFunctionBeginUser;
   const PetscErrorCode code =
       error_agree(dust->gas->world->comm,
                   emitter->origin == FROM_DEBRIS ? lay_chips(&dust->debris->chips, &batch) : lay_spots(dust, &batch));
   PetscCall(code == ERROR_INPUT ? error_rephrase(ERROR_RUN, "at t = %g s, ", step->end) : code);
   emitter->solids_version = -1;
-  PetscFunctionReturn(trails_finish(&emitter->trails));
+  PetscCall(trails_finish(&emitter->trails));
+  if (emitter->trails.missed)
+    deck_warn(dust->gas->world, emitter->section,
+              "some of its dust was raised beyond the grid that follows the smoke, and is lost; widen "
+              "domain.follow.margin, or take shorter steps");
+  PetscFunctionReturn(0);
 }
 
 static void choose_walls(Dust *dust)

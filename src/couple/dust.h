@@ -12,6 +12,9 @@ typedef struct Dust Dust;
 PetscErrorCode dust_create(const Gas *gas, Sources *sources, const Scenery *scenery, Debris *debris, Dust **dust);
 void dust_destroy(Dust *dust);
 
+/* Widens a range of the lattice to the cells in which this rank expects dust to be raised from `start` to `end`. */
+void dust_claim(const Dust *dust, double start, double end, Range *cells);
+
 /* Stages. Between steps, the sources cover nothing. */
 
 /* Before the bodies' step: notes their motion, by which impacts are known. */

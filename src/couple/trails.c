@@ -32,8 +32,8 @@ static bool clip(const Block *block, const Line *line, double span[2])
   return span[0] < span[1];
 }
 
-/* A cell's gas is on its centre's side of a thin wall. So of the eight cells round the point, the first whose centre can
- * be seen from there takes the parcel. */
+/* A cell's gas is on its centre's side of a thin wall. So of the eight cells round the point, the first whose centre
+ * can be seen from there takes the parcel. */
 static void keep_to_own_side(const Trails *trails, Vec3 point, int cell[3])
 {
   static const int nearest_first[8] = {0, 1, 2, 4, 3, 5, 6, 7};
@@ -87,11 +87,23 @@ static void walk(Trails *trails, const Trail *trail, Vec3 from, Vec3 to)
   }
 }
 
+static bool lies_in(Bounds bounds, Vec3 point)
+{
+  return bounds_contain(&bounds, &(Bounds){point, point});
+}
+
+static bool misses_grid(const Domain *domain, Vec3 point)
+{
+  return !lies_in((Bounds){domain->lower, domain->upper}, point) && lies_in(domain->whole, point);
+}
+
 void trails_add(Trails *trails, const Trail *trail)
 {
   const Grid *grid = trails->solids->grid;
   const Vec3 from = in_cells(grid, trail->from), to = in_cells(grid, trail->to);
-  if (grid->world->ranks == 1 || (is_own(&grid->block, from) && is_own(&grid->block, to))) {
+  const bool stays = is_own(&grid->block, from) && is_own(&grid->block, to);
+  if (!stays) trails->missed |= misses_grid(&grid->domain, trail->from) || misses_grid(&grid->domain, trail->to);
+  if (stays || grid->world->ranks == 1) {
     walk(trails, trail, from, to);
     return;
   }
@@ -113,6 +125,8 @@ PetscErrorCode trails_finish(Trails *trails)
   for (const Trail *trail = arrivals; trail < arrivals + count; trail++)
     walk(trails, trail, in_cells(grid, trail->from), in_cells(grid, trail->to));
   free(arrivals);
+  if (domain_is_part(&grid->domain))
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &trails->missed, 1, MPI_C_BOOL, MPI_LOR, grid->world->comm));
   PetscFunctionReturn(parcels_deliver(&trails->parcels, grid));
 }
 
@@ -125,8 +139,10 @@ static void cover_cell(const Solids *solids, const Parcel *parcel, Coverage *cov
   LIST_PUSH(coverage->share, parcel->volume / (domain_cell_volume(&grid->domain) * (1 - solids->fraction[cell])));
   LIST_PUSH(coverage->peak, coverage->share.items[coverage->share.count - 1]);
   LIST_PUSH(coverage->entrance, 0);
-  for (int axis = 0; axis < 3; axis++)
+  for (int axis = 0; axis < 3; axis++) {
     LIST_PUSH(coverage->centre[axis], grid_coordinates(grid, ON_CELLS, axis)[parcel->cell[axis]]);
+    LIST_PUSH(coverage->motion[axis], parcel->flow.at[axis] / parcel->volume);
+  }
 }
 
 PetscErrorCode trails_cover(const Trails *trails, Coverage *coverage)

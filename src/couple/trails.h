@@ -8,7 +8,7 @@
 
 typedef struct {
   Vec3 from, to, velocity;
-  double volume; /* its mean over the step */
+  double volume; /* its mean over the time in hand */
 } Trail;
 
 /* One step's. Set the first two members, and leave the rest zero. */
@@ -18,12 +18,14 @@ typedef struct {
   Parcels parcels;
   Outbox outbox;
   int *ranks;
+  bool missed; /* whether any left a grid that is only part of the domain; trails_finish agrees on it */
 } Trails;
 
 /* It may lie anywhere. What is outside the domain is lost. */
 void trails_add(Trails *trails, const Trail *trail);
 /* Collective. Call it when all are added. */
 PetscErrorCode trails_finish(Trails *trails);
-/* Collective. Fills an empty coverage. Shares are of the cells' gas, and may exceed 1. What lies in the solids goes to the nearest gas. */
+/* Collective. Fills an empty coverage. Shares are of the cells' gas, and may exceed 1. What lies in the solids goes to
+ * the nearest gas. */
 PetscErrorCode trails_cover(const Trails *trails, Coverage *coverage);
 void trails_clear(Trails *trails);

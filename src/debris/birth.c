@@ -9,18 +9,13 @@ typedef struct {
   double spin, scatter, area;
 } Litter;
 
-static Vec3 velocity_at(const Collider *body, Vec3 point)
-{
-  return vec_add(body->velocity, vec_cross(body->spin, vec_sub(point, body->centre)));
-}
-
 /* At the corner where it is greatest. */
 static double parting_speed(const Crack *crack, const Collider *const sides[2])
 {
   double square = 0;
   for (const Vec3 *corner = crack->corners; corner < crack->corners + SHARED_CORNERS; corner++)
-    square = greater(square, vec_square(vec_sub(velocity_at(sides[0], crack_point(crack, sides, 0, *corner)),
-                                                velocity_at(sides[1], crack_point(crack, sides, 1, *corner)))));
+    square = greater(square, vec_square(vec_sub(collider_velocity(sides[0], crack_point(crack, sides, 0, *corner)),
+                                                collider_velocity(sides[1], crack_point(crack, sides, 1, *corner)))));
   return sqrt(square);
 }
 
@@ -51,7 +46,7 @@ static Chip make_chip(const Debris *debris, const Opening *opening, const Litter
   const Vec3 own =
       vec_add_scaled(crack_sample(opening->crack, key), sides[1]->firm ? -radius : 0, opening->crack->normal);
   const Vec3 ends[2] = {crack_point(opening->crack, sides, 0, own), crack_point(opening->crack, sides, 1, own)};
-  const Vec3 velocity = vec_between(velocity_at(sides[0], ends[0]), velocity_at(sides[1], ends[1]), across);
+  const Vec3 velocity = vec_between(collider_velocity(sides[0], ends[0]), collider_velocity(sides[1], ends[1]), across);
   const Vec3 position = scene_lift(&debris->scene, vec_between(ends[0], ends[1], across), radius);
   return (Chip){position,
                 vec_add_scaled(velocity, litter->scatter, random_in_ball(key)),
@@ -84,7 +79,8 @@ static PetscErrorCode shed(Debris *debris, const Opening *opening)
   PetscFunctionBeginUser;
   if (deck_find(section, "life")) litter.lives = deck_vector(section, "life");
   PetscCall(evaluate_at(debris, "per_area", opening->crack, opening->speed, &per_area));
-  if (deck_find(section, "scatter")) PetscCall(evaluate_at(debris, "scatter", opening->crack, opening->speed, &litter.scatter));
+  if (deck_find(section, "scatter"))
+    PetscCall(evaluate_at(debris, "scatter", opening->crack, opening->speed, &litter.scatter));
   const double expected = per_area * area, count = floor(expected + random_uniform(opening->key, 0));
   if (count == 0) PetscFunctionReturn(0);
   if (count > worth_a_check) PetscCall(check_room(debris, (double)debris->chips.count + count, 1));

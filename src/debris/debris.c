@@ -21,13 +21,14 @@ PetscErrorCode debris_create(World *world, const DeckNode *root, const Grid *gri
   Debris *debris = *created = NEW(Debris, 1);
   PetscFunctionBeginUser;
   PetscCall(check_section(world, section));
-  *debris = (Debris){world,
-                     section,
-                     {world, .grid = grid},
-                     wind,
-                     {.gravity = deck_find(section, "gravity") ? deck_vector(section, "gravity") : world->gravity},
-                     deck_flag(section, "sleep"),
-                     .turbulence = turbulence_read(deck_find(section, "turbulence"), world->seed)};
+  *debris =
+      (Debris){world,
+               section,
+               {world, .grid = grid},
+               wind,
+               .setting = {.gravity = deck_find(section, "gravity") ? deck_vector(section, "gravity") : world->gravity},
+               deck_flag(section, "sleep"),
+               .turbulence = turbulence_read(deck_find(section, "turbulence"), world->seed)};
   report_publish(debris);
   state_register(debris);
   PetscFunctionReturn(0);
@@ -74,7 +75,7 @@ static double fastest_wind(const Debris *debris)
       most.at[axis] = peak;
     }
   }
-  return vec_length(most);
+  return greater(vec_length(most), vec_length(debris->outside_wind));
 }
 
 static double clumping_strength(const Debris *debris)

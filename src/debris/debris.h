@@ -19,6 +19,7 @@ typedef struct {
   const DeckNode *section;
   Regions regions;
   Real *const *wind; /* the gas's velocity, or NULL */
+  Vec3 outside_wind; /* where the domain has no grid, since that follows the smoke */
   Setting setting;
   bool may_sleep;
   Turbulence turbulence;

@@ -34,7 +34,9 @@ static Vec3 wind_at(const Debris *debris, Vec3 point)
 {
   const Grid *grid = debris->regions.grid;
   Vec3 place, wind = vec(0, 0, 0);
-  if (!grid || !bounds_contain(&(Bounds){grid->domain.lower, grid->domain.upper}, &(Bounds){point, point})) return wind;
+  if (!grid) return wind;
+  if (!bounds_contain(&(Bounds){grid->domain.lower, grid->domain.upper}, &(Bounds){point, point}))
+    return bounds_contain(&grid->domain.whole, &(Bounds){point, point}) ? debris->outside_wind : wind;
   for (int axis = 0; axis < 3; axis++)
     place.at[axis] =
         (point.at[axis] - grid->domain.lower.at[axis]) / grid->domain.spacing.at[axis] - grid->block.start[axis];

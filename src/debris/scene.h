@@ -25,6 +25,11 @@ typedef struct {
   Indices planes;
 } Scene;
 
+static inline Vec3 collider_velocity(const Collider *body, Vec3 point)
+{
+  return vec_add(body->velocity, vec_cross(body->spin, vec_sub(point, body->centre)));
+}
+
 /* All that it covers in the step. */
 Bounds collider_bounds(const Collider *collider);
 /* Its pose at a share of the step: it moves and turns evenly. */

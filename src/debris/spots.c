@@ -21,6 +21,7 @@ void spots_add_crack(Spots *spots, const Opening *opening, double time)
     const Vec3 position = crack_point(crack, opening->sides, side, own);
     LIST_PUSH(spots->list, (Spot){position,
                                   position,
+                                  collider_velocity(opening->sides[side], position),
                                   side ? pose_to_local(crack->other, own) : own,
                                   {crack->ids[side], crack->ids[1 - side]},
                                   crack->area / (double)count,
@@ -47,7 +48,9 @@ void spots_follow(Spots *spots, const Scene *scene, double time)
   for (Spot *spot = spots->list.items; spot < spots->list.items + spots->list.count; spot++) {
     const Collider *body = spot->kind == SPOT_OF_CRACK && spot->born < time ? scene_find(scene, spot->ids[0]) : NULL;
     spot->earlier = spot->position;
-    if (body) spot->position = pose_to_world(body->pose, spot->place);
+    if (!body) continue;
+    spot->position = pose_to_world(body->pose, spot->place);
+    spot->velocity = collider_velocity(body, spot->position);
   }
 }
 
@@ -61,10 +64,10 @@ void spots_retire(Spots *spots, double time)
 
 /* A restart may be the first run to have any. */
 #define SPOT(member) #member, .optional = true, .offset = offsetof(Spot, member)
-static const RecordField spot_fields[] = {{SPOT(position), VALUE_FLOAT64, 3}, {SPOT(place), VALUE_FLOAT64, 3},
-                                          {SPOT(ids), VALUE_INT64, 2},        {SPOT(area), VALUE_FLOAT64, 1},
-                                          {SPOT(born), VALUE_FLOAT64, 1},     {SPOT(speed), VALUE_FLOAT64, 1},
-                                          {SPOT(kind), VALUE_INT32, 1},       {0}};
+static const RecordField spot_fields[] = {
+    {SPOT(position), VALUE_FLOAT64, 3}, {SPOT(velocity), VALUE_FLOAT64, 3}, {SPOT(place), VALUE_FLOAT64, 3},
+    {SPOT(ids), VALUE_INT64, 2},        {SPOT(area), VALUE_FLOAT64, 1},     {SPOT(born), VALUE_FLOAT64, 1},
+    {SPOT(speed), VALUE_FLOAT64, 1},    {SPOT(kind), VALUE_INT32, 1},       {0}};
 
 static PetscErrorCode save(void *self, View *view)
 {

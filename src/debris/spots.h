@@ -7,7 +7,8 @@ typedef enum { SPOT_OF_CRACK, SPOT_OF_IMPACT, SPOT_KINDS } SpotKind;
 
 typedef struct {
   Vec3 position;
-  Vec3 earlier;   /* its position before the latest step */
+  Vec3 earlier; /* its position before the latest step */
+  Vec3 velocity;
   Vec3 place;     /* a crack's spot rides on its first body, and this is where, in that body's frame */
   int64_t ids[2]; /* of the bodies that parted or met */
   double area, born;

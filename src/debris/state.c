@@ -3,11 +3,17 @@
 #include "debris/parts.h"
 
 #define CHIP(member) #member, .offset = offsetof(Chip, member)
-static const RecordField chip_fields[] = {
-    {CHIP(id), VALUE_INT64, 1},       {CHIP(position), VALUE_FLOAT64, 3}, {CHIP(velocity), VALUE_FLOAT64, 3},
-    {CHIP(radius), VALUE_FLOAT64, 1}, {CHIP(born), VALUE_FLOAT64, 1},     {CHIP(death), VALUE_FLOAT64, 1},
-    {CHIP(rest), VALUE_FLOAT64, 1},   {CHIP(turn), VALUE_FLOAT64, 1},     {CHIP(spin), VALUE_FLOAT64, 1},
-    {CHIP(area), VALUE_FLOAT64, 1},   {0}};
+static const RecordField chip_fields[] = {{CHIP(id), VALUE_INT64, 1},
+                                          {CHIP(position), VALUE_FLOAT64, 3},
+                                          {CHIP(velocity), VALUE_FLOAT64, 3},
+                                          {CHIP(radius), VALUE_FLOAT64, 1},
+                                          {CHIP(born), VALUE_FLOAT64, 1},
+                                          {CHIP(death), VALUE_FLOAT64, 1},
+                                          {CHIP(rest), VALUE_FLOAT64, 1},
+                                          {CHIP(turn), VALUE_FLOAT64, 1},
+                                          {CHIP(spin), VALUE_FLOAT64, 1},
+                                          {CHIP(area), VALUE_FLOAT64, 1},
+                                          {0}};
 
 #define CRACK(member) #member, .offset = offsetof(Crack, member)
 static const RecordField crack_fields[] = {{CRACK(ids), VALUE_INT64, 2},

@@ -89,7 +89,7 @@ void coverage_add(Coverage *sum, Index *places, const Coverage *instant, double 
 void coverage_empty(Coverage *coverage)
 {
   coverage->cell.count = coverage->share.count = coverage->peak.count = coverage->entrance.count = 0;
-  for (int axis = 0; axis < 3; axis++) coverage->centre[axis].count = 0;
+  for (int axis = 0; axis < 3; axis++) coverage->centre[axis].count = coverage->motion[axis].count = 0;
 }
 
 void coverage_clear(Coverage *coverage)
@@ -99,4 +99,5 @@ void coverage_clear(Coverage *coverage)
   free(coverage->peak.items);
   free(coverage->entrance.items);
   for (int axis = 0; axis < 3; axis++) free(coverage->centre[axis].items);
+  for (int axis = 0; axis < 3; axis++) free(coverage->motion[axis].items);
 }

@@ -11,6 +11,7 @@ typedef struct {
   LIST(double) centre[3];
   /* If the shape misses a cell's centre, but holds a neighbour's: the bit of that side, as in the solids' links. */
   LIST(uint8_t) entrance;
+  LIST(double) motion[3]; /* of dust alone: the mean velocity of what raises it */
 } Coverage;
 
 /* Lists this rank's covered cells, in place of those listed before. */

@@ -84,7 +84,7 @@ static PetscErrorCode sweep_shape(const Gas *gas, Source *source)
   return code;
 }
 
-/* Dust may crowd into a cell, which then gains more, but holds no more than a covered one. */
+/* They keep their order. Dust may crowd into a cell, which then gains more, but holds no more than a covered one. */
 static void take_given_cells(Source *source)
 {
   Coverage *coverage = &source->coverage;
@@ -160,7 +160,10 @@ PetscErrorCode source_evaluate(Source *source, const DeckNode *number, double ti
   const Binding bindings[] = {{"x", 0, coverage->centre[0].items},
                               {"y", 0, coverage->centre[1].items},
                               {"z", 0, coverage->centre[2].items},
-                              {"t", time, NULL}};
+                              {"t", time, NULL},
+                              {"dust_u", 0, source->instant.motion[0].items},
+                              {"dust_v", 0, source->instant.motion[1].items},
+                              {"dust_w", 0, source->instant.motion[2].items}};
   LIST_RESERVE(source->values, coverage->cell.count);
   return deck_evaluate_many(number, bindings, LENGTH(bindings), coverage->cell.count, source->values.items);
 }
@@ -204,6 +207,7 @@ PetscErrorCode sources_claim(const Sources *sources, double start, double end, R
   PetscFunctionBeginUser;
   for (const Source *source = sources->list.items; source < sources->list.items + sources->list.count; source++) {
     const double from = greater(start, source->start), to = lesser(end, source->stop);
+    if (!source->shape) continue;
     for (int n = 0; n < (source->moves ? CLAIM_LOOKS : 1) && from <= to && from < source->stop; n++)
       PetscCall(claim_at(sources->gas, source, from + (to - from) * n / (CLAIM_LOOKS - 1), cells));
   }
@@ -237,6 +241,9 @@ PetscErrorCode source_read(const Gas *gas, Source *source)
   source->noise = deck_find(section, "noise");
   if (source->noise) source->waves = waves_read(gas->grid, source->noise, entry_random_key(gas->world, section));
   if (deck_find(section, "from")) PetscFunctionReturn(0);
+  for (int adds = 0; adds < 2; adds++)
+    if (deck_find(section, adds ? "add" : "set"))
+      PetscCall(deck_check_variables(deck_find(section, adds ? "add" : "set"), "x y z t"));
   PetscCall(deck_check_variables(deck_find(section, "shape"), ""));
   PetscCall(shape_read(gas->world, deck_find(section, "shape"), USE_REGION, &source->shape));
   source->middle = greater(source->start, 0);

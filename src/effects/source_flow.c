@@ -179,6 +179,7 @@ static PetscErrorCode foresee_source(const Gas *gas, Source *source, const Outlo
   const Domain *domain = &gas->grid->domain;
   double peak, rate = 0, acceleration = 0;
   PetscFunctionBeginUser;
+  if (!source->shape) PetscFunctionReturn(0); /* where dust will be is not known */
   for (int axis = 0; axis < domain->dimensions; axis++) {
     PetscCall(find_peak(gas, source, component(source, "set.velocity", axis), outlook, &peak));
     rate += peak / domain->spacing.at[axis];

@@ -3,17 +3,19 @@
 #include "effects/source.h"
 #include "grid/finite.h"
 
+#define VELOCITY_VARIABLES "x y z t dust_u dust_v dust_w"
+
 static const Key set_keys[] = {{"smoke", KEY_NUMBER, NULL, NULL, "concentration", .variables = "x y z t"},
                                {"temperature", KEY_NUMBER, NULL, "K", "temperature", .variables = "x y z t"},
                                {"velocity", KEY_NUMBER, NULL, "m/s", "to which it draws the gas",
-                                .length = LENGTH_PER_AXIS, .variables = "x y z t"},
+                                .length = LENGTH_PER_AXIS, .variables = VELOCITY_VARIABLES},
                                {0}};
 
-static const Key add_keys[] = {
-    {"smoke", KEY_NUMBER, NULL, "1/s", "concentration a second", .variables = "x y z t"},
-    {"temperature", KEY_NUMBER, NULL, "K/s", "heating", .variables = "x y z t"},
-    {"velocity", KEY_NUMBER, NULL, "m/s^2", "an acceleration", .length = LENGTH_PER_AXIS, .variables = "x y z t"},
-    {0}};
+static const Key add_keys[] = {{"smoke", KEY_NUMBER, NULL, "1/s", "concentration a second", .variables = "x y z t"},
+                               {"temperature", KEY_NUMBER, NULL, "K/s", "heating", .variables = "x y z t"},
+                               {"velocity", KEY_NUMBER, NULL, "m/s^2", "an acceleration", .length = LENGTH_PER_AXIS,
+                                .variables = VELOCITY_VARIABLES},
+                               {0}};
 
 static const Key own_scalar = {.type = KEY_NUMBER, .help = "one of gas.scalars", .variables = "x y z t"};
 
@@ -39,8 +41,8 @@ const Key source_keys[] = {
     {"bodies", KEY_LIST, NULL, NULL, "only the cracks or impacts of these entries count; all if absent",
      .each = &(const Key){.type = KEY_TEXT}, .only_if = "from=cracks impacts"},
     {"shape", KEY_SECTION, NULL, NULL, "the source's volume", .required = true, .keys = shape_keys, .only_if = "!from"},
-    {"position", KEY_NUMBER, "[0, 0, 0]", "m", "of the shape's own origin", .length = LENGTH_PER_AXIS,
-     .variables = "t", .only_if = "!from"},
+    {"position", KEY_NUMBER, "[0, 0, 0]", "m", "of the shape's own origin", .length = LENGTH_PER_AXIS, .variables = "t",
+     .only_if = "!from"},
     {"rotation", KEY_NUMBER, "[0, 0, 0]", "degrees", "right-handed, about the fixed x, then y, then z axis",
      .length = LENGTH_AXIAL, .variables = "t", .only_if = "!from"},
     {"set", KEY_SECTION, NULL, NULL, "values to hold; a partly covered cell holds at least its share",

@@ -14,7 +14,7 @@ extern const Key source_keys[];
 PetscErrorCode sources_create(Gas *gas, const DeckNode *section, Sources **sources);
 void sources_destroy(Sources *sources);
 
-/* Widens a range of the lattice to the cells in which the sources act from `start` to `end`. */
+/* Widens a range of the lattice to the cells in which the shaped sources act from `start` to `end`. */
 PetscErrorCode sources_claim(const Sources *sources, double start, double end, Range *cells);
 
 /* Empties the coverage of a source that has `from` in place of a shape, for the caller to fill. Shares may exceed 1. */

@@ -91,6 +91,7 @@ static PetscErrorCode build_debris(Sim *sim, const DeckNode *root)
 {
   PetscFunctionBeginUser;
   PetscCall(debris_create(&sim->world, root, sim->grid, sim->gas ? sim->gas->velocity : NULL, &sim->debris));
+  if (sim->follows) sim->debris->outside_wind = gas_outside_wind(sim->gas);
   sim->shedding = (Shedding){&sim->scenery, sim->debris};
   PetscFunctionReturn(shedding_begin(&sim->shedding));
 }

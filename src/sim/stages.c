@@ -63,7 +63,6 @@ static void list_whole_step(Sim *sim)
   const Stage in_place[LENGTH(sim->halves) / 2] = {emission(sim),
                                                    {"reaction", gas_react, gas_has_reactions(gas) ? gas : NULL},
                                                    {"diffusion", gas_diffuse, gas_has_diffusion(gas) ? gas : NULL}};
-  add(sim, "dust", dust_cover, sim->dust);
   for (int n = 0; n < LENGTH(sim->halves); n++) {
     const bool second = n >= LENGTH(in_place);
     const Stage stage = in_place[second ? LENGTH(sim->halves) - 1 - n : n];
@@ -84,6 +83,7 @@ static void list_gas_step(Sim *sim)
 {
   Gas *gas = sim->gas, *with_rest = rest_set_count(gas->section) ? gas : NULL;
   add(sim, "advection", gas_begin_step, gas);
+  add(sim, "dust", dust_cover, sim->dust);
   add(sim, "sources", sources_release_gas, gas->expansion ? sim->sources : NULL);
   add(sim, "rest_fields", rest_begin_step, with_rest);
   gas_advances_whole(gas) ? list_whole_step(sim) : list_split_step(sim);

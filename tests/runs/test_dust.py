@@ -88,6 +88,25 @@ def test_flip_particles_take_the_dust(pumice):
     assert result["smoke_mass"][-1] == pytest.approx(5 * 0.02 * 0.25, rel=0.01)
 
 
+def test_a_grid_that_follows_goes_where_dust_will_be_raised(pumice):
+    result = pumice.run(FALLING, "time.end=0.8", "domain.cells=[16, 16, 64]", "domain.follow={margin: 2}", ranks=2)
+    assert result["smoke_mass"][-1] == pytest.approx(5 * 0.02 * 0.25, rel=1e-9)
+    assert result["domain_cells"].max() < 16 * 16 * 64 and not result.summary["warnings"]
+
+
+def test_dust_pushes_the_gas_along_and_releases_gas(pumice):
+    """In a periodic box the gas keeps the momentum that it is given. In a duct what is released leaves by the ends."""
+    source = "{from: debris, younger_than: 9, during: [0.425, 0.475], %s}"
+    words = ["debris.drag=1e12", "debris.gravity=[0, 0, -1e13]", "probes.w={value: w, reduce: integral}"]
+    push = source % "add: {velocity: [0, 0, 3*dust_w]}"
+    result = pumice.run(FALLING, *words, "domain.boundary={all: periodic}", f"sources.dust={push}")
+    assert result["w"][-1] == pytest.approx(3 * -10 * 0.01 * 0.05, rel=1e-3)
+    outflow = 'probes.w={value: "w*((z > -0.5) - (z < -7.5))/0.5", reduce: integral}'
+    release = source % "divergence: 7"
+    result = pumice.run(FALLING, *words, outflow, "domain.boundary={z: open}", f"sources.dust={release}")
+    assert result["w"][-1] == pytest.approx(7 * 0.01 / 2, rel=1e-3)
+
+
 def test_dust_keeps_to_its_side_of_a_thin_wall(pumice):
     """The sheet lies above the centres of the cells that it cuts, and the debris slides on it."""
     sheet = "bodies.sheet={shape: {box: [9, 9, 0.01]}, position: [0, 0, -1.1], motion: static}"
