@@ -165,6 +165,26 @@ def test_motors_keep_their_speed_up_to_their_load(driven):
     assert driven["servo"] == pytest.approx(20 * (1 - np.cos(3 * time)), abs=0.01)
 
 
+def test_a_motor_of_any_strength_stalls_at_a_limit_and_backs_off(pumice):
+    result = pumice.run(f"""
+time: {{end: 1, dt: 0.05}}
+bodies:
+  flap: {{shape: {CUBE}, repeat: [4, 1, 1], position: [i, 0, 0]}}
+joints:
+  drive: {{type: hinge, bodies: [flap], repeat: [4, 1, 1], at: [i, 0, 0], axis: [0, 0, 1], limits: [-30, 30],
+          motor: {{speed: "t < 0.5 ? 10 : -10", max_load: 10^(5 + i^2)}}}}
+probes:
+  least: {{joint: drive, value: angle, reduce: min}}
+  most: {{joint: drive, value: angle, reduce: max}}
+  effort: {{joint: drive, value: effort, where: x < 0.5}}
+""")
+    time, limit = result["time"], math.radians(30)
+    right = np.clip(np.where(time < 0.5, 10 * time, limit - 10 * (time - 0.5)), -limit, limit)
+    assert np.radians(result["least"]) == pytest.approx(right, abs=1e-4)
+    assert np.radians(result["most"]) == pytest.approx(right, abs=1e-4)
+    assert result["effort"][[5, 12, 20]] == pytest.approx([1e5, 0, -1e5], abs=1)
+
+
 def test_joints_break_at_their_loads(driven):
     assert driven["weak"][-1] == pytest.approx(-G * 1.5**2 / 2, rel=2e-3)
     assert driven["strong"].max() < 1e-6

@@ -31,6 +31,7 @@ typedef struct {
   uint8_t broken;    /* it then does nothing */
   uint8_t driven;    /* it has a motor that may move it, so its bodies must not sleep */
   uint8_t faulty;    /* its motor's expression has not been finite */
+  int8_t stalled;    /* 1 or -1 while its motor drives it against its upper or lower limit */
   int64_t copy;      /* of its entry */
   Pose frames[2];    /* from each body's centre of mass, in its own axes; z is the joint's axis */
 

@@ -6,7 +6,8 @@
 #include "rigid/stress/cholesky.h"
 
 enum {
-  RELEASING_ROUNDS = 8, /* after those, rows are only ever held, so the search ends */
+  BOLD_ROUNDS = 6,       /* these hold every row that passes its bound, which is quick but can go round in circles */
+  RELEASING_ROUNDS = 64, /* after those, rows are only ever held, so the search ends */
   STEADYING_ROUNDS = 8,
   ARC_ROUNDS = 4
 };
@@ -154,10 +155,35 @@ static bool revise(Row *row, double wanted, bool may_release)
   return row->held = wanted < row->least || wanted > row->most;
 }
 
+/* Moves the impulses towards the solution until the first reaches its bound, and holds that one. Each such move lowers
+ * the energy, so no set of held rows comes twice. Returns false, and moves none, if no bound is in the way. */
+static bool advance_to_bound(Mechanism *mechanism, const JointBody *bodies)
+{
+  Row *first = NULL;
+  double share = INFINITY, bound = 0;
+  FOR_EACH_TIE (rows, mechanism)
+    FOR_EACH_ROW (row, rows) {
+      const double wanted = wanted_impulse(rows, row, bodies), allowed = clamp(wanted, row->least, row->most);
+      if (row->held || allowed == wanted || !((allowed - row->impulse) / (wanted - row->impulse) < share)) continue;
+      share = (allowed - row->impulse) / (wanted - row->impulse);
+      bound = allowed;
+      first = row;
+    }
+  if (!first) return false;
+  FOR_EACH_TIE (rows, mechanism)
+    FOR_EACH_ROW (row, rows)
+      if (!row->held) row->impulse += share * (wanted_impulse(rows, row, bodies) - row->impulse);
+  first->impulse = bound;
+  first->held = true;
+  mechanism->factored = false;
+  return true;
+}
+
 static void solve_rows(Mechanism *mechanism, JointBody *bodies)
 {
   for (int round = 0; round == 0 || !mechanism->factored; round++) {
     solve_velocities(mechanism, bodies);
+    if (round >= BOLD_ROUNDS && round < RELEASING_ROUNDS && advance_to_bound(mechanism, bodies)) continue;
     FOR_EACH_TIE (rows, mechanism)
       FOR_EACH_ROW (row, rows)
         if (revise(row, wanted_impulse(rows, row, bodies), round < RELEASING_ROUNDS)) mechanism->factored = false;

@@ -53,7 +53,8 @@ static Reading reading_of(const Joint *joint)
                    .pull = joint->force,
                    .force = vec_length(joint->force),
                    .torque = vec_length(joint->torque),
-                   .effort = joint->parts[PART_MOTOR],
+                   .effort =
+                       joint->stalled && !joint->broken ? joint->stalled * joint->motor_most : joint->parts[PART_MOTOR],
                    .energy = joint->stiffness * stretch * stretch / 2,
                    .broken = joint->broken};
 }

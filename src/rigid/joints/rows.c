@@ -135,8 +135,19 @@ static double straight_bias(const Row *row, double substep)
   return (is_limit(row->part) && row->error > 0 ? 1 : MENDING) * row->error / substep;
 }
 
+/* A motor that stalls at a limit aims for the limit. The motion is the same, and however strong the motor is, the two
+ * rows do not fight. */
+static double rate_within_limits(Joint *joint, double rate, double substep)
+{
+  const double allowed = clamp(rate, lesser(joint->limits[0] - joint->coordinate, 0) / substep,
+                               greater(joint->limits[1] - joint->coordinate, 0) / substep);
+  joint->stalled = (int8_t)((rate > allowed) - (rate < allowed));
+  return allowed;
+}
+
 void rows_aim(Rows *rows, const JointBody *bodies, double substep, double motor_rate)
 {
+  motor_rate = rate_within_limits(rows->tie.joint, motor_rate, substep);
   for (Row *row = rows->rows; row < rows->rows + rows->own_count; row++) {
     row->bias = row->part == PART_MOTOR ? -motor_rate : straight_bias(row, substep);
     if (row->part == PART_SPRING) aim_spring(rows->tie.joint, row, response_of(rows, row, bodies), substep);
@@ -180,6 +191,7 @@ double rows_follow_arcs(Rows *rows, const JointBody *bodies, double substep)
 /* A spring's impulse stays as it is. */
 void rows_aim_to_relax(Rows *rows, double substep, double motor_rate)
 {
+  motor_rate = rate_within_limits(rows->tie.joint, motor_rate, substep);
   for (Row *row = rows->rows; row < rows->rows + rows->count; row++) {
     row->bias = row->part == PART_MOTOR ? -motor_rate : is_limit(row->part) ? greater(row->error, 0) / substep : 0;
     if (row->part == PART_SPRING) row->weight = 0;
