@@ -40,7 +40,8 @@ PetscErrorCode diagnostics_create(World *world, const DeckNode *root, const char
   Diagnostics *self = *diagnostics = NEW(Diagnostics, 1);
   *self = (Diagnostics){
       .world = world, .folder = text_format("%s", folder), .file = {text_format("%s/" FILE_NAME, folder)}};
-  if (deck_count(deck_find(root, "probes"))) PetscCall(measure_built_in(self, &(Step){0})); /* for its names */
+  const Step for_names = {.number = -1}; /* no step of the run, so nothing is to be warned of */
+  if (deck_count(deck_find(root, "probes"))) PetscCall(measure_built_in(self, &for_names));
   PetscCall(probes_create(world, root, folder, &self->columns, &self->probes));
   PetscFunctionReturn(0);
 }

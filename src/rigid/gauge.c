@@ -65,7 +65,7 @@ static void tally_energy(double share, int64_t *tally)
 
 static void warn_of_overlap(Rigid *rigid, const Step *step)
 {
-  if (rigid->warned_of_overlap) return;
+  if (rigid->warned_of_overlap || step->number < 0) return;
   rigid->warned_of_overlap = true;
   world_warn(rigid->world,
              "at t = %g s bodies overlap by more than %g%% of their thickness (see the column `penetration`); %s",

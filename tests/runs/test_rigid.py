@@ -154,6 +154,22 @@ def test_a_sleeper_falls_when_a_restart_opens_the_floor_which_cannot_then_be_clo
     assert "bodies.box: a body has left the domain through zlo" in refused.text
 
 
+def test_a_restart_warns_of_a_squeezed_body_at_the_true_time(pumice):
+    deck = """
+time: {end: 0.2, dt: 0.1}
+checkpoint: {}
+bodies:
+  ground: {shape: {plane: [0, 0, 1]}}
+  box: {shape: {box: [1, 1, 1]}, position: [0, 0, 0.5]}
+  press: {shape: {box: [3, 3, 1]}, position: [0, 0, 1.5 - 2*t], motion: prescribed}
+probes:
+  height: {body: box, value: z}
+"""
+    resumed = pumice.run(deck, "time.end=0.3", "--restart", out=pumice.run(deck).folder)
+    assert "at t = 0.3 s bodies overlap" in resumed.text
+    assert "check their positions" not in resumed.text
+
+
 GLUED_WALL = """
 time: {end: 0.1, dt: 0.01}
 output: {every: 0.05, precision: double}
