@@ -152,7 +152,8 @@ static void rebar_bends_before_it_breaks(void **state)
   const double moment = 1000 * G * 0.04 / 2, plastic = moment / (0.008 / 4);
   const struct {
     double strength, least, most; /* the last two bound the tip's fall */
-  } cases[] = {{1.1 * plastic, 0, 1e-3}, {0.1 * plastic, 1, 9}};
+  } cases[] = {
+      {1.1 * plastic, 0, 1e-3}, {1.1 * plastic / 3, 0, 0.01}, {0.9 * plastic / 3, 0.1, 9}, {0.1 * plastic, 1, 9}};
   (void)state;
   for (int i = 0; i < LENGTH(cases); i++) {
     Scene scene;
