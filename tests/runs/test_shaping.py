@@ -19,7 +19,7 @@ EACH = pytest.mark.parametrize(("method", "dt"), [(method, dt) for method in MET
 
 COMMON = """
 pressure: {tolerance: 1e-10}
-output: {every: 1, precision: double, views: [grid]}
+output: {every: 1, precision: double}
 """
 DECKS = {
     "uniform": """
@@ -200,14 +200,21 @@ def test_masks_choose_where_controls_act(runs, method, dt):
     assert blurred.min() >= -1e-12
 
 
+def carried_velocity(result):
+    if not result.frames("particles"):
+        return result.field("velocity")
+    ids, velocity = (result.dataset("particles", f"VTKHDF/PointData/{name}") for name in ("id", "velocity"))
+    return velocity[np.argsort(ids)]
+
+
 @pytest.mark.parametrize("control", ["turbulence", "disturbance"])
 @pytest.mark.parametrize("method", METHODS)
 def test_noise_gives_the_same_impulse_at_any_step(runs, control, method):
-    """It is too weak to carry itself, and its period is shorter than the steps can follow."""
-    coarse, fine = (runs[f"{control} {method} {dt}"].field("velocity") for dt in STEPS)
+    """It is too weak to carry itself, and its period is shorter than the steps can follow. FLIP's transfers
+    make a little divergence, which each step projects away."""
+    coarse, fine = (carried_velocity(runs[f"{control} {method} {dt}"]) for dt in STEPS)
     assert np.abs(fine).max() > 1e-8
-    if method != "flip":  # whose transfers smooth each step's push but the last
-        assert coarse == pytest.approx(fine, abs=1e-5 * np.abs(fine).max())
+    assert coarse == pytest.approx(fine, abs=(0.03 if method == "flip" else 1e-5) * np.abs(fine).max())
 
 
 def test_noise_has_the_strength_that_was_asked_for(runs):
