@@ -25,6 +25,7 @@ include src/gas/module.am
 include src/rigid/module.am
 include src/rigid/forces/module.am
 include src/rigid/joints/module.am
+include src/rigid/replay/module.am
 include src/rigid/stress/module.am
 include src/debris/module.am
 include src/effects/module.am
@@ -32,6 +33,7 @@ include src/couple/module.am
 include src/io/module.am
 include src/insitu/module.am
 include src/sim/module.am
+include src/sim/cache/module.am
 include src/study/module.am
 include src/cli/module.am
 include postproc/module.am

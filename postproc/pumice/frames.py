@@ -115,12 +115,24 @@ class Points(Table):
         super().__init__(path, "VTKHDF/PointData", {"position": "VTKHDF/Points"})
 
 
+def rotate(orientation: Array, vectors: Array) -> Array:
+    """By unit quaternions w x y z. Both broadcast."""
+    twice = 2 * np.cross(orientation[..., 1:], vectors)
+    turned: Array = vectors + orientation[..., :1] * twice + np.cross(orientation[..., 1:], twice)
+    return turned
+
+
 class Surface(Table):
-    """The bodies' `triangles`, which index their `points` in the world. The arrays have a row for each triangle."""
+    """The bodies' `triangles`, which index their `points` in the world. The arrays have a row for each triangle.
+
+    A frame that holds only transforms has the triangles and arrays of its `geometry_frame`, moved to its own poses.
+    """
 
     def __init__(self, path: Path) -> None:
-        super().__init__(path, "VTKHDF/CellData")
         with open_frame(path) as file:
+            number = file.attrs.get("geometry_frame")
+        super().__init__(path if number is None else path.with_name(f"bodies_{number:05}.hdf"), "VTKHDF/CellData")
+        with open_frame(self.path) as file:
             names = ("Points", "Connectivity", "NumberOfPoints", "NumberOfCells")
             points, corners, point_counts, cell_counts = (file["VTKHDF"][name][...] for name in names)
         # Each rank numbered its own points from 0.
@@ -135,6 +147,14 @@ class Surface(Table):
         self._owners = owners[used]
         self.points: Array = points[used]
         self.triangles: Array = places[triangles]
+        if number is not None:
+            self._move(Table(self.path, "Transforms"), Table(path, "Transforms"))
+
+    def _move(self, then: Table, now: Table) -> None:
+        rows = np.searchsorted(then["id"], self._owners)
+        own = rotate(then["orientation"][rows] * [1, -1, -1, -1], self.points - then["position"][rows])
+        self.points = (rotate(now["orientation"][rows], own) + now["position"][rows]).astype(self.points.dtype)
+        self.time = now.time
 
     def bodies(self) -> Iterator[tuple[int, slice, slice]]:
         """Each body's id, and its rows of `points` and of `triangles`."""

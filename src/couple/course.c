@@ -4,32 +4,17 @@
 
 bool same_pose(Pose a, Pose b)
 {
-  const Quat p = a.rotation, q = b.rotation;
-  return vec_is_zero(vec_sub(a.position, b.position)) && p.w == q.w && p.x == q.x && p.y == q.y && p.z == q.z;
-}
-
-/* A turn is an axis times an angle. */
-static Quat rotation_of(Vec3 turn)
-{
-  const double angle = vec_length(turn), scale = angle > 0 ? sin(angle / 2) / angle : 0;
-  return (Quat){cos(angle / 2), scale * turn.x, scale * turn.y, scale * turn.z};
-}
-
-static Vec3 shortest_turn(Quat q)
-{
-  const Vec3 axis = vec(q.x, q.y, q.z);
-  const double sine = vec_length(axis);
-  return vec_scale(sine > 0 ? copysign(2 * atan2(sine, fabs(q.w)) / sine, q.w) : 0, axis);
+  return vec_is_zero(vec_sub(a.position, b.position)) && quat_equal(a.rotation, b.rotation);
 }
 
 Course course_of(const BodyImage *body, double dt)
 {
   Course course = {body, dt, .own_centre = pose_to_local(body->pose, body->centre)};
   if (same_pose(body->pose, body->earlier) && vec_is_zero(body->velocity) && vec_is_zero(body->spin)) return course;
-  const Quat steady = quat_multiply(rotation_of(vec_scale(-dt, body->spin)), body->pose.rotation);
+  const Quat steady = quat_multiply(quat_from_turn(vec_scale(-dt, body->spin)), body->pose.rotation);
   course.stray =
       vec_add_scaled(vec_sub(pose_to_world(body->earlier, course.own_centre), body->centre), dt, body->velocity);
-  course.twist = shortest_turn(quat_multiply(body->earlier.rotation, quat_inverse(steady)));
+  course.twist = quat_shortest_turn(quat_multiply(body->earlier.rotation, quat_inverse(steady)));
   return course;
 }
 
@@ -45,11 +30,12 @@ BodyImage course_ago(const Course *course, double share)
   BodyImage then = *now;
   if (share == 0 || stands_still(course)) return then;
   const double ago = share * course->dt, bend = share * share, bend_rate = -2 * share / course->dt;
-  const Quat twist = rotation_of(vec_scale(bend, course->twist));
+  const Quat twist = quat_from_turn(vec_scale(bend, course->twist));
   then.centre = vec_add_scaled(vec_add_scaled(now->centre, -ago, now->velocity), bend, course->stray);
   then.velocity = vec_add_scaled(now->velocity, bend_rate, course->stray);
   then.spin = vec_add_scaled(quat_rotate(twist, now->spin), bend_rate, course->twist);
-  then.pose.rotation = quat_multiply(twist, quat_multiply(rotation_of(vec_scale(-ago, now->spin)), now->pose.rotation));
+  then.pose.rotation =
+      quat_multiply(twist, quat_multiply(quat_from_turn(vec_scale(-ago, now->spin)), now->pose.rotation));
   then.pose.position = vec_sub(then.centre, quat_rotate(then.pose.rotation, course->own_centre));
   if (share == 1) then.pose = now->earlier;
   return then;

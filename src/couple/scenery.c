@@ -47,7 +47,8 @@ PetscErrorCode scenery_show(const Scenery *scenery, Viewing viewing, Scene *scen
       LIST_PUSH(scene->colliders, (Collider){side - 6, NULL, &scenery->wall_shapes[side], pose, pose, .firm = true});
   }
   for (size_t n = 0; n < count; n++)
-    LIST_PUSH(scene->colliders, collider_of(&viewing, &bodies[n], rigid_body_entry(scenery->rigid, bodies[n].id)));
+    LIST_PUSH(scene->colliders,
+              collider_of(&viewing, &bodies[n], rigid_body_glued_entry(scenery->rigid, bodies[n].id)));
   scene_index(scene);
   PetscFunctionReturn(0);
 }

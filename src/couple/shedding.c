@@ -19,7 +19,7 @@ static void survey_body(void *self, const BodyImage *body)
 {
   Survey *survey = self;
   const DeckNode *section = survey->shedding->debris->section;
-  const DeckNode *entry = rigid_body_entry(survey->shedding->scenery->rigid, body->id);
+  const DeckNode *entry = rigid_body_glued_entry(survey->shedding->scenery->rigid, body->id);
   if (body->is_static || body->shape->kind == SHAPE_PLANE) return;
   survey->most.margin = greater(survey->most.margin, cracks_margin(section, entry, body->shape));
   if (!list_names(deck_find(section, "from"), deck_name(entry))) return;

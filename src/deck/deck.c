@@ -20,6 +20,27 @@ Deck *deck_copy(const Deck *original)
   return deck;
 }
 
+static void keep_items(DeckNode *map, const char *words, bool listed)
+{
+  size_t kept = 0;
+  for (size_t i = 0; i < map->items.count && map->kind == NODE_MAP; i++)
+    if ((words_find(words, map->items.items[i]->name) >= 0) == listed) map->items.items[kept++] = map->items.items[i];
+  map->items.count = kept;
+}
+
+Deck *deck_excerpt(const DeckNode *entry, const char *left_out)
+{
+  Deck *deck = deck_copy(entry->deck);
+  DeckNode *section = node_child(deck->root, entry->parent->name);
+  char *wanted = text_format("constants define %s", section->name);
+  keep_items(deck->root, wanted, true);
+  free(wanted);
+  section->items.items[0] = node_child(section, entry->name);
+  section->items.count = 1;
+  keep_items(section->items.items[0], left_out, false);
+  return deck;
+}
+
 /* Puts a blank node of that name in the map, in the place of any that was there. */
 static DeckNode *replace_child(DeckNode *map, const char *name, const DeckNode *entry)
 {

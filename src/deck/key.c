@@ -19,7 +19,7 @@ static void add_kind(Text *text, const Key *key)
                                       [KEY_LIST] = "list"};
   if (key->type == KEY_CHOICE) {
     char *choices = words_as_prose(key->choices, "or");
-    text_add(text, "%s", choices);
+    text_add(text, "%s%s", choices, key->keys ? ", or a section" : "");
     free(choices);
     return;
   }

@@ -10,7 +10,7 @@ typedef enum {
   KEY_NUMBER,  /* any number may be an expression */
   KEY_INTEGER, /* likewise, with a whole value */
   KEY_FLAG,
-  KEY_CHOICE,
+  KEY_CHOICE, /* or, if it has `keys`, a section */
   KEY_TEXT,
   KEY_PATH,    /* a readable file; relative to the deck, made absolute */
   KEY_VALUE,   /* a number if it reads as one, else text */

@@ -203,7 +203,8 @@ static PetscErrorCode resolve(DeckNode *node, const Key *key, World *world)
   PetscFunctionBeginUser;
   node->key = key;
   if (key->type == KEY_NUMBER || key->type == KEY_INTEGER) PetscFunctionReturn(node_resolve_numbers(node, key, world));
-  if (key->type == KEY_SECTION) PetscFunctionReturn(resolve_section(node, key, world));
+  if (key->type == KEY_SECTION || (key->keys && node->kind == NODE_MAP))
+    PetscFunctionReturn(resolve_section(node, key, world));
   if (key->type == KEY_NAMED) PetscFunctionReturn(resolve_named(node, key, world));
   if (key->type == KEY_LIST) {
     DeckCheck(node->kind == NODE_LIST, node, "this is %s; give a list in brackets", node_kind_name(node));

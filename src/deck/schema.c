@@ -141,14 +141,15 @@ static void add_map(Text *text, const Key *key, bool nullable, int depth)
 
 static void add_section(Text *text, const Key *key, bool nullable, int depth)
 {
-  if (key->shorthand) {
-    const Key *alone = keys_find(key->keys, key->shorthand);
+  const Key word = {.type = KEY_CHOICE, .choices = key->choices};
+  const Key *alone = key->shorthand ? keys_find(key->keys, key->shorthand) : key->choices ? &word : NULL;
+  if (alone) {
     text_add(text, "\"anyOf\": [");
     add_schema(text, alone, false, depth);
     text_add(text, ", {");
   }
   add_map(text, key, nullable, depth);
-  if (key->shorthand) text_add(text, "}]");
+  if (alone) text_add(text, "}]");
 }
 
 static void add_schema(Text *text, const Key *key, bool nullable, int depth)
@@ -156,7 +157,7 @@ static void add_schema(Text *text, const Key *key, bool nullable, int depth)
   text_add(text, "{");
   if (key->help) add_description(text, key);
   if (key->fallback) add_default(text, key);
-  switch (key->type) {
+  switch (key->type == KEY_CHOICE && key->keys ? KEY_SECTION : key->type) {
   case KEY_NUMBER:
   case KEY_INTEGER: add_numbers(text, key, nullable); break;
   case KEY_FLAG: add_flag(text, nullable); break;

@@ -71,6 +71,25 @@ static inline Quat quat_normalise(Quat q)
   return (Quat){scale * q.w, scale * q.x, scale * q.y, scale * q.z};
 }
 
+static inline bool quat_equal(Quat a, Quat b)
+{
+  return a.w == b.w && a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+/* A turn is an axis times an angle. */
+static inline Quat quat_from_turn(Vec3 turn)
+{
+  const double angle = vec_length(turn), scale = angle > 0 ? sin(angle / 2) / angle : 0;
+  return (Quat){cos(angle / 2), scale * turn.x, scale * turn.y, scale * turn.z};
+}
+
+static inline Vec3 quat_shortest_turn(Quat q)
+{
+  const Vec3 axis = vec(q.x, q.y, q.z);
+  const double sine = vec_length(axis);
+  return vec_scale(sine > 0 ? copysign(2 * atan2(sine, fabs(q.w)) / sine, q.w) : 0, axis);
+}
+
 static inline Vec3 quat_unrotate(Quat q, Vec3 v)
 {
   return quat_rotate(quat_inverse(q), v);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "geometry/pack.h"
 #include "io/files.h"
 #include "io/folder.h"
 #include "io/index.h"
@@ -24,6 +25,9 @@ const Key output_keys[] = {
      .each = &(const Key){.type = KEY_TEXT}},
     {"stride", KEY_INTEGER, "1", NULL, "writes every n-th cell along each axis, and the same share of the particles",
      .range = "[1, 1000]"},
+    {"geometry", KEY_CHOICE, "always", NULL,
+     "once: only the bodies' first frame has their triangles, and the rest just their transforms",
+     .choices = "always once"},
     {"compression", KEY_INTEGER, "0", NULL, "the level of lossless compression; 0 is none, and 1 the quickest",
      .range = "[0, 9]"},
     {0},
@@ -32,14 +36,12 @@ const Key output_keys[] = {
 static const struct {
   const char *view;
   ViewKind kind;
-  bool is_fluid;          /* `fields` and `stride` apply */
-  const char *transforms; /* a view whose arrays go into the same file, below /Transforms */
-} series[] = {{"grid", VIEW_GRID, true, NULL},
-              {"particles", VIEW_POINTS, true, NULL},
-              {"bodies", VIEW_MESH, false, "transforms"},
-              {"bonds", VIEW_LINES, false, NULL},
-              {"joints", VIEW_LINES, false, NULL},
-              {"debris", VIEW_POINTS, false, NULL}};
+  bool is_fluid; /* `fields` and `stride` apply */
+} series[] = {{"grid", VIEW_GRID, true},    {"particles", VIEW_POINTS, true}, {"bodies", VIEW_MESH, false},
+              {"bonds", VIEW_LINES, false}, {"joints", VIEW_LINES, false},    {"debris", VIEW_POINTS, false}};
+
+enum { BODIES = 2 }; /* their place in the series */
+enum { GEOMETRY_ALWAYS, GEOMETRY_ONCE };
 
 struct Frames {
   World *world;
@@ -111,6 +113,8 @@ static PetscErrorCode check_section(const Frames *frames)
   if (!has_fluid && (fields || deck_integer(output, "stride") > 1))
     deck_warn(frames->world, fields ? fields : deck_find(output, "stride"),
               "has no effect without a grid or particles");
+  if (deck_choice(output, "geometry") == GEOMETRY_ONCE && !is_written(frames, BODIES))
+    deck_warn(frames->world, deck_find(output, "geometry"), "has no effect without frames of bodies");
   if (BY_PRECISION(false, has_fluid && !frames->single))
     deck_warn(frames->world, deck_find(output, "precision"),
               "this pumice keeps the gas in single precision; for more digits, build without --enable-single");
@@ -162,18 +166,53 @@ PetscErrorCode frames_destroy(Frames *frames)
 /* What goes into one file. */
 typedef struct {
   View view, transforms;
+  View shapes, packed_shapes; /* in the bodies' first frame, for a run that replays it */
+  bool lacks_geometry;
   int32_t stride;
 } Contents;
 
+static char *frame_path(const Frames *frames, int which, int64_t number)
+{
+  return text_format("%s/frames/%s_%05" PRId64 ".hdf", frames->folder, series[which].view, number);
+}
+
+/* Collective. A restart may have begun the bodies' frames later than the others. */
+static bool has_first_frame(const Frames *frames)
+{
+  char *path = frame_path(frames, BODIES, 0);
+  int exists = !*frames->folder || !access(path, F_OK);
+  free(path);
+  MPI_Bcast(&exists, 1, MPI_INT, 0, frames->world->comm);
+  return exists;
+}
+
+/* Without their triangles, ParaView sees the bodies' centres. */
+static PetscErrorCode open_bodies(const Frames *frames, int64_t number, Contents *contents)
+{
+  const Publishers *publishers = &frames->world->publishers;
+  PetscFunctionBeginUser;
+  PetscCall(view_open(publishers, "transforms", VIEW_FOR_OUTPUT, &contents->transforms));
+  contents->lacks_geometry =
+      number && deck_choice(frames->output, "geometry") == GEOMETRY_ONCE && has_first_frame(frames);
+  if (contents->lacks_geometry) {
+    contents->view = (View){"bodies", VIEW_POINTS, .point_count = contents->transforms.point_count};
+    view_add(&contents->view, *view_find(&contents->transforms, "position"));
+    PetscFunctionReturn(0);
+  }
+  PetscCall(view_open(publishers, "bodies", VIEW_FOR_OUTPUT, &contents->view));
+  if (number || !view_exists(publishers, "shapes")) PetscFunctionReturn(0);
+  PetscCall(view_open(publishers, "shapes", VIEW_FOR_OUTPUT, &contents->shapes));
+  PetscFunctionReturn(view_open(publishers, "packed_shapes", VIEW_FOR_OUTPUT, &contents->packed_shapes));
+}
+
 /* They must be closed even on failure. */
-static PetscErrorCode contents_open(const Frames *frames, int which, Contents *contents)
+static PetscErrorCode contents_open(const Frames *frames, int which, int64_t number, Contents *contents)
 {
   const Publishers *publishers = &frames->world->publishers;
   PetscFunctionBeginUser;
   *contents = (Contents){0};
+  if (which == BODIES) PetscFunctionReturn(open_bodies(frames, number, contents));
   PetscCall(view_open(publishers, series[which].view, VIEW_FOR_OUTPUT, &contents->view));
-  if (series[which].transforms)
-    PetscCall(view_open(publishers, series[which].transforms, VIEW_FOR_OUTPUT, &contents->transforms));
   if (!series[which].is_fluid) PetscFunctionReturn(0);
   thinning_choose(&contents->view, deck_find(frames->output, "fields"));
   contents->stride = (int32_t)deck_integer(frames->output, "stride");
@@ -183,21 +222,16 @@ static PetscErrorCode contents_open(const Frames *frames, int which, Contents *c
 
 static void contents_close(Contents *contents)
 {
+  view_close(&contents->packed_shapes);
+  view_close(&contents->shapes);
   view_close(&contents->transforms);
   view_close(&contents->view);
 }
 
-static void add_transforms(HdfFile *file, const View *transforms)
+static void add_table(HdfFile *file, const char *group, const View *table)
 {
-  const HdfBox box = hdf_list_box(file, transforms->point_count);
-  hdf_add_group(file, "/Transforms");
-  for (size_t i = 0; i < transforms->arrays.count; i++)
-    hdf_add_array(file, "/Transforms", &box, &transforms->arrays.items[i], false);
-}
-
-static char *frame_path(const Frames *frames, int which, int64_t number)
-{
-  return text_format("%s/frames/%s_%05" PRId64 ".hdf", frames->folder, series[which].view, number);
+  const HdfBox box = hdf_list_box(file, table->point_count);
+  for (size_t i = 0; i < table->arrays.count; i++) hdf_add_array(file, group, &box, &table->arrays.items[i], false);
 }
 
 static PetscErrorCode write_file(const Frames *frames, const char *path, const Contents *contents, double time)
@@ -210,7 +244,17 @@ static PetscErrorCode write_file(const Frames *frames, const char *path, const C
   hdf_add_attribute(file, "/", "format_version", VALUE_INT32, 0, &(int32_t){FORMAT_VERSION});
   if (contents->stride > 1) hdf_add_attribute(file, "/", "stride", VALUE_INT32, 0, &contents->stride);
   vtkhdf_add_view(file, &contents->view, frames->single);
-  if (contents->transforms.arrays.count) add_transforms(file, &contents->transforms);
+  if (contents->lacks_geometry) hdf_add_attribute(file, "/", "geometry_frame", VALUE_INT32, 0, &(int32_t){0});
+  if (contents->transforms.arrays.count) {
+    hdf_add_group(file, "/Transforms");
+    add_table(file, "/Transforms", &contents->transforms);
+  }
+  if (contents->shapes.arrays.count) {
+    hdf_add_group(file, "/Shapes");
+    hdf_add_attribute(file, "/Shapes", "layout", VALUE_INT32, 0, &(int32_t){SHAPE_LAYOUT});
+    add_table(file, "/Shapes", &contents->shapes);
+    add_table(file, "/Shapes", &contents->packed_shapes);
+  }
   PetscFunctionReturn(hdf_finish(file));
 }
 
@@ -233,7 +277,7 @@ static PetscErrorCode write_frame(Frames *frames, int which, double time)
 {
   char *path = frame_path(frames, which, frames->count);
   Contents contents;
-  PetscErrorCode code = contents_open(frames, which, &contents);
+  PetscErrorCode code = contents_open(frames, which, frames->count, &contents);
   if (!code) code = write_file(frames, path, &contents, time);
   if (!code && frames->world->rank == 0) {
     const char *from_index = path + strlen(frames->folder) + 1;
@@ -256,24 +300,31 @@ PetscErrorCode frames_write(void *self, const Step *step)
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode frames_bytes(const Frames *frames, double *with_cells, double *rest)
+static PetscErrorCode add_bytes(const Frames *frames, int which, int64_t number, double *bytes)
 {
-  double bytes[2] = {0, 0};
-  PetscErrorCode code = 0;
+  Contents contents;
+  const PetscErrorCode code = contents_open(frames, which, number, &contents);
+  const View *const tables[] = {&contents.transforms, &contents.shapes, &contents.packed_shapes};
+  *bytes += vtkhdf_bytes(&contents.view, frames->single);
+  for (int table = 0; table < LENGTH(tables); table++)
+    for (size_t n = 0; n < tables[table]->arrays.count; n++)
+      *bytes += (double)(tables[table]->point_count * view_item_size(&tables[table]->arrays.items[n]));
+  contents_close(&contents);
+  return code;
+}
+
+PetscErrorCode frames_bytes(const Frames *frames, double *with_cells, double *rest, double *once)
+{
+  double bytes[LENGTH(series) + 1] = {0}, *first = &bytes[LENGTH(series)];
   PetscFunctionBeginUser;
-  for (int which = 0; which < LENGTH(series) && !code; which++) {
-    Contents contents;
-    if (!is_written(frames, which)) continue;
-    code = contents_open(frames, which, &contents);
-    bytes[series[which].is_fluid] += vtkhdf_bytes(&contents.view, frames->single);
-    for (size_t n = 0; n < contents.transforms.arrays.count; n++)
-      bytes[0] += (double)(contents.transforms.point_count * view_item_size(&contents.transforms.arrays.items[n]));
-    contents_close(&contents);
-  }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, bytes, 2, MPI_DOUBLE, MPI_SUM, frames->world->comm));
-  *with_cells = bytes[1];
-  *rest = bytes[0];
-  PetscFunctionReturn(code);
+  for (int which = 0; which < LENGTH(series); which++)
+    if (is_written(frames, which)) PetscCall(add_bytes(frames, which, 1, &bytes[which]));
+  if (is_written(frames, BODIES)) PetscCall(add_bytes(frames, BODIES, 0, first));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, bytes, LENGTH(bytes), MPI_DOUBLE, MPI_SUM, frames->world->comm));
+  *with_cells = *rest = 0;
+  for (int which = 0; which < LENGTH(series); which++) *(series[which].is_fluid ? with_cells : rest) += bytes[which];
+  *once = *first - bytes[BODIES];
+  PetscFunctionReturn(0);
 }
 
 /* Every rank, since each host may still hold what it wrote. */

@@ -17,8 +17,8 @@ PetscErrorCode frames_destroy(Frames *frames);
 PetscErrorCode frames_write(void *frames, const Step *step);
 
 /* Collective. The size that a frame would have now, before compression: the part that goes with the number of cells
- * (the grid and its particles), and the rest. */
-PetscErrorCode frames_bytes(const Frames *frames, double *with_cells, double *rest);
+ * (the grid and its particles), the rest, and what only the first frame has. */
+PetscErrorCode frames_bytes(const Frames *frames, double *with_cells, double *rest, double *once);
 
 /* Before a checkpoint: sees the frames since the last one onto the disk. */
 void frames_sync(Frames *frames);

@@ -9,6 +9,7 @@
 #include "config.h"
 #include "core/allowance.h"
 #include "core/text.h"
+#include "deck/deck.h"
 #include "io/files.h"
 
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__INTEL_COMPILER)
@@ -209,4 +210,16 @@ PetscErrorCode summary_write(World *world, const char *folder, const Outcome *ou
   free(costs.stages.items);
   free(costs.ranks);
   PetscFunctionReturn(error_agree(world->comm, code));
+}
+
+/* JSON is YAML, so the deck's reader serves. */
+bool summary_has_status(const char *folder, const char *wanted)
+{
+  char *path = text_format("%s/summary.json", folder);
+  Deck *summary = NULL;
+  const DeckNode *status = deck_load(PETSC_COMM_SELF, path, &summary) ? NULL : deck_find(deck_root(summary), "status");
+  const bool has = status && deck_text(status, "") && !strcmp(deck_text(status, ""), wanted);
+  deck_free(summary);
+  free(path);
+  return has;
 }

@@ -19,3 +19,5 @@ typedef struct {
 void summary_reserve(const World *world, const char *folder);
 /* Collective. Writes folder/summary.json, and prints the table unless the run failed. */
 PetscErrorCode summary_write(World *world, const char *folder, const Outcome *outcome);
+/* For one rank. False if the folder has no summary. */
+bool summary_has_status(const char *folder, const char *wanted);

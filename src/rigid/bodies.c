@@ -80,7 +80,8 @@ static PetscErrorCode fill_shape(const Rigid *rigid, Pose pose, Body *body)
   double density;
   PetscFunctionBeginUser;
   body_bind(rigid, body, 0, bindings);
-  PetscCall(deck_evaluate(group->node, "density", bindings, BODY_BINDINGS, &density));
+  PetscCall(deck_evaluate(group->recorded ? group->recorded->origin : group->node, "density", bindings, BODY_BINDINGS,
+                          &density));
   PetscCall(deck_evaluate(group->node, "friction", bindings, BODY_BINDINGS, &body->friction));
   PetscCall(deck_evaluate(group->node, "restitution", bindings, BODY_BINDINGS, &body->restitution));
   body->rotation = pose.rotation;
@@ -129,6 +130,25 @@ PetscErrorCode body_make_piece(const Rigid *rigid, const Body *whole, const Piec
   body->material = piece->material;
   PetscCall(fill_shape(rigid, (Pose){pose_to_world(body_pose(whole), piece->origin), whole->rotation}, body));
   body->velocity = body_velocity_at(whole, vec_sub(body->centre, whole->centre));
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode body_make_recorded(const Rigid *rigid, const RecordedBody *recorded, Body *body)
+{
+  const Group *group = &rigid->groups.items[recorded->start.group];
+  const Flight flight = recorded->start.flight;
+  PetscFunctionBeginUser;
+  *body = (Body){recorded->shape,
+                 .motion = group->motion,
+                 .id = group->first_id + recorded->start.index,
+                 .group = recorded->start.group,
+                 .material = recorded->material,
+                 .copy = recorded->copy,
+                 .cell = recorded->cell};
+  body_carry(body, flight);
+  PetscCall(fill_shape(rigid, body_pose(body), body));
+  body->start.position = body->centre = flight.centre; /* to the last bit */
+  body->earlier = body_pose(body);
   PetscFunctionReturn(0);
 }
 

@@ -17,8 +17,15 @@ typedef struct {
   bool hidden_from_gas, intangible; /* the second: to bodies, walls and debris */
   double impact_time;               /* of its glue; 0 if not given */
   Mould *mould;
-  Shape *shape; /* of a whole copy; NULL if the copies differ */
+  Shape *shape;                    /* of a whole copy; NULL if the copies differ */
+  const struct Recorded *recorded; /* if a cache supplies its bodies; it then has no fracture, hold or mould */
 } Group;
+
+/* Whether a rank can make any of its bodies from the id. Otherwise only the owner has the shape. */
+static inline bool group_is_cast(const Group *group)
+{
+  return !group->fracture && !group->recorded;
+}
 
 enum { WALL_COUNT = 6, WALL_GROUP = -1 }; /* wall f has the id f - WALL_COUNT */
 #define WALL_FRICTION 0.6

@@ -4,6 +4,7 @@
 #include "rigid/halo.h"
 #include "rigid/near.h"
 #include "rigid/path.h"
+#include "rigid/replay/replay.h"
 #include "rigid/shard.h"
 
 /* Pairs are listed at least this often, since islands part and the load shifts when they fall asleep. */
@@ -164,9 +165,11 @@ static PetscErrorCode take_cycle(Rigid *rigid)
 {
   PetscFunctionBeginUser;
   rigid->cycles_since_listing += rigid->dynamic_count > 0;
+  PetscCall(replay_seek(rigid));
   for (bool any_due = true; any_due;) {
     if (rigid->dynamic_count) PetscCall(advance(rigid));
     if (rigid->has_holds) PetscCall(holds_expire(rigid));
+    PetscCall(glue_follow_hosts(rigid));
     PetscCall(agree_on_sweeps(rigid, sweep_due_bodies(rigid)));
     any_due = false;
     bool planned;
@@ -217,6 +220,7 @@ PetscErrorCode cycle_begin(Rigid *rigid)
   if (rigid->has_glue) {
     PetscCall(prepare_glue(rigid));
     PetscCall(glue_begin(rigid));
+    PetscCall(glue_follow_hosts(rigid));
   }
   PetscCall(prepare(rigid, true));
   PetscFunctionReturn(0);
@@ -235,6 +239,7 @@ PetscErrorCode cycle_review(Rigid *rigid)
 PetscErrorCode cycle_resume(Rigid *rigid)
 {
   PetscFunctionBeginUser;
+  PetscCall(replay_resume(rigid));
   for (size_t i = 0; i < rigid->owned; i++) rigid->disturbed |= rigid->bodies.items[i].asleep && !rigid->may_sleep;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &rigid->disturbed, 1, MPI_C_BOOL, MPI_LOR, rigid->world->comm));
   for (Body *body = rigid->bodies.items; body < rigid->bodies.items + rigid->owned; body++) {

@@ -1,5 +1,8 @@
 /* The entries of the deck's `bodies`. */
+#include <string.h>
+
 #include "rigid/glue/glue.h"
+#include "rigid/replay/replay.h"
 #include "rigid/roster.h"
 
 #define DEFAULT_DENSITY 1000
@@ -8,9 +11,16 @@
 #define FALLBACK(macro) AS_TEXT(macro)
 
 // clang-format off
+static const Key cache_keys[] = {
+    {.name = "cache", .type = KEY_PATH, .required = true, .unchecked = true,
+     .help = "The folder of an earlier run, whose frames supply the bodies of the same name, with their geometry."},
+    {.name = "after", .type = KEY_CHOICE, .choices = "refuse hold", .fallback = "refuse",
+     .help = "Whether the run may outlast the cache; with hold, the bodies stay where its last frame has them."},
+    {0}};
+
 const Key body_keys[] = {
-    {.name = "shape", .type = KEY_SECTION, .keys = shape_keys, .required = true,
-     .help = "One of sphere, capsule, cylinder, box, hull, plane and mesh.",
+    {.name = "shape", .type = KEY_SECTION, .keys = shape_keys,
+     .help = "One of sphere, capsule, cylinder, box, hull, plane and mesh. Required unless the motion is a cache.",
      .restart = RESTART_FIXED},
     {.name = "repeat", .type = KEY_INTEGER, .length = LENGTH_PER_AXIS, .fallback = "[1, 1, 1]", .range = "[1, 1e9]",
      .help = "Copies; the other values may use i, j and k, counted from 0.",
@@ -27,8 +37,8 @@ const Key body_keys[] = {
     {.name = "spin", .type = KEY_NUMBER, .length = LENGTH_AXIAL, .fallback = "[0, 0, 0]", .unit = "rad/s",
      .variables = "i j k", .help = "A dynamic body's angular velocity at the start, in world axes.",
      .restart = RESTART_FIXED},
-    {.name = "motion", .type = KEY_CHOICE, .choices = "dynamic static prescribed",
-     .help = "What moves it: forces, nothing, or its position and rotation in t. By default dynamic; a plane static.",
+    {.name = "motion", .type = KEY_CHOICE, .choices = "dynamic static prescribed", .keys = cache_keys,
+     .help = "What moves it: forces, nothing, its position and rotation in t, or a cache. Dynamic; a plane static.",
      .restart = RESTART_FIXED},
     {.name = "density", .type = KEY_NUMBER, .fallback = FALLBACK(DEFAULT_DENSITY), .unit = "kg/m^3",
      .range = "[1e-12, 1e24]", .variables = BODY_VARIABLES, .help = "Uniform through the body."},
@@ -148,6 +158,7 @@ static PetscErrorCode read_group(Rigid *rigid, Group *group, int64_t earlier_cop
   const DeckNode *node = group->node, *repeat = deck_find(node, "repeat");
   Vec3 copies = deck_vector(repeat, "");
   PetscFunctionBeginUser;
+  DeckCheck(deck_find(node, "shape"), node, "it has no shape; add one, such as shape: {box: [1, 1, 1]}");
   if (rigid->world->dimensions == 2) copies.z = 1;
   const double total = (double)earlier_copies + copies.x * copies.y * copies.z;
   DeckCheck(total <= MOST_BODIES_A_RANK * rigid->world->ranks, repeat,
@@ -156,8 +167,6 @@ static PetscErrorCode read_group(Rigid *rigid, Group *group, int64_t earlier_cop
   for (int axis = 0; axis < 3; axis++) group->repeat[axis] = (int64_t)copies.at[axis];
   group->copies = group->repeat[0] * group->repeat[1] * group->repeat[2];
   group->is_plane = deck_find(node, "shape.plane");
-  group->intangible = deck_choice(node, "solid_to") == 1;
-  group->hidden_from_gas = deck_choice(node, "solid_to") == 2;
   group->fracture = deck_find(node, "fracture");
   group->glue = deck_find(node, "glue");
   group->hold = deck_find(node, "hold");
@@ -174,7 +183,27 @@ static PetscErrorCode read_group(Rigid *rigid, Group *group, int64_t earlier_cop
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section)
+/* A cached body's bonds are in its cache already, but for those to dynamic bodies. */
+static void keep_live_glue(const Rigid *rigid, Group *group)
+{
+  const DeckNode *to = deck_find(group->node, "glue.to");
+  for (const Group *other = rigid->groups.items; other < rigid->groups.items + rigid->groups.count; other++)
+    for (int i = 0; i < deck_count(to) && other->motion == MOTION_DYNAMIC; i++)
+      if (!strcmp(deck_text(deck_item(to, i), ""), deck_name(other->node))) group->glue = deck_parent(to);
+}
+
+/* These come from this deck, since they may differ between stages. */
+static void warn_of_lost_keys(const Rigid *rigid, const Group *group, bool any_dynamic)
+{
+  static const char *const keys[] = {"solid_to", "friction", "restitution"};
+  for (int i = 0; i < LENGTH(keys); i++)
+    if ((i == 0 || any_dynamic) && !deck_given(group->node, keys[i]) &&
+        deck_digest(deck_find(group->recorded->origin, keys[i]), NULL))
+      deck_warn(rigid->world, group->node,
+                "it has the default %s, and the cache's run had another; give the one to use", keys[i]);
+}
+
+PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section, const Recorded *recorded)
 {
   int64_t copies = 0;
   bool any_dynamic = false;
@@ -182,16 +211,26 @@ PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section)
   for (int i = 0; i < deck_count(section); i++) {
     LIST_PUSH(rigid->groups, (Group){.node = deck_item(section, i)});
     Group *group = &rigid->groups.items[i];
-    PetscCall(read_group(rigid, group, copies));
+    group->intangible = deck_choice(group->node, "solid_to") == 1;
+    group->hidden_from_gas = deck_choice(group->node, "solid_to") == 2;
+    group->recorded = recorded && recorded[i].recording ? &recorded[i] : NULL;
+    if (group->recorded)
+      replay_read_group(rigid, group);
+    else
+      PetscCall(read_group(rigid, group, copies));
     copies += group->copies;
     any_dynamic |= group->motion == MOTION_DYNAMIC;
+  }
+  for (Group *group = rigid->groups.items; group < rigid->groups.items + rigid->groups.count; group++) {
+    if (group->recorded) keep_live_glue(rigid, group);
+    if (group->recorded) warn_of_lost_keys(rigid, group, any_dynamic);
+    if (!group->recorded) warn_of_idle_keys(rigid, group, any_dynamic);
     rigid->has_pieces |= group->fracture != NULL;
     rigid->has_bonds |= group->glue != NULL;
     rigid->has_intangibles |= group->intangible;
     rigid->has_holds |= group->hold != NULL;
     rigid->has_glue = rigid->has_bonds || rigid->has_holds;
   }
-  for (size_t i = 0; i < rigid->groups.count; i++) warn_of_idle_keys(rigid, &rigid->groups.items[i], any_dynamic);
   for (int face = 0; face < WALL_COUNT; face++) {
     Shape *wall = &rigid->wall_shapes[face];
     *wall = (Shape){.kind = SHAPE_PLANE, .dimensions = 3};

@@ -2,6 +2,7 @@
 #include "rigid/halo.h"
 #include "rigid/near.h"
 #include "rigid/path.h"
+#include "rigid/replay/replay.h"
 #include "rigid/roster.h"
 
 size_t body_parcel_size(const Rigid *rigid)
@@ -43,7 +44,7 @@ PetscErrorCode ghosts_refresh(Rigid *rigid)
     body_unpack((BodyParcel *)(taken + size * i), &rigid->bodies.items[rigid->owned + i]);
   free(taken);
   free(given);
-  PetscFunctionReturn(0);
+  PetscFunctionReturn(replay_borrow(rigid));
 }
 
 Bodies guests_dismiss(Rigid *rigid)
@@ -93,12 +94,33 @@ static PetscErrorCode invite_guest(Rigid *rigid, Bodies *former, const Index *pl
   PetscFunctionReturn(0);
 }
 
+/* Collective. Cached bodies cannot be made from the deck, so those that are new here come from their owners. */
+static PetscErrorCode fetch_recorded(const Rigid *rigid, Bodies *former, Index *places)
+{
+  const size_t known = former->count;
+  BodyIds ids = {0};
+  PetscFunctionBeginUser;
+  for (int which = 0; which < EDGE_LISTS; which++) {
+    const EdgeList list = edge_list(rigid, which);
+    for (size_t i = 0; i < list.count; i++) {
+      const int64_t id = edge_at(list, i)->id_b;
+      if (edge_at(list, i)->rank_b != NO_RANK || !id_is_recorded(rigid, id) || index_find(places, id) >= 0) continue;
+      index_set(places, id, 0);
+      LIST_PUSH(ids, id);
+    }
+  }
+  PetscCall(replay_copy_bodies(rigid, &ids, former));
+  for (size_t i = known; i < former->count; i++) index_set(places, former->items[i].id, (int32_t)i);
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode guests_invite(Rigid *rigid, Bodies *former)
 {
   Index places = {0}, invited = {0};
   PetscFunctionBeginUser;
   for (size_t i = 0; i < former->count; i++) index_set(&places, former->items[i].id, (int32_t)i);
   PetscCall(invite_ghosts(rigid, former, &places));
+  if (rigid->has_recorded) PetscCall(fetch_recorded(rigid, former, &places));
   for (size_t i = 0; i < former->count; i++)
     if (former->items[i].shape && former->items[i].shape->kind == SHAPE_PLANE)
       PetscCall(invite_guest(rigid, former, &places, former->items[i].id, &invited));
@@ -115,5 +137,5 @@ PetscErrorCode guests_invite(Rigid *rigid, Bodies *former)
   free(former->items);
   free(invited.slots);
   free(places.slots);
-  PetscFunctionReturn(0);
+  PetscFunctionReturn(replay_borrow(rigid));
 }

@@ -1,7 +1,10 @@
 /* Prescribed motion. The deck gives a position and three angles as functions of t. Their rates come from one-sided
- * differences of second order, taken backward once there is a past, so a kink that is still to come does not show. */
+ * differences of second order, taken backward once there is a past, so a kink that is still to come does not show.
+ * A cached body has its path from replay/. */
 #include "rigid/path.h"
 #include "rigid/near.h"
+#include "rigid/replay/replay.h"
+#include "rigid/replay/tween.h"
 #include "rigid/roster.h"
 
 typedef struct {
@@ -19,9 +22,14 @@ static PetscErrorCode place_of(const Rigid *rigid, int64_t id, double time, Plac
   return code ? code : deck_evaluate(node, "rotation", bindings, BODY_BINDINGS, place->degrees.at);
 }
 
+static int64_t leader_of(const Body *body)
+{
+  return body->glued ? body->glued->cluster.anchor : body->id;
+}
+
 static PetscErrorCode place_at(const Rigid *rigid, const Body *body, double time, Place *place)
 {
-  return place_of(rigid, body->glued ? body->glued->cluster.anchor : body->id, time, place);
+  return place_of(rigid, leader_of(body), time, place);
 }
 
 /* (to - from) / duration */
@@ -74,8 +82,23 @@ static Vec3 centre_at(const Body *body, Place place)
   return pose_to_world((Pose){place.origin, rotation_from_degrees(place.degrees)}, own);
 }
 
+/* Of the body's own centre. */
+static Flight replayed(const Rigid *rigid, const Body *body, double time)
+{
+  if (!body->glued) return replay_flight(rigid, body->id, time);
+  Flight flight = replay_shift(rigid, leader_of(body), time);
+  const Vec3 arm = quat_rotate(flight.rotation, body->start.position);
+  flight.centre = vec_add(flight.centre, arm);
+  flight.velocity = vec_add(flight.velocity, vec_cross(flight.spin, arm));
+  return flight;
+}
+
 Stride path_stride(const Rigid *rigid, const Body *body, double start, double duration)
 {
+  if (id_is_recorded(rigid, leader_of(body))) {
+    const Flight ends[] = {replayed(rigid, body, start), replayed(rigid, body, start + duration)};
+    return flight_stride(&ends[0], &ends[1], duration);
+  }
   Place from, to;
   /* A path need not be defined beyond the end of the run. Within the run, path_follow reports it. */
   if (place_at(rigid, body, start, &from) || place_at(rigid, body, start + duration, &to))
@@ -84,7 +107,7 @@ Stride path_stride(const Rigid *rigid, const Body *body, double start, double du
                   spin_from_rates(vec_between(from.degrees, to.degrees, 0.5), mean_rate(from, to, duration).degrees)};
 }
 
-PetscErrorCode path_follow(const Rigid *rigid, Body *body, double time)
+static PetscErrorCode follow_deck(const Rigid *rigid, Body *body, double time)
 {
   Place now, rate;
   PetscFunctionBeginUser;
@@ -98,7 +121,19 @@ PetscErrorCode path_follow(const Rigid *rigid, Body *body, double time)
     flight.velocity = vec_add(rate.origin, vec_cross(flight.spin, vec_sub(flight.centre, now.origin)));
   }
   body_carry(body, flight);
-  const Stride stride = path_stride(rigid, body, time, rigid->cycle);
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode path_follow(const Rigid *rigid, Body *body, double time)
+{
+  const bool is_recorded = id_is_recorded(rigid, leader_of(body));
+  PetscFunctionBeginUser;
+  if (is_recorded)
+    body_carry(body, (body->glued ? replay_shift : replay_flight)(rigid, leader_of(body), time));
+  else
+    PetscCall(follow_deck(rigid, body, time));
+  /* Only contacts need the course. */
+  const Stride stride = rigid->dynamic_count ? path_stride(rigid, body, time, rigid->cycle) : (Stride){0};
   body->course = stride.velocity;
   body->swirl = stride.spin;
   body->time = time;
@@ -107,8 +142,9 @@ PetscErrorCode path_follow(const Rigid *rigid, Body *body, double time)
 
 void path_mount(const Rigid *rigid, Cluster *cluster)
 {
-  Place start;
-  (void)place_of(rigid, cluster->anchor, 0, &start); /* the anchor was made from this */
+  Place start = {0}; /* all cached bodies are mounted alike, so that a cluster can pass from one to another */
+  if (!id_is_recorded(rigid, cluster->anchor))
+    (void)place_of(rigid, cluster->anchor, 0, &start); /* the anchor was made from this */
   cluster->origin = start.origin;
   cluster->unturn = quat_inverse(rotation_from_degrees(start.degrees));
 }
@@ -122,9 +158,24 @@ const Body *body_at(const Rigid *rigid, const Body *body, double time, Body *scr
   return scratch;
 }
 
+/* From above, since most of a cache's many bodies pass the first trial. */
+static double replayed_steady_time(const Rigid *rigid, const Body *body, double lever, double tolerance, double least,
+                                   double most)
+{
+  while (most > least) {
+    const Stride mean = path_stride(rigid, body, rigid->time, most);
+    const double stray =
+        vec_length(vec_sub(mean.velocity, body->velocity)) + lever * vec_length(vec_sub(mean.spin, body->spin));
+    if (stray * most <= tolerance) return most;
+    most *= lesser(sqrt(tolerance / (stray * most)), 0.8);
+  }
+  return least;
+}
+
 double path_steady_time(const Rigid *rigid, const Body *body, double tolerance, double least, double most)
 {
   const double lever = body->shape->kind == SHAPE_PLANE ? rigid->length : body->shape->reach;
+  if (id_is_recorded(rigid, body->id)) return replayed_steady_time(rigid, body, lever, tolerance, least, most);
   Place now, rate, then;
   if (place_and_rate(rigid, body, rigid->time, &now, &rate)) return least;
   double steady = least;

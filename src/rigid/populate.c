@@ -1,5 +1,7 @@
 /* Makes the bodies of time 0. Ids run through the entries of `bodies` in order, through an entry's copies with i
  * fastest, and through a copy's pieces in the order of their numbers. */
+#include "core/exact_sum.h"
+#include "rigid/replay/replay.h"
 #include "rigid/roster.h"
 #include "rigid/shard.h"
 
@@ -147,15 +149,50 @@ static PetscErrorCode make_copies(Rigid *rigid)
   const int64_t rank = rigid->world->rank, ranks = rigid->world->ranks;
   PetscFunctionBeginUser;
   for (int64_t id = rigid->id_count * rank / ranks; id < rigid->id_count * (rank + 1) / ranks; id++)
-    if (!rigid->groups.items[group_of(rigid, id)].fracture) PetscCall(add_body(rigid, id));
+    if (group_is_cast(&rigid->groups.items[group_of(rigid, id)])) PetscCall(add_body(rigid, id));
   rigid->first_guest = rigid->owned = rigid->bodies.count;
-  if (rigid->has_pieces && rigid->owned) qsort(rigid->bodies.items, rigid->owned, sizeof(Body), bodies_compare);
+  if ((rigid->has_pieces || rigid->has_recorded) && rigid->owned)
+    qsort(rigid->bodies.items, rigid->owned, sizeof(Body), bodies_compare);
   if (!rigid->dynamic_count) PetscFunctionReturn(0);
   for (int face = 0; face < WALL_COUNT; face++)
     if (rigid->walls.closed[face]) PetscCall(add_body(rigid, face - WALL_COUNT));
   for (const Group *group = rigid->groups.items; group < rigid->groups.items + rigid->groups.count; group++)
-    for (int64_t copy = 0; group->is_plane && copy < group->count; copy++)
+    for (int64_t copy = 0; group->is_plane && !group->recorded && copy < group->count; copy++)
       PetscCall(add_body(rigid, group->first_id + copy));
+  PetscFunctionReturn(0);
+}
+
+/* Collective. Gives the cached bodies their sizes, with the floor that pieces have. */
+static PetscErrorCode size_recorded_bodies(Rigid *rigid)
+{
+  const Body *const end = rigid->bodies.items + rigid->owned;
+  PetscFunctionBeginUser;
+  for (int32_t i = 0; i < (int32_t)rigid->groups.count; i++) {
+    const Group *group = &rigid->groups.items[i];
+    ExactSum volume = {0};
+    if (!group->recorded) continue;
+    for (const Body *body = rigid->bodies.items; body < end; body++)
+      if (body->group == i && group->recorded->is_broken) exact_sum_add(&volume, body->shape->volume);
+    PetscCall(exact_sum_combine(rigid->world->comm, &volume));
+    const double least = LEAST_SIZE * cbrt(exact_sum_value(&volume) / (double)group->count);
+    for (Body *body = rigid->bodies.items; body < end; body++)
+      if (body->group == i) body->cycle = greater(body_size(body), least);
+  }
+  PetscFunctionReturn(0);
+}
+
+/* Collective. */
+static PetscErrorCode invite_recorded_planes(Rigid *rigid)
+{
+  BodyIds ids = {0};
+  Bodies planes = {0};
+  PetscFunctionBeginUser;
+  for (const Group *group = rigid->groups.items; group < rigid->groups.items + rigid->groups.count; group++)
+    for (int64_t copy = 0; group->is_plane && group->recorded && copy < group->count; copy++)
+      LIST_PUSH(ids, group->first_id + copy);
+  PetscCall(replay_copy_bodies(rigid, &ids, &planes));
+  for (size_t i = 0; i < planes.count; i++) LIST_PUSH(rigid->bodies, planes.items[i]);
+  free(planes.items);
   PetscFunctionReturn(0);
 }
 
@@ -167,14 +204,21 @@ static Bounds choose_scene(const Rigid *rigid, Bounds bodies)
   return bounds_grow(bodies, 0.75 * vec_length(vec_sub(bodies.upper, bodies.lower)));
 }
 
-/* Collective. The bounds and the least size of the bodies other than planes, or of the dynamic ones. */
-static PetscErrorCode measure_bodies(const Rigid *rigid, bool only_dynamic, Bounds *bounds, double *size)
+/* The dynamic bodies, or without any those that were so in their cache. */
+static bool sets_pace(const Rigid *rigid, const Group *group)
+{
+  return rigid->dynamic_count ? group->motion == MOTION_DYNAMIC : group_was_dynamic(group);
+}
+
+/* Collective. The bounds and the least size of the bodies other than planes, or of those that set the pace. */
+static PetscErrorCode measure_bodies(const Rigid *rigid, bool only_leaders, Bounds *bounds, double *size)
 {
   PetscFunctionBeginUser;
   *bounds = BOUNDS_EMPTY;
   *size = INFINITY;
   for (const Body *body = rigid->bodies.items; body < rigid->bodies.items + rigid->owned; body++) {
-    if (body->shape->kind == SHAPE_PLANE || (only_dynamic && body->motion != MOTION_DYNAMIC)) continue;
+    if (body->shape->kind == SHAPE_PLANE || (only_leaders && !sets_pace(rigid, &rigid->groups.items[body->group])))
+      continue;
     *bounds = bounds_join(*bounds, shape_bounds(body->shape, body_pose(body)));
     *size = lesser(*size, body->cycle);
   }
@@ -189,9 +233,11 @@ static PetscErrorCode measure_bodies(const Rigid *rigid, bool only_dynamic, Boun
 /* Collective. */
 static PetscErrorCode measure_scene(Rigid *rigid)
 {
+  bool any_leader = false;
   PetscFunctionBeginUser;
   PetscCall(measure_bodies(rigid, false, &rigid->scene, &rigid->length));
-  if (rigid->dynamic_count) PetscCall(measure_bodies(rigid, true, &rigid->dynamic_bounds, &rigid->length));
+  for (size_t i = 0; i < rigid->groups.count; i++) any_leader |= sets_pace(rigid, &rigid->groups.items[i]);
+  if (any_leader) PetscCall(measure_bodies(rigid, true, &rigid->dynamic_bounds, &rigid->length));
   rigid->scene = choose_scene(rigid, rigid->scene);
   if (!isfinite(rigid->length)) rigid->length = (rigid->scene.upper.x - rigid->scene.lower.x) / 8;
   PetscFunctionReturn(0);
@@ -204,20 +250,21 @@ static int size_class(const Rigid *rigid, const Body *body)
   return PetscMin(ilogb(body->cycle / rigid->length), SIZE_CLASSES - 1);
 }
 
-/* Collective. The least size in the octave of the median dynamic body. */
+/* Collective. The least size in the octave of the median body that sets the pace. */
 static PetscErrorCode find_common_size(const Rigid *rigid, double *size)
 {
   const Body *bodies = rigid->bodies.items;
-  int64_t counts[SIZE_CLASSES] = {0};
+  int64_t counts[SIZE_CLASSES] = {0}, total = 0;
   int median = 0;
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++)
-    if (bodies[i].motion == MOTION_DYNAMIC) counts[size_class(rigid, &bodies[i])]++;
+    if (sets_pace(rigid, &rigid->groups.items[bodies[i].group])) counts[size_class(rigid, &bodies[i])]++;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, SIZE_CLASSES, MPI_INT64_T, MPI_SUM, rigid->world->comm));
-  for (int64_t below = counts[0]; 2 * below < rigid->dynamic_count; below += counts[median]) median++;
+  for (int i = 0; i < SIZE_CLASSES; i++) total += counts[i];
+  for (int64_t below = counts[0]; 2 * below < total; below += counts[median]) median++;
   *size = median ? INFINITY : rigid->length;
   for (size_t i = 0; i < rigid->owned; i++)
-    if (bodies[i].motion == MOTION_DYNAMIC && size_class(rigid, &bodies[i]) == median)
+    if (sets_pace(rigid, &rigid->groups.items[bodies[i].group]) && size_class(rigid, &bodies[i]) == median)
       *size = lesser(*size, bodies[i].cycle);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, size, 1, MPI_DOUBLE, MPI_MIN, rigid->world->comm));
   PetscFunctionReturn(0);
@@ -252,10 +299,13 @@ PetscErrorCode populate(Rigid *rigid)
     if (group->motion == MOTION_DYNAMIC) rigid->dynamic_count += group->count;
     if (group->motion == MOTION_PRESCRIBED) rigid->prescribed_count += group->count;
   }
+  if (rigid->has_recorded) PetscCall(replay_make_bodies(rigid));
   rigid->first_guest = rigid->owned = rigid->bodies.count;
-  if (rigid->has_pieces) PetscCall(shard_home(rigid));
+  if (rigid->has_recorded) PetscCall(size_recorded_bodies(rigid));
+  if (rigid->has_pieces || rigid->has_recorded) PetscCall(shard_home(rigid));
   PetscCall(error_agree(rigid->world->comm, make_copies(rigid)));
   PetscCall(measure_scene(rigid));
   PetscCall(choose_cycles(rigid));
+  if (rigid->has_recorded && rigid->dynamic_count) PetscCall(invite_recorded_planes(rigid));
   PetscFunctionReturn(0);
 }

@@ -1,9 +1,12 @@
-/* What the bodies show of themselves: the views "transforms" and "bodies". */
+/* What the bodies show of themselves: the views "transforms" and "bodies", and for caches "shapes" and
+ * "packed_shapes". */
 #include <string.h>
 
+#include "geometry/pack.h"
 #include "geometry/surface.h"
 
 #include "rigid/outlets.h"
+#include "rigid/replay/recording.h"
 
 static void *add_array(View *view, ViewArray array, size_t count)
 {
@@ -93,7 +96,7 @@ static void add_mesh_arrays(const Rigid *rigid, const Surface *surface, const Ex
     for (; triangle < ends[i].triangles; triangle++) {
       id[triangle] = body->id;
       group[triangle] = body->group;
-      dynamic[triangle] = body->motion == MOTION_DYNAMIC;
+      dynamic[triangle] = group_was_dynamic(&rigid->groups.items[body->group]);
       asleep[triangle] = body->asleep;
       inner[triangle] = surface->inner.items[triangle];
       material[triangle] = (uint8_t)body->material;
@@ -121,10 +124,49 @@ static PetscErrorCode fill_mesh(void *solver, View *view)
   return 0;
 }
 
+/* In the order of the transforms. */
+static PetscErrorCode fill_shapes(void *solver, View *view)
+{
+  const Rigid *rigid = solver;
+  ShapeBytes bytes = {0};
+  view->point_count = rigid->owned;
+  int64_t *copy = on_points(view, "copy", NULL, VALUE_INT64, 1);
+  int64_t *cluster = on_points(view, "cluster", NULL, VALUE_INT64, 1);
+  uint8_t *material = on_points(view, "material", NULL, VALUE_UINT8, 1);
+  int64_t *length = on_points(view, "length", NULL, VALUE_INT64, 1);
+  int64_t *checksum = on_points(view, "checksum", NULL, VALUE_INT64, 1);
+  for (size_t i = 0; i < rigid->owned; i++) {
+    const Body *body = &rigid->bodies.items[i];
+    bytes.count = 0;
+    shape_pack(body->shape, &bytes);
+    copy[i] = body->copy;
+    cluster[i] = body->cell;
+    material[i] = (uint8_t)body->material;
+    length[i] = (int64_t)bytes.count;
+    checksum[i] = shape_checksum(bytes.items, bytes.count);
+  }
+  free(bytes.items);
+  return 0;
+}
+
+/* Each byte is a point. */
+static PetscErrorCode fill_packed_shapes(void *solver, View *view)
+{
+  const Rigid *rigid = solver;
+  ShapeBytes bytes = {0};
+  for (size_t i = 0; i < rigid->owned; i++) shape_pack(rigid->bodies.items[i].shape, &bytes);
+  view->point_count = bytes.count;
+  view_add(view, (ViewArray){"bytes", NULL, ON_POINTS, VALUE_UINT8, 1, bytes.items});
+  LIST_PUSH(view->scratch, bytes.items);
+  return 0;
+}
+
 void publish_bodies(Rigid *rigid)
 {
   World *world = rigid->world;
   LIST_PUSH(world->publishers, (Publisher){"bodies", VIEW_MESH, fill_mesh, rigid});
   LIST_PUSH(world->publishers, (Publisher){"transforms", VIEW_POINTS, fill_transforms, rigid});
+  LIST_PUSH(world->publishers, (Publisher){"shapes", VIEW_POINTS, fill_shapes, rigid});
+  LIST_PUSH(world->publishers, (Publisher){"packed_shapes", VIEW_POINTS, fill_packed_shapes, rigid});
   if (rigid->dynamic_count) LIST_PUSH(world->gauges, (Gauge){gauge_bodies, rigid});
 }

@@ -4,6 +4,7 @@
 #include "rigid/halo.h"
 #include "rigid/outlets.h"
 #include "rigid/path.h"
+#include "rigid/replay/replay.h"
 #include "rigid/roster.h"
 #include "rigid/shard.h"
 #include "rigid/stress/stress.h"
@@ -25,7 +26,8 @@ static PetscErrorCode make_joints(Rigid *rigid, const DeckNode *root)
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls, Rigid **created)
+PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls, const Recorded *recorded,
+                            Rigid **created)
 {
   Rigid *rigid = *created = NEW(Rigid, 1);
 
@@ -38,10 +40,11 @@ PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls
                    .crack_passes = (int)deck_integer(root, "rigid.crack_passes"),
                    .gravity = world->gravity};
   for (int face = 0; face < WALL_COUNT; face++) rigid->walls_then[face] = walls.closed[face];
-  PetscCall(groups_read(rigid, deck_find(root, "bodies")));
+  PetscCall(groups_read(rigid, deck_find(root, "bodies"), recorded));
   PetscCall(glue_read(rigid, &rigid->has_joints));
   PetscCall(forces_create(world, root, &rigid->forces));
   PetscCall(populate(rigid));
+  if (rigid->has_recorded) PetscCall(replay_begin(rigid));
   if (!deck_flag(root, "rigid.sleep") && !rigid->dynamic_count)
     deck_warn(world, deck_find(root, "rigid.sleep"), "has no effect without dynamic bodies");
   if (rigid->fluid_density > 0 && !rigid->dynamic_count)
@@ -67,6 +70,7 @@ PetscErrorCode rigid_destroy(Rigid *rigid)
   PetscCall(chunks_clear(rigid));
   PetscCall(halo_close(&rigid->halo));
   solver_free(rigid->solver);
+  replay_free(rigid->replay);
   if (rigid->stress) stress_free(rigid->stress);
   forces_free(rigid->forces);
   joints_clear(&rigid->joints);
@@ -90,9 +94,10 @@ PetscErrorCode rigid_step_limit(Rigid *rigid, double time, double *dt)
     *dt = lesser(*dt, greater(calm, 2 * rigid->cycle));
   }
   if (!rigid->prescribed_count) PetscFunctionReturn(0);
+  *dt = lesser(*dt, replay_step_limit(rigid));
   for (size_t i = 0; i < rigid->owned; i++) {
     const Body *body = &rigid->bodies.items[i];
-    if (body->motion != MOTION_PRESCRIBED) continue;
+    if (body->motion != MOTION_PRESCRIBED || rigid->groups.items[body->group].recorded) continue;
     const double size = body->shape->kind == SHAPE_PLANE ? rigid->length : body_size(body);
     *dt = lesser(*dt, path_steady_time(rigid, body, 0.05 * size, rigid->cycle / 16, 0x1p20 * rigid->cycle));
   }

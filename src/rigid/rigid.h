@@ -5,6 +5,7 @@
 #include "geometry/mould.h"
 
 typedef struct Rigid Rigid;
+struct Recorded;
 
 /* The keys of one entry of `bodies`, and of the `rigid` section. */
 extern const Key body_keys[];
@@ -17,9 +18,11 @@ typedef struct {
   double fluid_density; /* 0 unless the bodies feel the fluid; see immersion.h */
 } RigidWalls;
 
-/* Collective. Reads `bodies` and `rigid` below the deck's root, publishes the views "bodies" and "transforms", and adds
- * the gauge of dynamic bodies. *rigid is set first, so it must be destroyed even on failure. */
-PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls, Rigid **rigid);
+/* Collective. Reads `bodies` and `rigid` below the deck's root, publishes the bodies' views, and adds the gauge of
+ * dynamic bodies. `recorded` has an item for each entry, and may be NULL if none has a cache. *rigid is set first, so
+ * it must be destroyed even on failure. */
+PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls, const struct Recorded *recorded,
+                            Rigid **rigid);
 PetscErrorCode rigid_destroy(Rigid *rigid);
 
 /* A stage: takes the bodies from step->start to step->end. */
@@ -33,6 +36,8 @@ int64_t rigid_owned_count(const Rigid *rigid);
 
 /* The entry of `bodies` that a body comes from. */
 const DeckNode *rigid_body_entry(const Rigid *rigid, int64_t id);
+/* The same, but for a cached body without `glue` the entry that made the cache, which says where it cracks. */
+const DeckNode *rigid_body_glued_entry(const Rigid *rigid, int64_t id);
 
 /* A body as a fluid sees it. Its point x moves at velocity + spin x (x - centre). */
 typedef struct {

@@ -1,10 +1,11 @@
 /* The deck's entries, and the bodies and shapes that are made from them. */
 #pragma once
 
+#include "rigid/replay/recording.h"
 #include "rigid/state.h"
 
 /* groups.c. Ids are not yet set. */
-PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section);
+PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section, const Recorded *recorded);
 int32_t group_of(const Rigid *rigid, int64_t id);
 /* False for NO_BODY. */
 bool id_is_dynamic(const Rigid *rigid, int64_t id);
@@ -19,7 +20,8 @@ void body_bind(const Rigid *rigid, const Body *body, double time, Binding bindin
  * the piece's shape, and must be released, also on failure. */
 PetscErrorCode body_make_copy(const Rigid *rigid, Body *body);
 PetscErrorCode body_make_piece(const Rigid *rigid, const Body *whole, const Piece *piece, Body *body);
-/* The same for a wall, or a body of a group that is not fractured. */
+PetscErrorCode body_make_recorded(const Rigid *rigid, const RecordedBody *recorded, Body *body);
+/* The same for a wall, or a body of a group that is cast. */
 PetscErrorCode body_make(const Rigid *rigid, int64_t id, Body *body);
 /* Whether its centre lies beyond that face of the domain. */
 bool body_is_beyond(const Rigid *rigid, const Body *body, int face);

@@ -1,5 +1,5 @@
-/* Where a rank gets a shape. Equal copies share their group's, other copies are cast from its mould, and a piece's is
- * sent by the rank that owns it. */
+/* Where a rank gets a shape. Equal copies share their group's, other copies are cast from its mould, and that of a
+ * piece or a cached body is sent by the rank that owns it. */
 #include <string.h>
 
 #include "geometry/pack.h"
@@ -71,12 +71,12 @@ PetscErrorCode shapes_fetch(const Rigid *rigid, ShapeWishes *wishes)
   for (uint32_t i = 0; i < wishes->count; i++) {
     const ShapeWish wish = wishes->items[i];
     const int32_t group = group_of(rigid, wish.id);
-    if (rigid->groups.items[group].fracture)
+    if (!group_is_cast(&rigid->groups.items[group]))
       *(Request *)outbox_add(&asking, wish.owner) = (Request){wish.id, rigid->world->rank, i};
     else
       PetscCall(shape_borrow(rigid, group, wish.id - rigid->groups.items[group].first_id, wish.shape));
   }
-  if (rigid->has_pieces) PetscCall(ask_owners(rigid, &asking, wishes->items));
+  if (rigid->has_pieces || rigid->has_recorded) PetscCall(ask_owners(rigid, &asking, wishes->items));
   free(wishes->items);
   PetscFunctionReturn(0);
 }

@@ -93,6 +93,12 @@ const DeckNode *rigid_body_entry(const Rigid *rigid, int64_t id)
   return rigid->groups.items[group_of(rigid, id)].node;
 }
 
+const DeckNode *rigid_body_glued_entry(const Rigid *rigid, int64_t id)
+{
+  const Group *group = &rigid->groups.items[group_of(rigid, id)];
+  return group->recorded && !deck_find(group->node, "glue") ? group->recorded->origin : group->node;
+}
+
 void images_release(Rigid *rigid)
 {
   for (Showing *showing = rigid->showings; showing < rigid->showings + AUDIENCE_COUNT; showing++) {

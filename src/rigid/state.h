@@ -52,6 +52,7 @@ typedef struct {
 typedef LIST(Pair) Pairs;
 typedef struct Solver Solver;
 typedef struct Immersion Immersion;
+typedef struct Replay Replay;
 
 struct Rigid {
   World *world;
@@ -64,6 +65,7 @@ struct Rigid {
   int crack_passes;
   bool has_pieces, has_bonds, has_holds;             /* in the deck */
   bool has_intangibles;                              /* likewise */
+  bool has_recorded;                                 /* bodies from a cache */
   bool has_glue;                                     /* bonds or holds */
   bool has_joints;                                   /* or rebar */
   int64_t id_count, dynamic_count, prescribed_count; /* on all ranks */
@@ -103,6 +105,7 @@ struct Rigid {
   LIST(Edge) joint_edges; /* one for each; a broken joint's has no ends */
   LIST(Transfer) transfers;
   struct Stress *stress;
+  Replay *replay;       /* or NULL */
   Forces *forces;       /* or NULL */
   double fluid_density; /* 0 unless the bodies feel a fluid */
   Immersion *immersion; /* while that follows their step */

@@ -183,6 +183,11 @@ static PetscErrorCode start_gas(Sim *sim, const DeckNode *root)
   PetscFunctionReturn(gas_start(sim->gas));
 }
 
+PetscErrorCode sim_open_caches(Sim *sim)
+{
+  return sim->caches ? 0 : caches_open(&sim->world, deck_root(sim->deck), &sim->clock, &sim->caches);
+}
+
 PetscErrorCode sim_build(Sim *sim, const char *folder)
 {
   const DeckNode *root = deck_root(sim->deck);
@@ -191,12 +196,14 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
   Domain box;
   PetscFunctionBeginUser;
   sim->folder = folder;
+  PetscCall(sim_open_caches(sim));
   PetscCall(follow_building_box(sim, &box));
   PetscCall(footprint_refuse_if_too_large(sim, &box));
   if (deck_find(root, "insitu"))
     PetscCall(insitu_create(world, deck_find(root, "insitu"), folder, &sim->past.insitu, &sim->insitu));
   if (deck_find(root, "gas")) PetscCall(build_gas(sim, root, &box));
-  if (deck_count(deck_find(root, "bodies"))) PetscCall(rigid_create(world, root, walls_of(sim), &sim->rigid));
+  if (deck_count(deck_find(root, "bodies")))
+    PetscCall(rigid_create(world, root, walls_of(sim), caches_entries(sim->caches), &sim->rigid));
   scenery_init(&sim->scenery, sim->rigid, walls_of(sim));
   if (deck_find(root, "debris")) PetscCall(build_debris(sim, root));
   PetscCall(restore(sim));
@@ -218,6 +225,7 @@ PetscErrorCode sim_destroy(Sim *sim)
   debris_destroy(sim->debris);
   PetscCall(destroy_gas(sim));
   if (sim->rigid) PetscCall(rigid_destroy(sim->rigid));
+  caches_destroy(sim->caches);
   deck_free(sim->deck);
   PetscCall(world_clear(&sim->world));
   lock_release(&sim->lock);

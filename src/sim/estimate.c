@@ -66,19 +66,19 @@ static Count count_frames(const Clock *clock)
 static PetscErrorCode describe_frames(const Sim *sim, const Trial *trial, Text *report, double *total)
 {
   const DeckNode *output = deck_find(deck_root(sim->deck), "output");
-  double with_cells, rest;
+  double with_cells, rest, once;
   PetscFunctionBeginUser;
   if (!output) {
     text_add(report, "# frames: none, since the deck has no output\n");
     PetscFunctionReturn(0);
   }
-  PetscCall(frames_bytes(sim->frames, &with_cells, &rest));
+  PetscCall(frames_bytes(sim->frames, &with_cells, &rest, &once));
   const double frame = trial->frame_cells * with_cells + trial->bodies * rest;
   const Count frames = count_frames(&sim->clock);
   text_add(report, "# frames: %s%.0f", frames.bound, frames.count);
   add_size(report, " of about ", frame);
   text_add(report, " each%s\n", deck_number(output, "compression") > 0 ? ", before compression" : "");
-  *total += frames.count * frame;
+  *total += frames.count * frame + trial->bodies * once;
   PetscFunctionReturn(0);
 }
 
@@ -151,10 +151,11 @@ static void describe_debris(const Sim *sim, const Trial *trial, Text *report, do
 
 PetscErrorCode estimate_describe(Sim *sim, int ranks, Text *report)
 {
-  const double bodies = footprint_body_count(sim);
   double disk = 0;
   Trial trial;
   PetscFunctionBeginUser;
+  PetscCall(sim_open_caches(sim));
+  const double bodies = footprint_body_count(sim);
   if (deck_find(deck_root(sim->deck), "gas")) {
     if (sim->follows)
       text_add(report,

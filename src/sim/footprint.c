@@ -23,8 +23,10 @@ double footprint_bodies_in(const DeckNode *entry)
 double footprint_body_count(const Sim *sim)
 {
   const DeckNode *bodies = deck_find(deck_root(sim->deck), "bodies");
+  const Recorded *recorded = caches_entries(sim->caches);
   double count = 0;
-  for (int n = 0; n < deck_count(bodies); n++) count += footprint_bodies_in(deck_item(bodies, n));
+  for (int n = 0; n < deck_count(bodies); n++)
+    count += recorded && recorded[n].recording ? (double)recorded[n].count : footprint_bodies_in(deck_item(bodies, n));
   return count;
 }
 

@@ -122,18 +122,6 @@ void restart_keep_state(Sim *sim)
   LIST_PUSH(sim->world.state, (StateView){"run", VIEW_POINTS, fill_state, restore_state, sim});
 }
 
-/* JSON is YAML, so the deck's reader serves. */
-static bool has_status(const char *folder, const char *wanted)
-{
-  char *path = text_format("%s/summary.json", folder);
-  Deck *summary = NULL;
-  const DeckNode *status = deck_load(PETSC_COMM_SELF, path, &summary) ? NULL : deck_find(deck_root(summary), "status");
-  const bool has = status && deck_text(status, "") && !strcmp(deck_text(status, ""), wanted);
-  deck_free(summary);
-  free(path);
-  return has;
-}
-
 /* The settings of the folder's deck.yaml, or NULL if that cannot be resolved. The caller frees them. */
 static char *read_settings(const char *folder)
 {
@@ -179,10 +167,11 @@ static PetscErrorCode judge_without_checkpoint(Sim *sim, const char *folder, int
   const bool is_comparable = earlier && !deck_compare(sim->deck, earlier, &sim->past.changes);
   free(earlier);
   InputCheck(is_comparable, "%s holds results of another deck, and no checkpoint to restart from; %s", folder, remedy);
-  *finished = has_status(folder, "finished");
+  *finished = summary_has_status(folder, "finished");
   const char *change = change_beyond(&sim->past.changes, *finished ? HOUSEKEEPING : NO_PHYSICS);
-  InputCheck(!change || has_status(folder, "failed"), "%s holds %s run and no checkpoint to go on from, and %.*s; %s",
-             folder, *finished ? "a finished" : "an unfinished", line_length(change), change, remedy);
+  InputCheck(!change || summary_has_status(folder, "failed"),
+             "%s holds %s run and no checkpoint to go on from, and %.*s; %s", folder,
+             *finished ? "a finished" : "an unfinished", line_length(change), change, remedy);
   if (!*finished) world_warn(&sim->world, "%s has no checkpoint, so the run starts again from time 0", folder);
   return 0;
 }
@@ -196,7 +185,7 @@ static PetscErrorCode judge_with_checkpoint(const Sim *sim, const char *folder, 
       !change, deck_find(deck_root(sim->deck), "time"),
       "the checkpoint is at the run's end already, and %.*s; extend the run, or give --force to run from the start",
       line_length(change), change);
-  *finished = !change_beyond(&sim->past.changes, HOUSEKEEPING) && has_status(folder, "finished");
+  *finished = !change_beyond(&sim->past.changes, HOUSEKEEPING) && summary_has_status(folder, "finished");
   return 0;
 }
 

@@ -197,6 +197,7 @@ PetscErrorCode sim_run(Sim *sim, const char *folder, EarlierResults earlier)
   const bool restarts = earlier == RESULTS_CONTINUE || earlier == RESULTS_RELOAD;
   bool finished = false;
   PetscFunctionBeginUser;
+  PetscCall(caches_spare(&sim->world, deck_root(sim->deck), folder, false));
   PetscCall(folder_claim(&sim->world, folder, earlier != RESULTS_REFUSE, &sim->lock));
   /* Results that appear in a folder which was not there are another run's. */
   const bool force = earlier == RESULTS_REPLACE || (restarts && !access(folder, F_OK));

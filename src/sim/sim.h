@@ -11,6 +11,7 @@
 #include "io/diagnostics.h"
 #include "io/frames.h"
 #include "io/lock.h"
+#include "sim/cache/caches.h"
 #include "sim/clock.h"
 #include "sim/stopping.h"
 
@@ -62,6 +63,7 @@ typedef struct {
   Gas *gas;
   Sources *sources;
   Shaping *shaping;
+  Caches *caches;
   Rigid *rigid;
   Obstacles *obstacles;
   Loads loads;
@@ -95,6 +97,9 @@ PetscErrorCode sim_read(MPI_Comm comm, const char *deck_path, char *const *overr
 /* The same for a copy of a deck that has its overrides but is not resolved. This simulation prints nothing. */
 PetscErrorCode sim_read_quietly(MPI_Comm comm, const Deck *deck, Sim **sim);
 PetscErrorCode sim_destroy(Sim *sim);
+
+/* Looks at the caches that the deck names, unless that has been done. */
+PetscErrorCode sim_open_caches(Sim *sim);
 
 /* Builds the solvers in their initial state or the checkpoint's, and what will write to `folder`, which must outlive
  * them. Touches no file. With "" for a folder it is a trial, which leaves large inputs unread. */

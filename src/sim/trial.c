@@ -25,6 +25,7 @@ static bool drop_copies(const DeckNode *bodies)
   const DeckNode *longest = NULL;
   double most[2] = {0, 0};
   for (int n = 0; n < deck_count(bodies); n++) {
+    if (deck_find(deck_item(bodies, n), "motion.cache")) continue;
     const DeckNode *repeat = deck_find(deck_item(bodies, n), "repeat");
     const double count = footprint_bodies_in(deck_item(bodies, n));
     for (int axis = 0; axis < deck_count(repeat); axis++) {

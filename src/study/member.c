@@ -55,6 +55,7 @@ PetscErrorCode member_check(Study *study, Member *member, Visitor visitor)
   Sim *sim;
   PetscFunctionBeginUser;
   PetscErrorCode code = sim_read_quietly(study->world.comm, member->deck, &sim);
+  if (!code) code = caches_spare(&sim->world, deck_root(sim->deck), study->request.folder, true);
   if (!code) {
     take_fingerprint(member, sim);
     member->cost = guess_cost(sim);

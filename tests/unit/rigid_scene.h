@@ -37,7 +37,7 @@ static inline PetscErrorCode scene_try(Scene *scene, MPI_Comm comm, int dimensio
   scene->world.dimensions = dimensions;
   assert_ok(harness_deck(&scene->world, keys, yaml, &scene->deck));
   scene->world.gravity = deck_vector(deck_root(scene->deck), "gravity");
-  return rigid_create(&scene->world, deck_root(scene->deck), walls, &scene->rigid);
+  return rigid_create(&scene->world, deck_root(scene->deck), walls, NULL, &scene->rigid);
 }
 
 /* The deck is a format and its arguments. */

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..footage import Footage, load
-from ..frames import Array, Points
+from ..frames import Array, Points, rotate
 from ..writing import claim, write_text
 from .solids import (
     CHIP_POINTS,
@@ -17,7 +17,6 @@ from .solids import (
     MATERIALS,
     ROWS_AT_ONCE,
     number_format,
-    rotate,
     rows_as_text,
     triangle_materials,
 )

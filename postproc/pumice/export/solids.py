@@ -26,13 +26,6 @@ CHIP_TRIANGLES = np.array([[0, 1, 4], [1, 2, 4], [2, 3, 4], [3, 0, 4], [1, 0, 5]
 ROWS_AT_ONCE = 20_000
 
 
-def rotate(orientation: Array, vectors: Array) -> Array:
-    """By unit quaternions w x y z. Both broadcast."""
-    twice = 2 * np.cross(orientation[..., 1:], vectors)
-    turned: Array = vectors + orientation[..., :1] * twice + np.cross(orientation[..., 1:], twice)
-    return turned
-
-
 def triangle_materials(surface: Surface) -> Array:
     """Places in MATERIALS. The earliest frames have neither array."""
     none = np.zeros(len(surface.triangles), int)

@@ -16,10 +16,10 @@ from typing import IO, Any
 import numpy as np
 
 from ..footage import Footage, load, reading
-from ..frames import Array, Points
+from ..frames import Array, Points, rotate
 from ..writing import Refusal, claim, write_text
 from . import usda, vdb
-from .solids import CHIP_POINTS, CHIP_TRIANGLES, MATERIALS, rotate, triangle_materials
+from .solids import CHIP_POINTS, CHIP_TRIANGLES, MATERIALS, triangle_materials
 
 SCENE = "scene.usda"
 BINDS = '(prepend apiSchemas = ["MaterialBindingAPI"])'

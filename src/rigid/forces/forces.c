@@ -29,7 +29,7 @@ static bool can_move(const DeckNode *body)
                 : !deck_find(body, "shape.plane");
 }
 
-static PetscErrorCode read_groups(const DeckNode *bodies, Force *force)
+static PetscErrorCode read_groups(World *world, const DeckNode *bodies, Force *force)
 {
   const DeckNode *names = deck_find(force->node, "bodies");
   PetscFunctionBeginUser;
@@ -39,6 +39,10 @@ static PetscErrorCode read_groups(const DeckNode *bodies, Force *force)
   for (int i = 0; i < deck_count(names); i++) {
     int32_t group = 0;
     PetscCall(deck_look_up(deck_item(names, i), "bodies", "body", &group));
+    if (deck_find(deck_item(bodies, group), "motion.cache")) {
+      deck_warn(world, deck_item(names, i), "has no effect on a body that follows a cache");
+      continue;
+    }
     DeckCheck(can_move(deck_item(bodies, group)), deck_item(names, i),
               "forces move only dynamic bodies; take `%s` off this list", deck_name(deck_item(bodies, group)));
     force->groups[group] = true;
@@ -75,7 +79,7 @@ static PetscErrorCode read_force(World *world, const DeckNode *bodies, Force *fo
                           deck_uses(node, "w") || deck_uses(node, "speed");
   PetscCall(check_law(force));
   PetscCall(read_times(force));
-  PetscCall(read_groups(bodies, force));
+  PetscCall(read_groups(world, bodies, force));
   if (!shape) PetscFunctionReturn(0);
   PetscCall(deck_check_variables(shape, ""));
   PetscFunctionReturn(error_agree(world->comm, shape_read(world, shape, USE_REGION, &force->region)));

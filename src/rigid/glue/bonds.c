@@ -4,6 +4,7 @@
 #include "core/noise.h"
 #include "fracture/shared_area.h"
 #include "rigid/glue/glue.h"
+#include "rigid/shard.h"
 
 #define USUAL_GAP 1e-3   /* of pair_size */
 #define LEAST_LENGTH 0.1 /* of it */
@@ -37,7 +38,7 @@ PetscErrorCode glue_read(const Rigid *rigid, bool *has_rebar)
 {
   for (const Group *group = rigid->groups.items; group < rigid->groups.items + rigid->groups.count; group++) {
     const DeckNode *to = deck_find(group->glue, "to");
-    DeckCheck(!group->glue || group->motion == MOTION_DYNAMIC, group->glue,
+    DeckCheck(!group->glue || group->motion == MOTION_DYNAMIC || group->recorded, group->glue,
               "only a dynamic body can have glue; give it to the other body, and name this one in its `to`");
     DeckCheck(!group->hold || group->motion == MOTION_DYNAMIC, group->hold,
               "only a dynamic body can be held; remove `hold` or `motion`");
@@ -173,7 +174,10 @@ static void warn_of_idle_glue(const Rigid *rigid, const Targets *targets)
       deck_warn(rigid->world, glue, "makes no bond; %s, and other bodies must be named in `to`", reason);
     for (int i = 0; i < deck_count(to); i++) {
       const char *name = deck_text(deck_item(to, i), "");
-      if (!targets->bonded.items[index_find(&targets->places, target_key(group, group_named(rigid, name)))])
+      const int32_t target = group_named(rigid, name);
+      const bool may_bond = !rigid->groups.items[group].recorded ||
+                            (target != WALL_GROUP && rigid->groups.items[target].motion == MOTION_DYNAMIC);
+      if (may_bond && !targets->bonded.items[index_find(&targets->places, target_key(group, target))])
         deck_warn(rigid->world, deck_item(to, i), "makes no bond with `%s`; %s", name, reason);
     }
   }
@@ -206,7 +210,7 @@ static double least_depth(const Bond *bond)
 }
 
 /* It yields in bending at the plastic moment of that rectangle. */
-void bond_leave_rebar(Rigid *rigid, const Bond *bond)
+static void leave_rebar(Rigid *rigid, const Bond *bond)
 {
   const DeckNode *rebar = deck_find(rigid->groups.items[bond->group].glue, "rebar");
   const double force = bond->yield * bond->area;
@@ -217,4 +221,19 @@ void bond_leave_rebar(Rigid *rigid, const Bond *bond)
   LIST_PUSH(rigid->joints.held, joint_from_bond(bond_id(bond), (int64_t[]){bond->edge.id_a, bond->edge.id_b}, poses,
                                                 bond->centroid, ductility));
   LIST_PUSH(rigid->joint_edges, bond->edge);
+}
+
+void bonds_break(Rigid *rigid, const bool *broken)
+{
+  const size_t joints = rigid->joint_edges.count;
+  size_t kept = 0;
+  for (size_t i = 0; i < rigid->bonds.count; i++)
+    if (!broken[i])
+      rigid->bonds.items[kept++] = rigid->bonds.items[i];
+    else if (rigid->bonds.items[i].yield > 0)
+      leave_rebar(rigid, &rigid->bonds.items[i]);
+  rigid->bonds.count = kept;
+  rigid->stale = true; /* bonds are edges of islands */
+  rigid->regrouped = true;
+  if (rigid->joint_edges.count > joints) chunks_list_joints(rigid);
 }

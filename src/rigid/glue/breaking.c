@@ -9,7 +9,6 @@
 #include "rigid/glue/snapshot.h"
 #include "rigid/halo.h"
 #include "rigid/near.h"
-#include "rigid/shard.h"
 
 #define NEAR_PEAK 0.7  /* overloaded bonds break together if they bear this share of their cluster's greatest load */
 #define VIOLENT 8      /* the usage from which a load is taken to be a blow that the cluster cannot pass on */
@@ -131,19 +130,6 @@ static void release(Body *body, const Blow *blow)
   body->course = vec_scale(speed, vec_unit_or(blow->impulse.velocity, vec(0, 0, 0)));
 }
 
-static void remove_broken_bonds(Rigid *rigid, const Damage *damage)
-{
-  size_t kept = 0;
-  for (size_t i = 0; i < rigid->bonds.count; i++)
-    if (!damage->broken[i])
-      rigid->bonds.items[kept++] = rigid->bonds.items[i];
-    else if (rigid->bonds.items[i].yield > 0)
-      bond_leave_rebar(rigid, &rigid->bonds.items[i]);
-  rigid->bonds.count = kept;
-  rigid->stale = true; /* bonds are edges of islands */
-  rigid->regrouped = true;
-}
-
 /* Collective. Whether bonds break, but leave every cluster to move as it did. */
 static PetscErrorCode only_cracks(Rigid *rigid, const Damage *damage, bool *only)
 {
@@ -169,7 +155,7 @@ static PetscErrorCode run_cracks(Rigid *rigid, Attempts *attempts, Damage *damag
     PetscCall(assess(rigid, attempts, damage));
     PetscCall(only_cracks(rigid, damage, &goes_on));
     if (!goes_on) break;
-    remove_broken_bonds(rigid, damage);
+    bonds_break(rigid, damage->broken);
     memset(damage->broken, 0, rigid->bonds.count * sizeof(bool));
     memset(damage->loosened, 0, rigid->owned * sizeof(bool));
   }
@@ -180,12 +166,10 @@ static PetscErrorCode run_cracks(Rigid *rigid, Attempts *attempts, Damage *damag
  */
 static PetscErrorCode inflict(Rigid *rigid, const Damage *damage, const bool *damaged)
 {
-  const size_t joints = rigid->joint_edges.count;
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++)
     if (is_released(&rigid->bodies.items[i], &damage->blows[i])) release(&rigid->bodies.items[i], &damage->blows[i]);
-  remove_broken_bonds(rigid, damage);
-  if (rigid->joint_edges.count > joints) chunks_list_joints(rigid);
+  bonds_break(rigid, damage->broken);
   PetscCall(clusters_form(rigid, false));
   PetscCall(ghosts_refresh(rigid));
   for (Chunk *chunk = rigid->chunks.items; chunk < rigid->chunks.items + rigid->chunks.count; chunk++) {

@@ -2,6 +2,7 @@
 #include "rigid/glue/glue.h"
 #include "rigid/halo.h"
 #include "rigid/path.h"
+#include "rigid/replay/replay.h"
 
 PetscErrorCode gathering_open(const Rigid *rigid, const int64_t *labels, Gathering *gathering)
 {
@@ -31,7 +32,7 @@ typedef struct {
   double mass;
   Vec3 moment, momentum;
   bool pinned;           /* by a hold, or to a static body */
-  int64_t driver, rival; /* a prescribed body that it is glued to, and another; NO_BODY for none */
+  int64_t driver, rival; /* the first prescribed body that it is glued to, and another; NO_BODY for none */
 } Heft;
 
 static void add_heft(void *sum, const void *value)
@@ -44,7 +45,10 @@ static void add_heft(void *sum, const void *value)
   total->momentum = vec_add(total->momentum, part->momentum);
   total->pinned |= part->pinned;
   if (total->driver == NO_BODY) total->driver = part->driver;
-  if (part->driver != NO_BODY && part->driver != total->driver) total->rival = part->driver;
+  if (part->driver != NO_BODY && part->driver != total->driver) {
+    total->rival = PetscMax(total->driver, part->driver);
+    total->driver = PetscMin(total->driver, part->driver);
+  }
   if (part->rival != NO_BODY) total->rival = part->rival;
 }
 
@@ -75,7 +79,7 @@ static PetscErrorCode check_anchors(const Rigid *rigid, const Gathering *gatheri
     const Body *b = &rigid->bodies.items[bond->edge.b];
     const Heft *heft = &hefts[gathering->seats[bond->edge.a]];
     DeckCheck(
-        b->motion != MOTION_PRESCRIBED || !(heft->pinned || heft->rival != NO_BODY),
+        b->motion != MOTION_PRESCRIBED || id_is_recorded(rigid, b->id) || !(heft->pinned || heft->rival != NO_BODY),
         rigid->groups.items[bond->group].glue,
         "glue is rigid, so pieces that are glued to the prescribed `%s` cannot also be held, or glued to another body "
         "that is not dynamic; tie one of the two with a joint",
@@ -135,7 +139,7 @@ static void reform(const Rigid *rigid, Body *body, int64_t id, const Heft *heft,
   Cluster *cluster = &body->glued->cluster;
   const Motion motion = heft->pinned ? MOTION_STATIC : heft->driver != NO_BODY ? MOTION_PRESCRIBED : MOTION_DYNAMIC;
   const bool is_new = !cluster->size;
-  if (cluster->size == heft->size && cluster->motion == motion && !all) return;
+  if (cluster->size == heft->size && cluster->motion == motion && cluster->anchor == heft->driver && !all) return;
   cluster->id = id;
   cluster->size = heft->size;
   cluster->mass = heft->mass;
@@ -143,7 +147,7 @@ static void reform(const Rigid *rigid, Body *body, int64_t id, const Heft *heft,
   cluster->anchor = heft->driver;
   body->rest = 0;
   if (motion == MOTION_STATIC) body_carry(body, (Flight){.rotation = QUAT_IDENTITY});
-  if (motion == MOTION_PRESCRIBED && is_new) path_mount(rigid, cluster);
+  if (motion == MOTION_PRESCRIBED && (is_new || id_is_recorded(rigid, heft->driver))) path_mount(rigid, cluster);
   if (motion != MOTION_DYNAMIC) return;
   if (heft->size > 1) {
     set_free(body, heft, turning);
@@ -180,7 +184,7 @@ PetscErrorCode clusters_form(Rigid *rigid, bool all)
   free(hefts);
   free(labels);
   PetscCall(gathering_close(&gathering));
-  PetscFunctionReturn(code);
+  PetscFunctionReturn(code ? code : replay_borrow(rigid));
 }
 
 PetscErrorCode clusters_stay_whole(Rigid *rigid, const bool *broken, bool *whole)

@@ -27,8 +27,8 @@ double glue_reach(const Rigid *rigid, const Body *body);
 /* Collective. Makes the bonds among the listed pairs. */
 PetscErrorCode bonds_make(Rigid *rigid);
 int64_t bond_id(const Bond *bond);
-/* Adds the joint that a bond with rebar leaves. */
-void bond_leave_rebar(Rigid *rigid, const Bond *bond);
+/* Removes the marked bonds, and adds the joints that those with rebar leave. */
+void bonds_break(Rigid *rigid, const bool *broken);
 
 /* clusters.c */
 /* The pieces of each cluster in each chunk share a seat. */
@@ -70,6 +70,10 @@ PetscErrorCode loads_weigh(Rigid *rigid, Gathering *gathering, StressAim aim);
 PetscErrorCode glue_begin(Rigid *rigid);
 /* Collective. As solver_advance, but bonds break and holds give way. */
 PetscErrorCode glue_advance(Rigid *rigid, Cycle cycle);
+
+/* parting.c */
+/* Collective. Cuts the clusters whose cached bodies are about to part, so that each piece stays on one of them. */
+PetscErrorCode glue_follow_hosts(Rigid *rigid);
 
 /* tangles.c */
 /* Collective. As pace_update, but bodies that began inside a cluster get contacts that lead them out. */

@@ -153,6 +153,15 @@ static PetscErrorCode make_joint(const Joints *joints, const JointEntry *entry, 
   PetscFunctionReturn(entry_apply(entry, joint));
 }
 
+/* If neither end is dynamic, such a joint has done its work in the cache. */
+static bool has_cached_end(const DeckNode *bodies, const JointEntry *entry)
+{
+  for (int end = 0; end < 2; end++)
+    if (entry->groups[end] != THE_WORLD && deck_find(deck_item(bodies, entry->groups[end]), "motion.cache"))
+      return true;
+  return false;
+}
+
 /* Collective. */
 static PetscErrorCode make_lot(Joints *joints, const Finder *finder, const DeckNode *bodies, Lot *lot)
 {
@@ -161,6 +170,7 @@ static PetscErrorCode make_lot(Joints *joints, const Finder *finder, const DeckN
   for (int i = 0; i < lot->count; i++) {
     const JointCandidate ends[] = {lot->found[0][i].body, lot->found[1][i].body};
     Joint joint;
+    if (!ends[0].dynamic && !ends[1].dynamic && has_cached_end(bodies, lot->entry)) continue;
     PetscCall(make_joint(joints, lot->entry, lot->first + i, ends, &joint));
     if (lot->found[!ends[0].dynamic][i].rank == joints->world->rank) LIST_PUSH(joints->held, joint);
   }
@@ -195,10 +205,11 @@ PetscErrorCode joints_check_size(const Joints *joints, const DeckNode *root)
   int64_t largest;
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Allreduce(&joints->largest_set, &largest, 1, MPI_INT64_T, MPI_MAX, joints->world->comm));
-  DeckCheck(largest <= LARGEST_SET, deck_find(root, "joints"),
-            "these connect %lld bodies, and one rank solves such a set, of at most %d; divide it, or use glue or `fixed` "
-            "joints with `yields`, which the ranks share",
-            (long long)largest, LARGEST_SET);
+  DeckCheck(
+      largest <= LARGEST_SET, deck_find(root, "joints"),
+      "these connect %lld bodies, and one rank solves such a set, of at most %d; divide it, or use glue or `fixed` "
+      "joints with `yields`, which the ranks share",
+      (long long)largest, LARGEST_SET);
   PetscFunctionReturn(0);
 }
 
