@@ -5,6 +5,7 @@
  * impulse, so momentum is kept to double rounding. */
 #pragma once
 
+#include "rigid/joints/linkage.h"
 #include "rigid/state.h"
 #include "rigid/wide.h"
 
@@ -137,6 +138,14 @@ void batch_bear(Batch *batch, bool is_first);
 /* Adds `borne` to the links' transfers. */
 void batch_transfer(const Batch *batch, const Mover *movers, Transfer *transfers);
 
+typedef struct Lot Lot;
+
+/* ties.c. The mechanism that takes a mover's bounces, or NULL; see linkage.h. */
+Mechanism *ties_brace(Lot *lot, const Mover *mover, double substep);
+/* The impulse is about the mover's centre. */
+void ties_strike(Lot *lot, Mechanism *mechanism, const Mover *mover, Stride impulse);
+void ties_give_way(Lot *lot, Mechanism *mechanism);
+
 /* impact.c. The contacts of one chunk that may bounce. */
 typedef struct {
   const Link *links;
@@ -144,7 +153,8 @@ typedef struct {
   Mover *movers;
   double substep, gravity;
   Transfer *transfers;
-  bool echoes; /* whether the blow itself has passed */
+  bool echoes;  /* whether the blow itself has passed */
+  Lot *jointed; /* the lot, if it has joints */
 } Striking;
 
 /* The separation of each point now, and the speed at which it closes. */

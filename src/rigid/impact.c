@@ -14,6 +14,8 @@
 
 #define LEAST_LANDING 1e-4 /* likewise, for bodies that meet on several parts */
 
+#define LEAST_RESPONSE 1e-9 /* of jointed bodies, as a share of their own; rounding could make it 0 */
+
 /* How well one impact is solved. */
 typedef struct {
   int iterations;
@@ -38,6 +40,9 @@ enum { MOST_LINKS = 16 };
 
 typedef struct {
   Mover *a, *b;
+  Lot *jointed;             /* NULL unless joints take a part in it */
+  Mechanism *mechanisms[2]; /* which then move with a and b, or NULL */
+  double delay;             /* until the first point strikes */
   int count;
   ImpactPoint points[MOST_LINKS * MANIFOLD_POINTS];
 } Impact;
@@ -49,8 +54,8 @@ static inline Vec3 velocity_at(const Impact *impact, const ImpactPoint *point)
                  vec_add(a->velocity, vec_cross(a->spin, point->arm_a)));
 }
 
-/* The speed along a unit direction that a unit impulse along it gives. */
-static inline double response(const Impact *impact, const ImpactPoint *point, Vec3 direction)
+/* The speed along a unit direction that a unit impulse along it gives the two movers alone. */
+static inline double own_response(const Impact *impact, const ImpactPoint *point, Vec3 direction)
 {
   const Vec3 lever_a = vec_cross(point->arm_a, direction), lever_b = vec_cross(point->arm_b, direction);
   return impact->a->inverse_mass + impact->b->inverse_mass +
@@ -64,10 +69,31 @@ static inline void strike(Mover *mover, Vec3 arm, Vec3 impulse)
   mover->spin = vec_add(mover->spin, mat_apply(&mover->inverse_inertia, vec_cross(arm, impulse)));
 }
 
+static inline void strike_end(const Impact *impact, int end, Vec3 arm, Vec3 impulse)
+{
+  Mover *mover = end ? impact->b : impact->a;
+  if (impact->jointed && impact->mechanisms[end])
+    ties_strike(impact->jointed, impact->mechanisms[end], mover, (Stride){impulse, vec_cross(arm, impulse)});
+  else
+    strike(mover, arm, impulse);
+}
+
 static void apply_impulse(const Impact *impact, const ImpactPoint *point, Vec3 impulse)
 {
-  strike(impact->a, point->arm_a, vec_negate(impulse));
-  strike(impact->b, point->arm_b, impulse);
+  strike_end(impact, 0, point->arm_a, vec_negate(impulse));
+  strike_end(impact, 1, point->arm_b, impulse);
+}
+
+/* With joints it is found by trial. */
+static inline double response(const Impact *impact, const ImpactPoint *point, Vec3 direction)
+{
+  const double own = own_response(impact, point, direction);
+  if (!impact->jointed) return own;
+  const Vec3 before = velocity_at(impact, point);
+  apply_impulse(impact, point, vec_scale(1 / own, direction));
+  const double share = vec_dot(vec_sub(velocity_at(impact, point), before), direction);
+  apply_impulse(impact, point, vec_scale(-1 / own, direction));
+  return own * greater(share, LEAST_RESPONSE);
 }
 
 /* Returns the size of the change of impulse. */
@@ -113,6 +139,27 @@ static void bounce(Impact *impact, Care care)
     }
     for (ImpactPoint *point = impact->points; point < end; point++)
       point->least_push = (1 + point->link->restitution) * point->push;
+  }
+}
+
+/* Bounces with all that is jointed to the two bodies, and again for as long as something there gives way. */
+static void bounce_with_joints(const Striking *striking, Impact *impact, Care care)
+{
+  Mechanism **mechanisms = impact->mechanisms;
+  mechanisms[0] = ties_brace(striking->jointed, impact->a, striking->substep);
+  mechanisms[1] = ties_brace(striking->jointed, impact->b, striking->substep);
+  impact->jointed = mechanisms[0] || mechanisms[1] ? striking->jointed : NULL;
+  for (;;) {
+    Mechanism *strained = NULL;
+    bounce(impact, care);
+    for (int end = 0; end < 2 && !strained; end++)
+      if (mechanisms[end] && mechanism_is_strained(mechanisms[end])) strained = mechanisms[end];
+    if (!strained) return;
+    for (ImpactPoint *point = impact->points; point < impact->points + impact->count; point++) {
+      apply_impulse(impact, point, vec_negate(vec_add_scaled(point->grip, point->push, point->link->contact->normal)));
+      *point = (ImpactPoint){point->link, point->arm_a, point->arm_b, .closing = point->closing};
+    }
+    ties_give_way(striking->jointed, strained);
   }
 }
 
@@ -192,7 +239,9 @@ KERNEL static bool find_impact(const Striking *striking, const Link *links, int 
         soonest = lesser(soonest, greater(near->separations[i], 0) / near->speeds[i]);
   }
   if (isinf(soonest)) return false;
+  impact->delay = soonest;
   impact->count = 0;
+  impact->jointed = NULL;
   for (int k = 0; k < count; k++)
     for (int i = 0; i < links[k].contact->count; i++)
       if (approaches[k].separations[i] - soonest * approaches[k].speeds[i] <= TOGETHER * links[k].size)
@@ -200,16 +249,60 @@ KERNEL static bool find_impact(const Striking *striking, const Link *links, int 
   return true;
 }
 
+/* The end that is a whole dynamic body, if the link bounces and its other end is a share; otherwise -1. */
+static int32_t lone_end(const Striking *striking, const Link *link)
+{
+  const Mover *a = &striking->movers[link->a], *b = &striking->movers[link->b];
+  if (link->restitution == 0 || a->closed == b->closed || (a->closed ? b : a)->inverse_mass == 0) return -1;
+  return a->closed ? link->b : link->a;
+}
+
+/* A body that strikes with one point has bounced off one share before it meets the next, and those would keep their
+ * mass from the first. Marks the links that must wait for that reason; all shares are still closed. */
+static bool *find_later_blows(const Striking *striking)
+{
+  typedef struct {
+    const Link *link;
+    double delay;
+    int points;
+  } Blow;
+  LIST(Blow) firsts = {0};
+  Index by_mover = {0};
+  Impact impact;
+  for (const Link *link = striking->links; link < striking->links + striking->count; link++) {
+    const int32_t lone = lone_end(striking, link);
+    if (lone < 0 || !find_impact(striking, link, 1, &impact)) continue;
+    const Blow blow = {link, impact.delay, impact.count};
+    const int32_t known = index_find(&by_mover, lone);
+    if (known < 0) {
+      index_set(&by_mover, lone, (int32_t)firsts.count);
+      LIST_PUSH(firsts, blow);
+    } else if (blow.delay < firsts.items[known].delay) {
+      firsts.items[known] = blow;
+    }
+  }
+  bool *later = firsts.count ? NEW(bool, striking->count) : NULL;
+  for (size_t i = 0; later && i < striking->count; i++) {
+    const int32_t lone = lone_end(striking, &striking->links[i]), known = lone < 0 ? -1 : index_find(&by_mover, lone);
+    later[i] = known >= 0 && firsts.items[known].points == 1 && firsts.items[known].link != &striking->links[i];
+  }
+  free(firsts.items);
+  free(by_mover.slots);
+  return later;
+}
+
 bool impacts_open_movers(Striking striking)
 {
   Impact impact;
-  bool any = false;
+  bool any = false, *later = find_later_blows(&striking);
   for (const Link *link = striking.links; link < striking.links + striking.count; link++) {
+    if (later && later[link - striking.links]) continue;
     if (!striking.movers[link->a].closed && !striking.movers[link->b].closed && any) continue;
     if (!find_impact(&striking, link, 1, &impact)) continue;
     impact.a->closed = impact.b->closed = false;
     any = true;
   }
+  free(later);
   return any;
 }
 
@@ -243,7 +336,11 @@ void impacts_resolve(Striking striking)
       Mover *a = &striking.movers[link->a], *b = &striking.movers[link->b];
       if ((a->struck_in < sweep && b->struck_in < sweep) || a->closed || b->closed) continue;
       if (!find_impact(&striking, link, links_alike(&striking, link), &impact)) continue;
-      bounce(&impact, care_for(&striking, link, sweep, bounces));
+      const Care care = care_for(&striking, link, sweep, bounces);
+      if (striking.jointed && link->restitution > 0)
+        bounce_with_joints(&striking, &impact, care);
+      else
+        bounce(&impact, care);
       transfer_impact(&impact, striking.transfers);
       bounces++;
       last_busy = sweep + 1;
@@ -260,6 +357,7 @@ static bool find_landing(const Striking *striking, const Link *links, int count,
   impact->a = &striking->movers[links->a];
   impact->b = &striking->movers[links->b];
   impact->count = 0;
+  impact->jointed = NULL;
   for (const Link *link = links; link < links + count; link++) {
     const Approach near = link_approach(link, striking->movers);
     for (int i = 0; i < link->contact->count; i++) {

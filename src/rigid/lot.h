@@ -31,7 +31,7 @@ typedef struct {
   Vec3 drift; /* a driver's partner's velocity, relative to its own */
 } Rider;
 
-typedef struct {
+struct Lot {
   LIST(Mover) movers;
   LIST(Rider) riders;   /* one for each mover */
   LIST(Stride) kicks;   /* likewise, while there are impacts: what the contacts did in the last sub-step */
@@ -48,7 +48,7 @@ typedef struct {
   Supports supports;
   LIST(Link) support_links; /* one for each */
   Linkage *linkage;
-} Lot;
+};
 
 typedef struct {
   uint64_t stamp; /* of the chunk in which the body last got a rider */

@@ -86,11 +86,12 @@ void shares_adopt(const Solver *solver, Lot *lot)
 }
 
 /* Always one chunk's links, since their number sets the care that they get. */
-static Striking striking_of_chunk(const Solver *solver, const Lot *lot, size_t chunk, bool echoes)
+static Striking striking_of_chunk(const Solver *solver, Lot *lot, size_t chunk, bool echoes)
 {
   const size_t first = chunk ? lot->striking_ends.items[chunk - 1] : 0;
   Striking striking = lot_striking(solver, lot, lot->striking.items + first, lot->striking_ends.items[chunk] - first);
   striking.echoes = echoes;
+  striking.jointed = lot->linkage ? lot : NULL;
   return striking;
 }
 

@@ -149,12 +149,39 @@ void ties_begin(const Solver *solver, Lot *lot)
   for (size_t i = 0; i < lot->ends.count; i++) {
     JointBody *end = &lot->ends.items[i];
     end->inverse_mass = lot->movers.items[lot->end_riders.items[i]].inverse_mass;
+    end->is_share = lot->riders.items[lot->end_riders.items[i]].seat != NO_SEAT;
     for (int axis = 0; axis < 3 && end->inverse_mass > 0; axis++)
       end->inverse_inertia.column[axis] =
           vec_scale(end->inverse_mass, lot->riders.items[lot->end_riders.items[i]].inverse_inertia->column[axis]);
   }
   lot->linkage = linkage_new(&solver->rigid->joints, lot->joints.items, lot->joints.count, &lot->supports,
                              read_movers(lot), lot->ends.count);
+}
+
+/* The ends have their present poses, from the last pass. */
+Mechanism *ties_brace(Lot *lot, const Mover *mover, double substep)
+{
+  const int32_t end = lot->riders.items[mover - lot->movers.items].end;
+  return end == NO_END ? NULL : linkage_brace(lot->linkage, lot->ends.items, end, substep);
+}
+
+static void jolt_mover(void *context, int32_t end, Wrench change)
+{
+  Lot *lot = context;
+  Mover *mover = &lot->movers.items[lot->end_riders.items[end]];
+  mover->velocity = vec_add(mover->velocity, change.linear);
+  mover->spin = vec_add(mover->spin, change.angular);
+}
+
+void ties_strike(Lot *lot, Mechanism *mechanism, const Mover *mover, Stride impulse)
+{
+  const int32_t end = lot->riders.items[mover - lot->movers.items].end;
+  mechanism_strike(mechanism, end, wrench(impulse.velocity, impulse.spin), jolt_mover, lot);
+}
+
+void ties_give_way(Lot *lot, Mechanism *mechanism)
+{
+  mechanism_give_way(mechanism, lot->ends.items);
 }
 
 void ties_warm_start(const Solver *solver, Lot *lot, int substep)

@@ -185,6 +185,38 @@ probes:
     assert result["effort"][[5, 12, 20]] == pytest.approx([1e5, 0, -1e5], abs=1)
 
 
+def test_a_ball_bounces_off_all_that_is_joined_to_what_it_hits(pumice):
+    rows = ["hinged", "fixed", "torn", "braked", "slipping", "glued", "unstuck"]
+    result = pumice.run(
+        f"""
+time: {{end: 0.05, dt: 0.01}}
+gravity: [0, 0, 0]
+bodies:
+  ball: {{shape: {{sphere: 0.1}}, density: 6000/pi, repeat: [1, 7, 1], position: [-0.3, j, 0], velocity: [5, 0, 0],
+         restitution: 0.8, friction: 0}}
+  block: {{shape: {CUBE}, repeat: [1, 5, 1], position: [0, j, 0]}}
+  glued: {{shape: {CUBE}, position: [0, 5, 0], fracture: {{lattice: [1, 2, 2]}}, glue: {{strength: 1e12}}}}
+  knob: {{shape: {CUBE}, position: [0, 6, 0]}}
+  base: {{shape: {CUBE}, position: [0, 6, 0.2], glue: {{strength: 1e5, to: [roof]}}}}
+  roof: {{shape: {CUBE}, position: [0, 6, 0.4], motion: static}}
+joints:
+  hinged: {{type: hinge, bodies: [block], at: [0, 0, 0.1], axis: [0, 1, 0]}}
+  fixed: {{type: fixed, bodies: [block], at: [0, 1, 0]}}
+  torn: {{type: fixed, bodies: [block], at: [0, 2, 0], breaks: {{force: 100}}}}
+  brake: {{type: slider, bodies: [block], repeat: [2, 1, 1], at: [0, 3 + i, 0], axis: [1, 0, 0],
+          motor: {{speed: 0, max_load: "i ? 0.01 : 1e9"}}}}
+  neck: {{type: fixed, bodies: [knob, base]}}
+probes:
+"""
+        + "".join(f"  {row}: {{body: ball, value: u, where: abs(y - {j}) < 0.5}}\n" for j, row in enumerate(rows))
+    )
+    masses = {"hinged": MASS + INERTIA / 0.1**2, "fixed": math.inf, "braked": math.inf}
+    for row in rows[:-1]:
+        assert result[row][-1] == pytest.approx(5 - 1.8 * 5 / (1 + MASS / masses.get(row, MASS)), abs=1e-3), row
+    assert result["bonds"][[0, -1]].tolist() == [5, 4]  # the neck passes the blow on to the base's glue
+    assert result["unstuck"][-1] > -1
+
+
 def test_joints_break_at_their_loads(driven):
     assert driven["weak"][-1] == pytest.approx(-G * 1.5**2 / 2, rel=2e-3)
     assert driven["strong"].max() < 1e-6

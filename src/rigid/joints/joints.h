@@ -14,7 +14,7 @@ typedef struct {
   World *world;
   LIST(JointEntry) entries; /* the same on every rank */
   LIST(Joint) held;         /* each joint is on one rank; the solver moves them about, and adds those from bonds */
-  int64_t largest_set; /* the most bodies that rigid joints connect, of those that this rank has had a part of */
+  int64_t largest_set;      /* the most bodies that rigid joints connect, of those that this rank has had a part of */
 } Joints;
 
 /* A body or piece at time 0. */

@@ -6,6 +6,7 @@ struct Linkage {
   const Joints *joints;
   LIST(Tie) yielding;
   LIST(Mechanism *) mechanisms;
+  Mechanism **bouncing; /* the mechanism that takes each body's bounces, or NULL */
   size_t body_count;
   Wrench *added; /* to each body's motion in the last sub-step */
   double substep;
@@ -27,6 +28,17 @@ static bool is_dynamic(const Tie *tie, int end, const JointBody *bodies)
   return bodies[tie->bodies[end]].inverse_mass > 0;
 }
 
+static void add_mechanism(Linkage *linkage, const Tie *ties, size_t count, const JointBody *bodies, int32_t *scratch)
+{
+  Mechanism *mechanism = mechanism_new(ties, count, bodies, scratch);
+  LIST_PUSH(linkage->mechanisms, mechanism);
+  for (const Tie *tie = ties; tie < ties + count; tie++)
+    if (bodies[tie->bodies[0]].is_share || bodies[tie->bodies[1]].is_share) return;
+  for (const Tie *tie = ties; tie < ties + count; tie++)
+    for (int end = 0; end < 2; end++)
+      if (is_dynamic(tie, end, bodies)) linkage->bouncing[tie->bodies[end]] = mechanism;
+}
+
 static void find_mechanisms(Linkage *linkage, const Tie *ties, size_t count, const JointBody *bodies)
 {
   int32_t *sets = sets_new(linkage->body_count), *keys = NEW(int32_t, count);
@@ -39,7 +51,7 @@ static void find_mechanisms(Linkage *linkage, const Tie *ties, size_t count, con
   for (size_t i = 0; i < count; i++) sorted[i] = ties[buckets.order[i]];
   for (size_t set = 0; set < linkage->body_count; set++) {
     const size_t size = (size_t)(buckets.starts[set + 1] - buckets.starts[set]);
-    if (size) LIST_PUSH(linkage->mechanisms, mechanism_new(sorted + buckets.starts[set], size, bodies, sets));
+    if (size) add_mechanism(linkage, sorted + buckets.starts[set], size, bodies, sets);
   }
   free(sorted);
   buckets_free(buckets);
@@ -52,7 +64,8 @@ Linkage *linkage_new(const Joints *joints, const JointLink *links, size_t link_c
 {
   Linkage *linkage = NEW(Linkage, 1);
   LIST(Tie) rigid = {0};
-  *linkage = (Linkage){joints, .body_count = body_count, .added = NEW(Wrench, body_count)};
+  *linkage = (Linkage){joints, .bouncing = NEW(Mechanism *, body_count), .body_count = body_count,
+                       .added = NEW(Wrench, body_count)};
   for (size_t i = 0; i < link_count; i++) {
     const Tie tie = tie_of(&links[i], bodies);
     if (tie.joint->broken) continue;
@@ -78,8 +91,15 @@ void linkage_free(Linkage *linkage)
   for (size_t i = 0; i < linkage->mechanisms.count; i++) mechanism_free(linkage->mechanisms.items[i]);
   free(linkage->mechanisms.items);
   free(linkage->yielding.items);
+  free(linkage->bouncing);
   free(linkage->added);
   free(linkage);
+}
+
+Mechanism *linkage_brace(Linkage *linkage, const JointBody *bodies, int32_t body, double substep)
+{
+  if (linkage->bouncing[body]) mechanism_brace(linkage->bouncing[body], bodies, substep);
+  return linkage->bouncing[body];
 }
 
 /* Called with -1 before a pass and 1 after it, this adds what the pass did to `added`. */

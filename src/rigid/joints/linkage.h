@@ -3,6 +3,7 @@
 
 #include "geometry/collide.h"
 #include "rigid/joints/joints.h"
+#include "rigid/stress/wrench.h"
 
 /* What moves as one: a body, or glued pieces. */
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
   Vec3 velocity, spin;
   double inverse_mass;  /* 0 unless it is dynamic */
   Mat3 inverse_inertia; /* in its own axes */
+  bool is_share;        /* whether it has only a part of its body's mass */
 } JointBody;
 
 typedef struct {
@@ -38,11 +40,23 @@ typedef struct {
 
 typedef LIST(Support) Supports;
 typedef struct Linkage Linkage;
+typedef struct Mechanism Mechanism;
 
 /* The links come in order of joint id. The result for bodies that joints connect does not depend on the others. */
 Linkage *linkage_new(const Joints *joints, const JointLink *links, size_t link_count, Supports *supports,
                      const JointBody *bodies, size_t body_count);
 void linkage_free(Linkage *linkage);
+
+/* A bounce before a sub-step moves all that rigid joints tie to the struck body. This gives their mechanism, ready for
+ * it; or NULL if there is none, or it has a share. */
+Mechanism *linkage_brace(Linkage *linkage, const JointBody *bodies, int32_t body, double substep);
+/* Reports the change of each body's motion from an impulse at the centre of mass of one. */
+typedef void (*Jolt)(void *context, int32_t body, Wrench change);
+void mechanism_strike(Mechanism *mechanism, int32_t body, Wrench impulse, Jolt jolt, void *context);
+/* Whether the impulses so far are too much for a limit, a motor or a joint. If so, the caller takes the last bounce
+ * back, lets those give way, and tries again. */
+bool mechanism_is_strained(Mechanism *mechanism);
+void mechanism_give_way(Mechanism *mechanism, const JointBody *bodies);
 
 /* These three change only `velocity` and `spin`. */
 

@@ -27,6 +27,8 @@ struct Mechanism {
   double substep;
   Cholesky matrix;
   bool factored;
+  bool braced;    /* whether the rows are set for bounces, and hold the impulses of those */
+  Rows *breaking; /* the joint that they overload most */
   Wrench *values;
 };
 
@@ -190,10 +192,86 @@ static void solve_rows(Mechanism *mechanism, JointBody *bodies)
   }
 }
 
+static void break_joint(Rows *rows)
+{
+  joint_break(rows->tie.joint);
+  rows->count = rows->own_count = 0;
+  rows->jolt = (Wrench){0};
+}
+
+/* Locks take a bounce, as do the limits that bear a load and the motors that have not stalled. */
+void mechanism_brace(Mechanism *mechanism, const JointBody *bodies, double substep)
+{
+  if (mechanism->braced) return;
+  mechanism->braced = true;
+  mechanism->substep = substep;
+  FOR_EACH_SUPPORT (rows, mechanism) rows->count = 0;
+  FOR_EACH_JOINT (rows, mechanism) {
+    rows_make(rows, bodies, substep);
+    rows_aim_to_relax(rows, substep, 0);
+  }
+  factor(mechanism, bodies);
+}
+
+void mechanism_strike(Mechanism *mechanism, int32_t body, Wrench impulse, Jolt jolt, void *context)
+{
+  const Node *nodes = mechanism->nodes.items;
+  Wrench *changes = mechanism->values;
+  for (size_t i = 0; i < mechanism->nodes.count; i++) changes[i] = nodes[i].body == body ? impulse : (Wrench){0};
+  cholesky_solve(&mechanism->matrix, changes);
+  for (size_t i = 0; i < mechanism->nodes.count; i++) jolt(context, nodes[i].body, changes[i]);
+  FOR_EACH_JOINT (rows, mechanism)
+    FOR_EACH_ROW (row, rows)
+      for (int end = 0; end < 2 && !row->held; end++)
+        if (rows->nodes[end] >= 0) row->impulse -= row->weight * wrench_dot(row->on[end], changes[rows->nodes[end]]);
+}
+
+static double usage_in_bounce(Rows *rows, double substep)
+{
+  Joint trial = *rows->tie.joint;
+  Wrench load = {0};
+  FOR_EACH_ROW (row, rows) load = wrench_add_scaled(load, trial.parts[row->part] + row->impulse / substep, row->unit);
+  trial.force = load.linear;
+  trial.torque = load.angular;
+  return joint_usage(&trial);
+}
+
+/* A motor or limit that gives way spares its joint, so those go first. */
+bool mechanism_is_strained(Mechanism *mechanism)
+{
+  bool any = false;
+  double most = 1;
+  mechanism->breaking = NULL;
+  FOR_EACH_JOINT (rows, mechanism)
+    FOR_EACH_ROW (row, rows)
+      any |= row->strained = !row->held && (row->impulse < row->least || row->impulse > row->most);
+  if (any) return true;
+  FOR_EACH_JOINT (rows, mechanism) {
+    const double usage = usage_in_bounce(rows, mechanism->substep);
+    if (usage > most) mechanism->breaking = rows;
+    most = greater(usage, most);
+  }
+  return mechanism->breaking != NULL;
+}
+
+void mechanism_give_way(Mechanism *mechanism, const JointBody *bodies)
+{
+  FOR_EACH_JOINT (rows, mechanism)
+    FOR_EACH_ROW (row, rows) row->held |= row->strained;
+  if (mechanism->breaking) break_joint(mechanism->breaking);
+  factor(mechanism, bodies);
+}
+
 void mechanism_warm_start(Mechanism *mechanism, JointBody *bodies, double substep)
 {
   mechanism->substep = substep;
-  FOR_EACH_JOINT (rows, mechanism) rows_make(rows, bodies, substep);
+  FOR_EACH_JOINT (rows, mechanism) {
+    rows->jolt = (Wrench){0};
+    for (int i = 0; i < rows->count && mechanism->braced; i++)
+      rows->jolt = wrench_add_scaled(rows->jolt, rows->rows[i].impulse, rows->rows[i].unit);
+    rows_make(rows, bodies, substep);
+  }
+  mechanism->braced = false;
   FOR_EACH_SUPPORT (rows, mechanism) rows_make_support(rows, substep, false);
   sum_impulses(mechanism, bodies, false);
   for (size_t i = 0; i < mechanism->nodes.count; i++) {
@@ -241,8 +319,7 @@ static bool break_weakest(Mechanism *mechanism)
     most = greater(usage, most);
   }
   if (!weakest) return false;
-  joint_break(weakest->tie.joint);
-  weakest->count = weakest->own_count = 0;
+  break_joint(weakest);
   return true;
 }
 

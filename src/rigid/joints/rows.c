@@ -205,7 +205,7 @@ void rows_aim_to_relax(Rows *rows, double substep, double motor_rate)
 void rows_store(const Rows *rows, double substep, bool adding)
 {
   Joint *joint = rows->tie.joint;
-  Wrench load = {0};
+  Wrench load = wrench_scale(1 / substep, rows->jolt);
   for (const Row *row = rows->rows; row < rows->rows + rows->own_count; row++) {
     joint->parts[row->part] = (adding ? joint->parts[row->part] : 0) + row->impulse / substep;
     load = wrench_add_scaled(load, joint->parts[row->part], row->unit);

@@ -12,7 +12,8 @@ typedef struct {
   double error; /* what a lock is out by, or a limit has left */
   double weight, bias, least, most;
   double impulse;
-  bool held; /* at a bound, which is then its impulse */
+  bool held;     /* at a bound, which is then its impulse */
+  bool strained; /* beyond a bound, by a bounce */
 } Row;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
   int count;               /* 0 once it has broken */
   int own_count;           /* without the steadying rows, which come last */
   double bending, swaying; /* their weights */
+  Wrench jolt;             /* the impulse of the bounces before this sub-step */
   Row rows[MOST_ROWS];
 } Rows;
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "rigid/joints/linkage.h"
-#include "rigid/stress/wrench.h"
 
 /* A joint during one cycle, or else a support. */
 typedef struct {
@@ -69,10 +68,10 @@ void yielding_relax(const Tie *tie, JointBody *bodies, double substep);
 void support_note_slip(Support *support, const JointBody *bodies);
 
 /* mechanism.c. Ties that connect dynamic bodies, and are solved together. The joints come before the supports. */
-typedef struct Mechanism Mechanism;
 /* `nodes` is scratch for each body. */
 Mechanism *mechanism_new(const Tie *ties, size_t count, const JointBody *bodies, int32_t *nodes);
 void mechanism_free(Mechanism *mechanism);
+void mechanism_brace(Mechanism *mechanism, const JointBody *bodies, double substep);
 void mechanism_warm_start(Mechanism *mechanism, JointBody *bodies, double substep);
 void mechanism_solve(Mechanism *mechanism, JointBody *bodies, const Joints *joints, double time);
 void mechanism_relax(Mechanism *mechanism, JointBody *bodies);
