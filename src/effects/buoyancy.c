@@ -14,6 +14,14 @@ static bool is_on(const Gas *gas)
   return weight_of(gas, GAS_SMOKE) != 0 || weight_of(gas, GAS_TEMPERATURE) != 0;
 }
 
+static Vec3 gravity_of(const Gas *gas)
+{
+  const DeckNode *direction = deck_find(gas->section, "buoyancy.direction");
+  if (!direction) return gas->world->gravity;
+  const Vec3 up = deck_vector(direction, "");
+  return vec_scale(-vec_length(gas->world->gravity) / vec_length(up), up);
+}
+
 static void lift(const Block *block, const Scalar *scalar, int axis, Real per_unit, Real *velocity)
 {
   const Range faces = block_range(block, (Location)axis);
@@ -32,7 +40,7 @@ static PetscErrorCode add(void *self, double time, double dt, Real *const *veloc
   (void)time;
   for (int scalar = GAS_SMOKE; scalar <= GAS_TEMPERATURE; scalar++) {
     for (int axis = 0; axis < gas->world->dimensions; axis++) {
-      const double per_unit = dt * weight_of(gas, scalar) * gas->world->gravity.at[axis];
+      const double per_unit = dt * weight_of(gas, scalar) * gravity_of(gas).at[axis];
       if (per_unit != 0) lift(&gas->grid->block, &gas->scalars.items[scalar], axis, per_unit, velocity[axis]);
     }
   }
@@ -47,7 +55,7 @@ static PetscErrorCode foresee(void *self, Outlook *outlook)
     const double excess = greater(outlook->most[scalar] - ambient, ambient - outlook->least[scalar]);
     for (int axis = 0; axis < gas->world->dimensions; axis++)
       outlook->acceleration +=
-          fabs(excess * weight_of(gas, scalar) * gas->world->gravity.at[axis]) / gas->grid->domain.spacing.at[axis];
+          fabs(excess * weight_of(gas, scalar) * gravity_of(gas).at[axis]) / gas->grid->domain.spacing.at[axis];
   }
   return 0;
 }

@@ -7,12 +7,14 @@
 
 static const Key set_keys[] = {{"smoke", KEY_NUMBER, NULL, NULL, "concentration", .variables = "x y z t"},
                                {"temperature", KEY_NUMBER, NULL, "K", "temperature", .variables = "x y z t"},
+                               {"fuel", KEY_NUMBER, NULL, NULL, "concentration", .variables = "x y z t"},
                                {"velocity", KEY_NUMBER, NULL, "m/s", "to which it draws the gas",
                                 .length = LENGTH_PER_AXIS, .variables = VELOCITY_VARIABLES},
                                {0}};
 
 static const Key add_keys[] = {{"smoke", KEY_NUMBER, NULL, "1/s", "concentration a second", .variables = "x y z t"},
                                {"temperature", KEY_NUMBER, NULL, "K/s", "heating", .variables = "x y z t"},
+                               {"fuel", KEY_NUMBER, NULL, "1/s", "concentration a second", .variables = "x y z t"},
                                {"velocity", KEY_NUMBER, NULL, "m/s^2", "an acceleration", .length = LENGTH_PER_AXIS,
                                 .variables = VELOCITY_VARIABLES},
                                {0}};
@@ -116,9 +118,26 @@ PetscErrorCode sources_emit(void *self, const Step *step)
   PetscFunctionBeginUser;
   for (int n = 0; n < (int)sources->gas->scalars.count; n++) {
     const Scalar *scalar = &sources->gas->scalars.items[n];
-    if (scalar->varies) PetscCall(emit(sources, (Emission){step, n, true, scalar->diffusivity == 0, NULL}));
+    if (scalar->varies && !scalar->feeds_fire)
+      PetscCall(emit(sources, (Emission){step, n, true, scalar->diffusivity == 0, NULL}));
   }
   PetscFunctionReturn(0);
+}
+
+PetscErrorCode sources_hold(Sources *sources, int scalar, const Step *time, Real *field)
+{
+  return emit(sources, (Emission){time, scalar, true, false, field});
+}
+
+double sources_next_switch(const Sources *sources, double start, double end)
+{
+  const double margin = 1e-9 * (end - start);
+  double next = end;
+  for (const Source *source = sources->list.items; source < sources->list.items + sources->list.count; source++) {
+    const double instant = source->start > start + margin ? source->start : source->stop;
+    if (instant > start + margin && instant < end - margin) next = lesser(next, instant);
+  }
+  return next;
 }
 
 static PetscErrorCode supply(void *self, int scalar, const Step *step, Real *field)

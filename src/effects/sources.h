@@ -20,6 +20,11 @@ PetscErrorCode sources_claim(const Sources *sources, double start, double end, R
 /* Empties the coverage of a source that has `from` in place of a shape, for the caller to fill. Shares may exceed 1. */
 Coverage *sources_renew_coverage(Sources *sources, int number);
 
+/* Collective. Applies what they `set` of one scalar during a time: to a field on cells, or with NULL to the gas. */
+PetscErrorCode sources_hold(Sources *sources, int scalar, const Step *time, Real *field);
+/* The first instant between the two at which a source starts or stops, or else `end`. */
+double sources_next_switch(const Sources *sources, double start, double end);
+
 /* Stages. The first is for a gas that has an expansion, and follows gas_begin_step. */
 PetscErrorCode sources_release_gas(void *sources, const Step *step);
 PetscErrorCode sources_emit(void *sources, const Step *step);

@@ -163,10 +163,11 @@ static PetscErrorCode diffuse_scalar(Gas *gas, int number, const Step *step)
                          supply};
   /* A wall that holds a value is half a cell away, which can double the diagonal. */
   const bool is_long = gas->solids->any || 2 * diffusion.scale * laplacian_diagonal(gas->grid) > 1;
+  const bool is_supplied = gas->supplier.supply && !scalar->feeds_fire;
   PetscFunctionBeginUser;
-  if (is_long || gas->supplier.supply) field_zero(gas->grid, gain);
-  if (gas->supplier.supply) PetscCall(gas->supplier.supply(gas->supplier.self, number, step, gain));
-  if (!is_long) PetscFunctionReturn(step_short(&diffusion, gas->supplier.supply ? gain : NULL, scalar->field));
+  if (is_long || is_supplied) field_zero(gas->grid, gain);
+  if (is_supplied) PetscCall(gas->supplier.supply(gas->supplier.self, number, step, gain));
+  if (!is_long) PetscFunctionReturn(step_short(&diffusion, is_supplied ? gain : NULL, scalar->field));
   field_combine(gas->grid, supply, 0, 1 / diffusion.scale, gain);
   Real *start = gain;
   field_copy(gas->grid, start, scalar->field);

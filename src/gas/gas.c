@@ -34,21 +34,39 @@ static void add_scalar(Gas *gas, Scalar scalar)
   LIST_PUSH(gas->scalars, scalar);
 }
 
+static bool has_key(const DeckNode *node, const char *name)
+{
+  for (int n = 0; n < deck_count(node); n++)
+    if (has_key(deck_item(node, n), name)) return true;
+  return deck_is_map(node) && deck_find(node, name) && !deck_is_map(deck_find(node, name));
+}
+
+static int count_built_in_scalars(const DeckNode *root)
+{
+  const bool has_fuel = has_key(root, "fuel") || deck_uses(root, "fuel");
+  return 1 + (deck_find(root, "fire") ? GAS_FLAME : has_fuel ? GAS_FUEL : GAS_TEMPERATURE);
+}
+
 static PetscErrorCode read_scalars(Gas *gas)
 {
-  static const char *const built_in[] = {[GAS_SMOKE] = "smoke", [GAS_TEMPERATURE] = "temperature"};
+  static const char *const built_in[] = {"smoke", "temperature", "fuel", "flame"};
   const DeckNode *section = gas->section, *own = deck_find(section, "scalars");
+  const int built_in_count = count_built_in_scalars(deck_parent(section));
   PetscFunctionBeginUser;
-  for (int n = 0; n < LENGTH(built_in); n++)
+  for (int n = 0; n < built_in_count && n < LENGTH(built_in); n++) {
+    const DeckNode *diffusivity = deck_find(deck_find(section, "diffusivity"), built_in[n]);
     add_scalar(gas, (Scalar){.name = built_in[n],
                              .ambient = n == GAS_TEMPERATURE ? deck_number(section, "ambient_temperature") : 0,
-                             .diffusivity = deck_number(deck_find(section, "diffusivity"), built_in[n]),
+                             .diffusivity = diffusivity ? deck_number(diffusivity, "") : 0,
                              .initial = deck_find(deck_find(section, "initial"), built_in[n])});
+  }
   for (int n = 0; n < deck_count(own); n++) {
     const DeckNode *entry = deck_item(own, n);
     PetscCall(deck_check_new_name(entry));
     DeckCheck(words_find("velocity pressure position id type", deck_name(entry)) < 0, entry,
               "this name is built in; choose another");
+    DeckCheck(built_in_count <= GAS_FLAME || strcmp(deck_name(entry), "flame") != 0, entry,
+              "fire writes a field of this name; choose another");
     DeckCheck(!rest_set_count(section) || words_find("rest rest2 rest_weight", deck_name(entry)) < 0, entry,
               "gas.rest writes a field of this name; choose another");
     add_scalar(gas, (Scalar){.name = deck_name(entry),
@@ -120,6 +138,8 @@ PetscErrorCode gas_create(const Solids *solids, const DeckNode *root, Gas **out)
   for (int n = 0; n < LENGTH(gas->scratch); n++) gas->scratch[n] = grid_new_field(grid);
   PetscCall(read_scalars(gas));
   PetscCall(check_field_expressions(gas));
+  const DeckNode *up = deck_find(section, "buoyancy.direction");
+  DeckCheck(!up || vec_length(deck_vector(up, "")) > 0, up, "it has no length; give a direction, or leave it out");
   if (deck_number(section, "kinematic_viscosity") > 0) gas->viscosity = viscosity_create(gas);
   warn_of_idle_friction(gas);
   if (is_flip(section)) PetscCall(flip_create(gas));
@@ -167,11 +187,12 @@ Real *gas_held(Gas *gas, int n)
   return gas->held.items[n];
 }
 
-double gas_bytes(const DeckNode *section, int dimensions, bool is_written, double own_cells, double padded_cells)
+double gas_bytes(const DeckNode *root, int dimensions, bool is_written, double own_cells, double padded_cells)
 {
+  const DeckNode *section = deck_find(root, "gas");
   /* Fitted to the peak resident size of the plume, whose smoke varies. */
-  const double word = sizeof(Real),
-               scalars = deck_count(deck_find(section, "scalars")) + dimensions * rest_set_count(section);
+  const double word = sizeof(Real), scalars = deck_count(deck_find(section, "scalars")) +
+                                              dimensions * rest_set_count(section) + (deck_find(root, "fire") ? 3 : 0);
   const double solver = 110, implicit = 56 + word, runge_kutta = (4 * dimensions + 2) * word;
   double padded = 30 + (dimensions == 3 ? 10 : 7.5) * word + scalars * word;
   if (deck_number(section, "kinematic_viscosity") > 0) padded += implicit;

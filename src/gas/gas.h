@@ -11,7 +11,8 @@
 #include "pressure/implicit.h"
 #include "pressure/pressure.h"
 
-enum { GAS_SMOKE, GAS_TEMPERATURE };
+/* Fuel is there if the deck has a fire, or names fuel anywhere. The flame comes with a fire. */
+enum { GAS_SMOKE, GAS_TEMPERATURE, GAS_FUEL, GAS_FLAME };
 
 typedef struct {
   const char *name;
@@ -22,6 +23,7 @@ typedef struct {
   bool varies;                        /* if not, it is ambient everywhere, and nothing is spent on carrying it */
   bool inherited;                     /* whether its initial field comes from another run */
   double spreading;                   /* the most that effects add to its diffusivity */
+  bool feeds_fire;                    /* if so, the fire takes what sources give it */
   bool is_hidden;                     /* from decks and frames; it is the gas's own working */
   double least, most;                 /* the range that it has ever had, within which flux schemes keep it */
   char *error_column;
@@ -36,6 +38,7 @@ typedef struct {
   double rate;          /* the largest sum of |u_i| / h_i */
   double acceleration;  /* the same for du_i/dt */
   double sudden_rate;   /* the same for a velocity that the gas may be given at once */
+  double growth;        /* the fastest that the logarithm of the gas's volume may change as it burns */
   double braking;       /* bounds the sum of the brakes' rates */
 } Outlook;
 
@@ -210,6 +213,9 @@ bool gas_has_reactions(const Gas *gas);
  * the gas may gain. `solid_rate` is the bodies' largest sum of |u_i| / h_i. */
 PetscErrorCode gas_step_limit(Gas *gas, double time, double cfl, double solid_rate, double longest, double *dt);
 
+/* Collective. Raises *parts to as many as follow the gas's expansion through a step. */
+PetscErrorCode gas_count_parts(Gas *gas, const Step *step, int *parts);
+
 /* Where an own cell keeps a scalar: one grid value, or `count` particles' values. */
 Real *gas_carriers(const Gas *gas, int scalar, ptrdiff_t cell, size_t *count);
 
@@ -223,4 +229,4 @@ PetscErrorCode gas_visit_loads(Gas *gas, LoadVisitor visit, void *context);
 
 /* About how much memory a deck's gas takes on a rank with that many own cells, and cells with ghosts. It is
  * written if there are frames, checkpoints or Catalyst. */
-double gas_bytes(const DeckNode *section, int dimensions, bool is_written, double own_cells, double padded_cells);
+double gas_bytes(const DeckNode *root, int dimensions, bool is_written, double own_cells, double padded_cells);

@@ -5,10 +5,13 @@
 static const Key buoyancy_keys[] = {
     {"smoke_weight", KEY_NUMBER, "0", NULL, .help = "relative density that a unit of smoke adds; negative smoke rises"},
     {"thermal_expansion", KEY_NUMBER, "0", "1/K", .help = "relative density lost for each kelvin above ambient"},
+    {"direction", KEY_NUMBER, NULL, NULL, "in which light gas rises, by gravity's strength; against gravity if absent",
+     .length = LENGTH_PER_AXIS},
     {0}};
 
 static const Key diffusivity_keys[] = {{"smoke", KEY_NUMBER, "0", "m^2/s", "of smoke", .range = "[0, inf)"},
                                        {"temperature", KEY_NUMBER, "0", "m^2/s", "of heat", .range = "[0, inf)"},
+                                       {"fuel", KEY_NUMBER, NULL, "m^2/s", "of fuel; 0 if absent", .range = "[0, inf)"},
                                        {0}};
 
 static const Key scalar_keys[] = {{"initial", KEY_NUMBER, NULL, NULL, "at time 0; ambient if absent",
@@ -26,6 +29,7 @@ static const Key initial_keys[] = {
      .length = LENGTH_AXIAL, .variables = "x y z t", .restart = RESTART_FIXED},
     {"smoke", KEY_NUMBER, "0", NULL, "concentration", .variables = "x y z t", .restart = RESTART_FIXED},
     {"temperature", KEY_NUMBER, NULL, "K", "ambient if absent", .variables = "x y z t", .restart = RESTART_FIXED},
+    {"fuel", KEY_NUMBER, NULL, NULL, "concentration; 0 if absent", .variables = "x y z t", .restart = RESTART_FIXED},
     {"from", KEY_PATH, NULL, NULL, "another run's folder or checkpoint, on any grid; its gas replaces the above",
      .unchecked = true, .restart = RESTART_FIXED},
     {0}};
@@ -35,6 +39,7 @@ static const Key exact_keys[] = {
      .variables = "x y z t"},
     {"smoke", KEY_NUMBER, NULL, NULL, "adds the column error_smoke", .variables = "x y z t"},
     {"temperature", KEY_NUMBER, NULL, "K", "adds the column error_temperature", .variables = "x y z t"},
+    {"fuel", KEY_NUMBER, NULL, NULL, "adds the column error_fuel", .variables = "x y z t"},
     {0}};
 
 static const Key exact_scalar = {

@@ -5,6 +5,10 @@
 
 #include "core/lanes.h"
 #include "gas/steps.h"
+#include "grid/advect.h"
+
+/* In one pass, the logarithm of the volume of burning gas grows by at most this. */
+static const double largest_growth = 0.1;
 
 double gas_flow_rate(const Gas *gas)
 {
@@ -96,11 +100,30 @@ static PetscErrorCode look_ahead(const Gas *gas, const Outlook *now, Outlook *ou
 {
   PetscFunctionBeginUser;
   outlook->rate = now->rate;
-  outlook->acceleration = outlook->sudden_rate = outlook->braking = 0;
+  outlook->acceleration = outlook->sudden_rate = outlook->braking = outlook->growth = 0;
   memcpy(outlook->least, now->least, gas->scalars.count * sizeof(double));
   memcpy(outlook->most, now->most, gas->scalars.count * sizeof(double));
   PetscCall(foresee_faces(gas, outlook));
-  PetscFunctionReturn(ask_forecasters(gas, outlook));
+  PetscCall(ask_forecasters(gas, outlook));
+  outlook->rate = greater(outlook->rate, outlook->growth / largest_growth);
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode gas_count_parts(Gas *gas, const Step *step, int *parts)
+{
+  double *ranges = NEW(double, 2 * gas->scalars.count);
+  Outlook outlook = {step->start, step->dt, ranges, ranges + gas->scalars.count, .rate = 0};
+  PetscErrorCode code = find_ranges(gas, &outlook);
+  if (!code) code = ask_forecasters(gas, &outlook);
+  free(ranges);
+  PetscCall(code);
+  const double needed = ceil(outlook.growth * step->dt / largest_growth - 1e-3);
+  RunCheck(
+      needed <= MOST_SPLITS,
+      "the fire's expansion needs %.3g parts of one step, and may take %d; take shorter steps, or leave out time.dt",
+      needed, MOST_SPLITS);
+  *parts = PetscMax(*parts, (int)needed);
+  return 0;
 }
 
 PetscErrorCode gas_driven_rate(Gas *gas, const Step *step, double *rate)

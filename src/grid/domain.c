@@ -13,6 +13,7 @@ static const Key face_keys[] = {
      .variables = "x y z t", .only_if = "type=slip noslip open inflow"},
     {"temperature", KEY_NUMBER, NULL, "K", "likewise; ambient in gas that enters, if absent", .variables = "x y z t",
      .only_if = "type=slip noslip open inflow"},
+    {"fuel", KEY_NUMBER, NULL, NULL, "like smoke", .variables = "x y z t", .only_if = "type=slip noslip open inflow"},
     {0}};
 
 static const Key face_scalar = {.type = KEY_NUMBER,
@@ -38,12 +39,13 @@ static const Key boundary_keys[] = {FACE("all", "slip", "every face that no narr
                                     FACE("zhi", NULL, "the upper face across z; every entry above takes the same keys"),
                                     {0}};
 
-static const Key threshold_keys[] = {{"smoke", KEY_NUMBER, "1e-3", NULL, "concentration", .range = "[0, inf)"},
-                                     {"temperature", KEY_NUMBER, "0.1", "K", "from ambient", .range = "[0, inf)"},
-                                     {"speed", KEY_NUMBER, NULL, "m/s",
-                                      "from the wind's, along any axis; the flow is not followed if absent",
-                                      .range = "[0, inf)"},
-                                     {0}};
+static const Key threshold_keys[] = {
+    {"smoke", KEY_NUMBER, "1e-3", NULL, "concentration", .range = "[0, inf)"},
+    {"temperature", KEY_NUMBER, "0.1", "K", "from ambient", .range = "[0, inf)"},
+    {"fuel", KEY_NUMBER, NULL, NULL, "concentration; the smoke's if absent", .range = "[0, inf)"},
+    {"speed", KEY_NUMBER, NULL, "m/s", "from the wind's, along any axis; the flow is not followed if absent",
+     .range = "[0, inf)"},
+    {0}};
 
 static const Key scalar_threshold = {
     .type = KEY_NUMBER, .help = "from ambient, for one of gas.scalars; the smoke's if absent", .range = "[0, inf)"};

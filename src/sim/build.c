@@ -13,6 +13,7 @@ static PetscErrorCode check_sections(const DeckNode *root)
   DeckCheck(gas || !deck_count(sources), sources, "there is no gas to emit into; add gas: {}");
   DeckCheck(gas || !deck_count(deck_find(root, "shaping")), deck_find(root, "shaping"),
             "there is no gas to shape; add gas: {}");
+  DeckCheck(gas || !deck_find(root, "fire"), deck_find(root, "fire"), "there is no gas to burn in; add gas: {}");
   DeckCheck(gas || deck_count(deck_find(root, "bodies")), root, "there is nothing to simulate; add gas: {} or bodies");
   DeckCheck(!gas || deck_find(root, "domain"), gas,
             "a gas needs a grid; add domain: {upper: [1, 1, 1], cells: [32, 32, 32]}");
@@ -117,6 +118,7 @@ static PetscErrorCode attach_to_gas(Sim *sim, const DeckNode *root)
   if (deck_count(deck_find(root, "sources")))
     PetscCall(sources_create(sim->gas, deck_find(root, "sources"), &sim->sources));
   PetscCall(dust_create(sim->gas, sim->sources, &sim->scenery, sim->debris, &sim->dust));
+  if (deck_find(root, "fire")) PetscCall(fire_create(sim->gas, sim->sources, deck_find(root, "fire"), &sim->fire));
   forces_attach(sim->gas);
   if (deck_count(deck_find(root, "shaping")))
     PetscCall(shaping_create(sim->gas, sim->sources, deck_find(root, "shaping"), &sim->shaping));
@@ -132,6 +134,7 @@ static PetscErrorCode destroy_gas(Sim *sim)
   obstacles_destroy(sim->obstacles);
   shaping_destroy(sim->shaping);
   dust_destroy(sim->dust);
+  fire_destroy(sim->fire);
   sources_destroy(sim->sources);
   PetscCall(gas_destroy(sim->gas));
   solids_destroy(sim->solids);
@@ -140,6 +143,7 @@ static PetscErrorCode destroy_gas(Sim *sim)
   sim->obstacles = NULL;
   sim->shaping = NULL;
   sim->dust = NULL;
+  sim->fire = NULL;
   sim->sources = NULL;
   sim->gas = NULL;
   sim->solids = NULL;

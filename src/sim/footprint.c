@@ -46,7 +46,7 @@ static double grid_bytes(const Domain *domain, const DeckNode *root, int ranks)
     own *= layout_widest(domain->cells[axis], layout.parts[axis]);
     padded *= layout_widest(domain->cells[axis], layout.parts[axis]) + 2 * GHOST_WIDTH;
   }
-  return gas_bytes(deck_find(root, "gas"), domain->dimensions, is_written, own, padded) +
+  return gas_bytes(root, domain->dimensions, is_written, own, padded) +
          (uses_algebraic_multigrid() ? assembled_bytes * own : 0);
 }
 

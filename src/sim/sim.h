@@ -5,6 +5,7 @@
 #include "couple/loads.h"
 #include "couple/shedding.h"
 #include "couple/two_way.h"
+#include "effects/fire.h"
 #include "effects/shaping.h"
 #include "insitu/insitu.h"
 #include "io/checkpoint.h"
@@ -62,6 +63,7 @@ typedef struct {
   Solids *solids;
   Gas *gas;
   Sources *sources;
+  Fire *fire;
   Shaping *shaping;
   Caches *caches;
   Rigid *rigid;
@@ -75,7 +77,7 @@ typedef struct {
   Entries on_grid[2]; /* those of the gas, and of what is attached to it */
   StageList stages;
   StageList gas_stages; /* one of the stages runs these, once for each part of the gas's step */
-  HalfStage halves[6];
+  HalfStage halves[8];
   Diagnostics *diagnostics;
   Frames *frames;
   Insitu *insitu;

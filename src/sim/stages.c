@@ -34,6 +34,7 @@ static void list_split_step(Sim *sim)
   add(sim, "advection", gas_advect, gas);
   add_moving_solids(sim);
   add(sim, "resampling", flip_resample, flip);
+  add(sim, "fire", fire_burn, sim->fire);
   add(sim, emission(sim).name, emission(sim).run, emission(sim).solver);
   add(sim, "reaction", gas_react, gas_has_reactions(gas) ? gas : NULL);
   add(sim, "to_grid", flip_to_grid, flip);
@@ -60,7 +61,8 @@ static PetscErrorCode run_half(void *self, const Step *step)
 static void list_whole_step(Sim *sim)
 {
   Gas *gas = sim->gas;
-  const Stage in_place[LENGTH(sim->halves) / 2] = {emission(sim),
+  const Stage in_place[LENGTH(sim->halves) / 2] = {{"fire", fire_burn, sim->fire},
+                                                   emission(sim),
                                                    {"reaction", gas_react, gas_has_reactions(gas) ? gas : NULL},
                                                    {"diffusion", gas_diffuse, gas_has_diffusion(gas) ? gas : NULL}};
   for (int n = 0; n < LENGTH(sim->halves); n++) {
@@ -100,13 +102,14 @@ static PetscErrorCode run_gas_stages(Sim *sim, const Step *part)
   return gas_explain_failure(sim->gas, code);
 }
 
-/* The gas follows fast bodies in several parts of their step. */
+/* The gas follows fast bodies, and its own fast expansion, in several parts of a step. */
 static PetscErrorCode step_gas(void *self, const Step *step)
 {
   Sim *sim = self;
   int parts = 1;
   PetscFunctionBeginUser;
   if (sim->obstacles) PetscCall(obstacles_plan(sim->obstacles, step, &parts));
+  if (sim->fire && sim->gas->expansion) PetscCall(gas_count_parts(sim->gas, step, &parts));
   Step part = {step->number, .end = step->start, .dt = step->dt / parts, .full_dt = step->full_dt};
   for (int left = parts - 1; left >= 0; left--) {
     part.start = part.end;
