@@ -113,6 +113,12 @@ class Footage:
     def dimensions(self) -> int:
         return len(self.deck.get("domain", {}).get("cells", "xyz"))
 
+    @property
+    def domain(self) -> Array | None:
+        """Its lower and upper corner, if there is one. A grid that follows the smoke covers only a part."""
+        section = self.deck.get("domain")
+        return np.array([section["lower"], section["upper"]], float) if section else None
+
     def group_name(self, group: int) -> str:
         names = list(self.deck.get("bodies", {}))
         return str(names[group]) if group < len(names) else f"group_{group}"

@@ -50,16 +50,18 @@ def as_scalar(values: Array, is_vector: bool) -> Array:
 
 
 def from_particles(footage: Footage, particles: Points, name: str) -> Gas:
-    """The mean in each cell. Thinned particles get coarser cells, so that few are empty."""
+    """The mean in each cell of the box that has particles. Thinned ones get coarser cells, so that few are empty."""
     lower, upper, cells = (np.array(footage.deck["domain"][key], float) for key in ("lower", "upper", "cells"))
     cells = np.ceil(cells / particles.stride).astype(int)
     spacing, values = (upper - lower) / cells, load(particles, name)
-    indices = ((load(particles, "position")[:, : len(cells)] - lower) / spacing).astype(int)
-    flat = np.ravel_multi_index(tuple(indices.T[::-1]), tuple(cells[::-1]), mode="clip")
+    indices = np.clip(((load(particles, "position")[:, : len(cells)] - lower) / spacing).astype(int), 0, cells - 1)
+    first, last = (indices.min(axis=0), indices.max(axis=0)) if len(indices) else (cells // 2, cells // 2)
+    cells = last - first + 1
+    flat = np.ravel_multi_index(tuple((indices - first).T[::-1]), tuple(cells[::-1]))
     counts = np.bincount(flat, minlength=cells.prod())
     sums = np.bincount(flat, as_scalar(values, values.ndim > 1), cells.prod())
     means = np.where(counts, sums / np.maximum(counts, 1), footage.ambient(name))
-    return Gas(lower, spacing, means.astype(np.float32).reshape(-1, cells[1], cells[0]))
+    return Gas(lower + first * spacing, spacing, means.astype(np.float32).reshape(-1, cells[1], cells[0]))
 
 
 def read_gas(footage: Footage, number: int, name: str) -> Gas:

@@ -89,6 +89,7 @@ class Studio:
         settings = replace(settings, field=survey.field, low=survey.low, high=survey.high)
         self.scene = Scene(Alone(), settings, self.producers, {}, text_size)
         self.scene.hold_still(survey.box, survey.subject)
+        self.scene.bottom = survey.bottom
 
     def draw(self, footage: Footage, number: int, path: Path) -> None:
         for name, producer in self.producers.items():

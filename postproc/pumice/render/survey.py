@@ -18,6 +18,7 @@ SAMPLES = 2000  # from each
 DENSE = 0.9  # the share of the smoke's mass that is thinner than what is drawn as dense
 VISIBLE = 0.05  # of that density
 STRAYS = 0.02  # the share of the moving surfaces that may leave the picture on each side
+OUTWARD = np.array([[-1], [1]])
 
 Moments = list[tuple[Footage, int]]
 
@@ -27,8 +28,9 @@ class Survey:
     field: str  # empty without a gas
     low: float
     high: float
-    box: Array  # the domain, or else the bounds of the subject
+    box: Array  # what is lit: the grids, and the subject as far as it is in the domain
     subject: Array  # the points that the camera keeps in view
+    bottom: float | None  # of the domain
 
 
 def pick(weights: Array, count: int = SAMPLES) -> Array:
@@ -123,14 +125,20 @@ def survey(runs: list[Footage], field: str, low: float, high: float) -> Survey:
     count = max(FRAMES // len(runs), 3)
     moments = [(footage, list(footage.times)[i]) for footage in runs for i in spread(len(footage.times), count)]
     field, subject = choose_field(moments, field), sample_solids(moments)
-    if not field:
+    domains = [footage.domain for footage in runs if footage.domain is not None]
+    domain = bounds(in_space(np.vstack(domains))) if domains else None
+    bottom = None if domain is None else float(domain[0, 2])
+    if not field and runs[0].dimensions == 2 and domain is not None:
+        return Survey("", low, high, domain, corners_of(domain), bottom)
+    if not field or domain is None:
         subject = subject if len(subject) and np.ptp(subject, axis=0).any() else np.array([[-1.0] * 3, [1.0] * 3])
-        return Survey("", low, high, bounds(subject), subject)
+        return Survey("", low, high, bounds(subject) + 0.01 * np.ptp(subject, axis=0).max() * OUTWARD, subject, bottom)
     chosen = choose_scale(moments, field)
     low, high = (own if math.isnan(given) else given for given, own in zip((low, high), chosen))
     high = high if high > low else low + 1
     box, cloud = sample_gas(moments, field, low + VISIBLE * (high - low))
-    subject = np.vstack([cloud, within(subject, box, 0.1)])
+    subject = np.vstack([cloud, within(subject, domain, 0.1)])
+    box = bounds(np.vstack([box, np.clip(subject, *domain)]))
     if not len(subject) or np.ptp(subject, axis=0).max() < 0.1 * np.ptp(box, axis=0).max():
         subject = corners_of(box)
-    return Survey(field, low, high, box, subject)
+    return Survey(field, low, high, box, subject, bottom)

@@ -15,8 +15,10 @@ options = catalyst.Options()
 shown = [name for name in pumice_insitu.channels() if name in ("grid", "bodies", "debris")]
 channels = {name: simple.TrivialProducer(registrationName=name) for name in shown}
 scene = Scene(pumice_insitu.communicator(), read_settings(), channels, pumice_insitu.memory())
+domain = np.array(pumice_insitu.domain())
+scene.bottom = domain[0, 2] if domain.size else None
 if "grid" in channels:
-    scene.hold_still(np.array(pumice_insitu.domain()), None)
+    scene.hold_still(domain, None)
 
 
 def catalyst_execute(info: Any) -> None:

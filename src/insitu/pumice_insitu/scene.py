@@ -40,6 +40,7 @@ class Scene:
         self.box: Array = None  # lower and upper corner of what the camera sees
         self.first_box: Array = None
         self.subject: Array = None
+        self.bottom: float | None = None  # of the domain
         if "picture_boxes" in memory:
             self.box, self.first_box = np.array(memory["picture_boxes"])
         self.view = simple.CreateView(
@@ -65,7 +66,7 @@ class Scene:
         debris = Debris(data_of(self.channels["debris"]), self.settings.chips) if "debris" in self.channels else None
         if self.subject is None and bodies and not field:
             self._frame(bodies)
-        if field and field.cells[2] == 0:
+        if self.box[0, 2] == self.box[1, 2]:
             self._draw_flat(name, bodies, debris)
         else:
             self._draw_solid(name, field, bodies, debris)
@@ -141,7 +142,7 @@ class Scene:
     def _draw_solid(
         self, name: str, field: stage.Field | None, bodies: stage.Bodies | None, debris: Debris | None
     ) -> None:
-        floor = self._floor_height(field, bodies)
+        floor = self._floor_height(bodies)
         if floor is not None and not field:
             self.box[0, 2] = floor
         longest = np.ptp(self.box, axis=0).max()
@@ -173,11 +174,11 @@ class Scene:
             display.InterpolateTextures = True
             display.GetClientSideObject().GetActiveRepresentation().SetTexture(stage.floor_texture(light, floor))
 
-    def _floor_height(self, field: stage.Field | None, bodies: stage.Bodies | None) -> float | None:
+    def _floor_height(self, bodies: stage.Bodies | None) -> float | None:
         """The highest level plane, else the domain's bottom."""
         own = bodies.corners(bodies.is_ground)[..., 2].max(initial=-math.inf) if bodies else -math.inf
         ground = float(max(self.comm.allgather(own)))
-        return ground if ground > -math.inf else float(self.box[0, 2]) if field else None
+        return ground if ground > -math.inf else self.bottom
 
     def _show_smoke(self, field: stage.Field, light: Light, extinction: float, pixel: float) -> None:
         is_new = "smoke" not in self.layers
@@ -206,7 +207,7 @@ class Scene:
         self.view.CameraViewUp = camera.up.tolist()
         self.view.CameraViewAngle = camera.view_angle
 
-    def _draw_flat(self, name: str, bodies: stage.Bodies | None, debris: Debris | None) -> None:
+    def _show_map(self, name: str) -> None:
         if "map" not in self.layers:
             on_points = simple.CellDatatoPointData(Input=self.channels["grid"])
             self.layers["map"] = on_points, simple.Show(on_points, self.view, Representation="Surface")
@@ -221,19 +222,20 @@ class Scene:
         bar.TitleColor = bar.LabelColor = TEXT_COLOUR
         bar.TitleFontSize = bar.LabelFontSize = bar.ScalarBarThickness = self.caption_size
         bar.RangeLabelFormat = bar.LabelFormat = "%.3g"
-        if bodies:
-            self._show(
-                "bodies", bodies.flat_surface(self._coloured_groups(bodies), 0.01 * np.ptp(self.box, axis=0).max())
-            )
 
+    def _draw_flat(self, name: str, bodies: stage.Bodies | None, debris: Debris | None) -> None:
         centre, size = self.box.mean(axis=0), np.ptp(self.box, axis=0)
+        if name:
+            self._show_map(name)
+        if bodies:
+            self._show("bodies", bodies.flat_surface(self._coloured_groups(bodies), 0.01 * size.max()))
         centre[1] += (self.settings.aim - 0.5) * size[1]
         self.view.CameraParallelProjection = True
         self.view.CameraFocalPoint = centre.tolist()
         self.view.CameraPosition = (centre + [0, 0, 2 * size.max()]).tolist()
         self.view.CameraViewUp = [0, 1, 0]
         across = size[0] * self.settings.height / self.settings.width
-        self.view.CameraParallelScale = max(0.56 * size[1], 0.64 * across) / self.settings.zoom
+        self.view.CameraParallelScale = max(0.56 * size[1], 0.68 * across) / self.settings.zoom
         if debris:
             pixel = 2 * self.view.CameraParallelScale / self.settings.height
             display = self._show("debris", debris.lit(None, np.array([0, 0, 1]), pixel))
