@@ -21,6 +21,7 @@ sys.path.insert(0, str(SOURCE / "postproc"))
 from pumice import Run  # noqa: E402
 from pumice.export import export, usd, usda, vdb  # noqa: E402
 from pumice.footage import Footage, choose_frames  # noqa: E402
+from pumice.frames import rotate  # noqa: E402
 from pumice.writing import Refusal  # noqa: E402
 
 # Where quickstart puts OpenUSD.
@@ -65,6 +66,22 @@ time: {steps: 1, dt: 0.1}
 domain: {upper: [2, 1], cells: [8, 8], boundary: {all: periodic}}
 gas: {method: flip, initial: {velocity: [1, -2], smoke: x + 10*y}}
 output: {every: 1, stride: 2}
+"""
+
+# Two cubes part. The debris of their crack flies along y, and stays between them. The gas is at rest, and a far source
+# makes the grid grow.
+SHOT = """
+gravity: [0, 0, 0]
+time: {end: 0.2, dt: 0.05}
+domain: {lower: [10, 0, 0], upper: [18, 2, 2], cells: [32, 8, 8], follow: {margin: 2}}
+gas: {rest: {}}
+sources:
+  near: {shape: {box: [0.5, 0.5, 0.5]}, position: [17, 1, 1], set: {smoke: 1}}
+  far: {shape: {box: [0.5, 0.5, 0.5]}, position: [11, 1, 1], set: {smoke: 2}, during: [0.15, 1]}
+bodies:
+  cube: {shape: {box: [1, 1, 1]}, repeat: [2, 1, 1], position: [i - 0.5, 0, 0], velocity: [2*i - 1, 10, 0]}
+debris: {from: [cube], per_area: 50, radius: [0.01, 0.02], scatter: 0, drag: 0, copies: {count: 2, spread: 0}}
+output: {every: 0.1, geometry: once}
 """
 
 QUARTER_TURN = [0.5**0.5, 0, 0, 0.5**0.5]
@@ -190,6 +207,30 @@ def test_a_scene_has_geometry_once_and_moves_it(pumice, scene, monkeypatch):
         assert chips["velocities"] == np.outer(ids, [0, 0, 10]).tolist()
         assert gas["files"]["density"] == gas["files"]["velocity"] == str(scene / f"export/vdb/grid_0000{number}.vdb")
         assert gas["extent"] == [[-9, 2, 3], [-6, 3, 5]]
+
+
+@needs_vdb
+@needs_usd
+def test_a_shot_with_debris_a_grid_that_follows_and_geometry_stored_once(pumice):
+    folder = pumice.run(SHOT, ranks=2).folder
+    first, last = (read_vdb(export(folder, "vdb") / f"grid_0000{number}.vdb")[0] for number in (0, 2))
+    assert [value_at(last["density"], (x, 1.125, 0.875)) for x in (10.875, 14.125, 17.125)] == [2, 0, 1]
+    for grids in (first, last):
+        assert value_at(grids["rest"], (17.125, 1.125, 0.875)) == pytest.approx((17.125, 1.125, 0.875))
+    assert (last["rest"].vectorType, last["velocity"].vectorType) == ("invariant", "contravariant relative")
+
+    export(folder, "usd")
+    read = read_usd(pumice, folder, [0, 0.2])
+    assert read["gas"][0]["extent"][0][0] > 14 and read["gas"][1]["extent"][0][0] == 10
+    corners = np.vstack([body["world"][1] for body in read["bodies"].values()])
+    assert [*corners.min(axis=0), *corners.max(axis=0)] == pytest.approx([-1.2, 1.5, -0.5, 1.2, 2.5, 0.5])
+    none, chips = read["debris"]
+    assert none["ids"] == [] and len(set(chips["ids"])) == len(chips["tips"]) == 2 * 50
+    assert (np.abs(np.array(chips["tips"]) - [0, 2, 0]) < [0.22, 0.52, 0.52]).all()
+    assert np.array(chips["velocities"])[:, 1] == pytest.approx(10)
+    stored = Run(folder).debris()
+    tips = stored["position"] + rotate(stored["orientation"], np.outer(stored["radius"], [1, 0, 0]))
+    assert np.array(chips["tips"]) == pytest.approx(tips, abs=1e-4)
 
 
 @needs_usd

@@ -158,6 +158,16 @@ def test_a_stray_body_and_a_dense_cell_do_not_set_the_view(pumice):
     assert seen.subject[:, 0].min() == pytest.approx(0.15, abs=0.01)
 
 
+def test_the_view_holds_all_that_a_grid_has_followed_and_the_bodies_beside_it(pumice):
+    far = "sources.far={shape: {box: [0.5, 0.5, 0.5]}, position: [7, 0.5, 7], set: {smoke: 1}, during: [0.15, 1]}"
+    domain = "domain={lower: [-8, 0, -8], upper: [8, 1, 8], cells: [64, 4, 64], follow: {margin: 2}}"
+    run = pumice.run(SCENE, domain, far, "bodies.ball.position=[-5, 0.5, 0]", "output.geometry=once")
+    seen = survey([Footage(run.folder)], "", np.nan, np.nan)
+    ends = np.array([seen.subject.min(axis=0), seen.subject.max(axis=0)])
+    assert ends[:, ::2] == pytest.approx(np.array([[-5.15, -0.15], [7.375, 7.375]]), abs=0.01)
+    assert (seen.box[0] <= ends[0]).all() and (seen.box[1] >= ends[1]).all() and seen.box[0, 2] > -4 > seen.bottom
+
+
 def test_particles_alone_make_a_volume(pumice):
     gas = "gas={method: flip, initial: {smoke: x + 10*y + 100*z}}"
     footage = Footage(pumice.run(SCENE, gas, "bodies=null", "time.end=0.1", "output.views=[particles]").folder)

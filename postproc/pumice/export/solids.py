@@ -35,7 +35,7 @@ def triangle_materials(surface: Surface) -> Array:
 
 def number_format(values: Array) -> str:
     """Reads back as the same bits."""
-    return "%d" if values.dtype.kind in "iub" else "%.9g" if values.itemsize <= 4 else "%.17g"
+    return "%d" if values.dtype.kind in "iub" else {2: "%.5g", 4: "%.9g"}.get(values.itemsize, "%.17g")
 
 
 def rows_as_text(row: str, values: Array, separator: str = "") -> Iterator[str]:

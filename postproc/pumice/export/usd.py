@@ -128,7 +128,7 @@ def point_arrays(view: str, points: Points) -> Iterator[tuple[str, Array]]:
         radius = load(points, "radius").astype(np.float32)[:, None]
         yield "point3f[] positions", position
         yield "float3[] scales", radius.repeat(3, axis=1)
-        yield "quath[] orientations", load(points, "orientation").astype(np.float32)
+        yield "quath[] orientations", load(points, "orientation").astype(np.float16)
         yield "int[] protoIndices", np.zeros(count, int)
         yield "float3[] extent", usda.extent(position, radius)
     else:

@@ -59,7 +59,6 @@ def sparse_grid(values: Array, background: float, threshold: float) -> Any:
     if voxels.ndim == 4:
         grid = library().Vec3SGrid()
         grid.copyFromArray(voxels, (0, 0, 0), (tolerance,) * 3)
-        grid.vectorType = library().VectorType.CONTRAVARIANT_RELATIVE
     else:
         grid = library().FloatGrid(background)
         grid.copyFromArray(voxels, (0, 0, 0), tolerance)
@@ -85,6 +84,8 @@ def write_frame(footage: Footage, number: int, path: Path, fields: list[str] | N
         grid.transform = library().createLinearTransform(transform(frame))
         if field == "smoke":
             grid.gridClass = library().GridClass.FOG_VOLUME
+        if field == "velocity":  # it turns with the volume, and rest coordinates must not
+            grid.vectorType = library().VectorType.CONTRAVARIANT_RELATIVE
         kinds[grid.name] = "float3" if values.ndim == 4 else "float"
     with drafting(path) as draft:
         library().write(str(draft), grids, {"creator": "pumice", "time": frame.time})

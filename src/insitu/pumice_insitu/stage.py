@@ -130,6 +130,9 @@ class Bodies:
         self.is_ground = self.is_plane & is_level
         self.groups, self.is_dynamic = of_triangles("group"), of_triangles("dynamic") != 0
         self.materials, self.is_inner = of_triangles("material"), of_triangles("inner") != 0
+        if self.is_inner.any():  # colours lie on points, so inner and outer faces must share none
+            kept, places = np.unique(2 * self.triangles.astype(np.int64) + self.is_inner[:, None], return_inverse=True)
+            self.points, self.triangles = self.points[kept // 2], places.reshape(-1, 3)
         self.tones = 0.6 + 0.55 * (ids * 0.6180339887 % 1)  # so that neighbours can be told apart
 
     def corners(self, chosen: Array) -> Array:
