@@ -73,14 +73,14 @@ output: {every: 1, stride: 2}
 SHOT = """
 gravity: [0, 0, 0]
 time: {end: 0.2, dt: 0.05}
-domain: {lower: [10, 0, 0], upper: [18, 2, 2], cells: [32, 8, 8], follow: {margin: 2}}
+domain: {lower: [10, 0, 0], upper: [18, 2, 2], cells: [32, 8, 8], boundary: {all: open}, follow: {margin: 2}}
 gas: {rest: {}}
 sources:
   near: {shape: {box: [0.5, 0.5, 0.5]}, position: [17, 1, 1], set: {smoke: 1}}
   far: {shape: {box: [0.5, 0.5, 0.5]}, position: [11, 1, 1], set: {smoke: 2}, during: [0.15, 1]}
 bodies:
   cube: {shape: {box: [1, 1, 1]}, repeat: [2, 1, 1], position: [i - 0.5, 0, 0], velocity: [2*i - 1, 10, 0]}
-debris: {from: [cube], per_area: 50, radius: [0.01, 0.02], scatter: 0, drag: 0, copies: {count: 2, spread: 0}}
+debris: {from: [cube], per_area: 50, radius: [0.01, 0.02], scatter: 0, drag: 0, copies: {count: 2, spread: 1e-6}}
 output: {every: 0.1, geometry: once}
 """
 

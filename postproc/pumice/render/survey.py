@@ -117,7 +117,7 @@ def sample_solids(moments: Moments) -> Array:
     if not len(movers):
         return others
     core = np.quantile(movers, [STRAYS, 1 - STRAYS], axis=0)
-    return np.vstack([within(movers, core, 0.2), within(others, core, 0.3)])
+    return np.vstack([within(movers, core, 0.1), within(others, core, 0.3)])
 
 
 def survey(runs: list[Footage], field: str, low: float, high: float) -> Survey:

@@ -61,7 +61,7 @@ class Debris:
         drawn = np.concatenate([owners, specks])
         albedo = ALBEDO * (0.55 + 0.6 * self._share(0x9E3779B97F4A7C15)[drawn, None])
         if light:
-            places = self.position[drawn] + 1.5 * light.spacing * light.sun
+            places = self.position[drawn] + 1.5 * light.spacing * (light.sun + towards_camera)  # clear of its wall
             colours = stage.shade(albedo, facing, places, light, towards_camera)
         else:
             colours = stage.on_screen(albedo)

@@ -58,11 +58,13 @@ def _start_virtual() -> None:
         file.write(b"\xff\xff" + b"".join(struct.pack(">H", len(part)) + part for part in entry))
     options = ["-displayfd", "1", "-auth", authority, "-nolisten", "tcp", "-terminate", "-screen", "0", "640x480x24"]
     quiet = subprocess.DEVNULL
-    server = subprocess.Popen(["Xvfb", *options], stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, text=True)
-    assert server.stdout
-    number = server.stdout.readline().strip()
-    if number:
-        os.environ.update(DISPLAY=f":{number}", XAUTHORITY=authority)
+    for _ in range(3):  # a number may be taken
+        name = f":{1000 + secrets.randbelow(50_000)}"  # MPI knocks at the first ten, and prints each refusal
+        server = subprocess.Popen(["Xvfb", name, *options], stdin=quiet, stdout=subprocess.PIPE, stderr=quiet)
+        assert server.stdout
+        if server.stdout.readline():
+            os.environ.update(DISPLAY=name, XAUTHORITY=authority)
+            return
 
 
 def provide(who: str) -> None:
