@@ -33,7 +33,7 @@ VIRTUAL_DISPLAY = ["xvfb-run", "-a", "-s", "-screen 0 1280x1024x24 -noreset"]
 
 needs_paraview = pytest.mark.skipif(not (PROGRAM.parent / "insitu").is_dir(), reason="this build has no ParaView")
 
-# Any user, more ranks than cores, and no search for a network: Open MPI then starts in a tenth of the time.
+# Any user, more ranks than cores, and no search for a network or devices: Open MPI then starts in a tenth of the time.
 OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -47,6 +47,7 @@ OPEN_MPI = {
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     "OMPI_MCA_ess_singleton_isolated": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "HWLOC_COMPONENTS": "-gl,-opencl,-pci,-linuxio",
 }
 
 

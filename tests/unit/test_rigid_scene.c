@@ -198,7 +198,7 @@ static void the_step_limit_follows_what_can_move(void **state)
 
 static void closed_faces_are_walls_and_open_ones_let_bodies_out(void **state)
 {
-  const RigidWalls walls = {{vec(0, 0, 0), vec(2, 2, 2)}, {true, false, true, true, true, true}};
+  const RigidWalls walls = {{vec(0, 0, 0), vec(2, 2, 2)}, .closed = {true, false, true, true, true, true}};
   Scene scene;
   (void)state;
   assert_ok(scene_try(&scene, PETSC_COMM_WORLD, 3, walls,
