@@ -50,21 +50,25 @@ static bool can_act(const Rigid *rigid, const Edge *edge)
   return body_motion(a) == MOTION_DYNAMIC || (b && body_motion(b) == MOTION_DYNAMIC);
 }
 
-/* Whether each end is either immovable or has rigid joints, and one is far lighter than what those may hang on it. */
-static bool is_overloaded(const Lot *lot, const Link *link, double heaviest)
+/* The mass that may press on a contact, if that is far more than one of its bodies with rigid joints has; otherwise 0.
+ * It is the other body's if that has no such joints, or else the heaviest that has. */
+static double overload_of(const Lot *lot, const Link *link, double heaviest)
 {
-  bool is_light = false;
+  double lightest = INFINITY, load = heaviest;
   for (int end = 0; end < 2; end++) {
     const Rider *rider = &lot->riders.items[end ? link->b : link->a];
     if (rider->mass == 0) continue;
-    if (!rider->linked || rider->seat != NO_SEAT) return false;
-    is_light |= HEAVY * rider->mass < heaviest;
+    if (rider->seat != NO_SEAT) return 0;
+    if (rider->linked)
+      lightest = lesser(lightest, rider->mass);
+    else
+      load = rider->mass;
   }
-  return is_light && link->transfer < 0;
+  return HEAVY * lightest < load && link->transfer < 0 ? load : 0;
 }
 
-/* Its spring is the kernel's, for the heaviest mass. */
-static void add_support(const Solver *solver, Lot *lot, const Link *link, double heaviest)
+/* Its spring is the kernel's, for the mass of its load. */
+static void add_support(const Solver *solver, Lot *lot, const Link *link, double load)
 {
   const Contact *contact = link->contact;
   const double phase = solver->substep * link->frequency, damping = 2 * DAMPING_RATIO + phase;
@@ -73,7 +77,7 @@ static void add_support(const Solver *solver, Lot *lot, const Link *link, double
                      contact->count,
                      contact->normal,
                      link->friction,
-                     .weight = heaviest * phase * damping,
+                     .weight = load * phase * damping,
                      .bias_rate = link->frequency / damping,
                      .parting_speed = PARTING_SPEED * sqrt(solver->rigid->acceleration * link->size)};
   for (int i = 0; i < contact->count; i++) {
@@ -91,11 +95,13 @@ static void add_support(const Solver *solver, Lot *lot, const Link *link, double
 static void take_over_links(const Solver *solver, Lot *lot, size_t first_link, double heaviest)
 {
   size_t kept = first_link;
-  for (const Link *link = lot->links.items + first_link; link < lot->links.items + lot->links.count; link++)
-    if (is_overloaded(lot, link, heaviest))
-      add_support(solver, lot, link, heaviest);
+  for (const Link *link = lot->links.items + first_link; link < lot->links.items + lot->links.count; link++) {
+    const double load = overload_of(lot, link, heaviest);
+    if (load > 0)
+      add_support(solver, lot, link, load);
     else
       lot->links.items[kept++] = *link;
+  }
   lot->links.count = kept;
 }
 

@@ -217,6 +217,27 @@ probes:
     assert result["unstuck"][-1] > -1
 
 
+def test_a_light_jointed_shelf_stops_and_bears_a_heavy_body(pumice):
+    result = pumice.run("""
+time: {end: 1, dt: 0.1}
+bodies:
+  shelf: {shape: {box: [3, 1, 0.02]}, density: 100, repeat: [1, 2, 1], position: [0, 2*j, -0.01]}
+  ball: {shape: {sphere: 0.3}, density: 8000, position: [0, 0, 0.5], velocity: [0, 0, -5]}
+  crate: {shape: {box: [0.5, 0.5, 0.5]}, density: 1e5, position: [-1, 2, 0.25], velocity: [3, 0, 0]}
+joints:
+  bracket: {type: fixed, bodies: [shelf], repeat: [1, 2, 1], at: [0, 2*j, 0]}
+probes:
+  ball: {body: ball, value: z}
+  crate: {body: crate, value: z}
+  slid: {body: crate, value: moved}
+  load: {joint: bracket, value: force, reduce: max}
+""")
+    assert result["ball"][1:] == pytest.approx(0.3, abs=1e-4)
+    assert result["crate"] == pytest.approx(0.25, abs=1e-4)
+    assert result["slid"][-1] == pytest.approx(3**2 / (2 * 0.6 * G), rel=0.01)
+    assert result["load"][-1] == pytest.approx((12500 + 6) * G, rel=1e-4)
+
+
 def test_joints_break_at_their_loads(driven):
     assert driven["weak"][-1] == pytest.approx(-G * 1.5**2 / 2, rel=2e-3)
     assert driven["strong"].max() < 1e-6
