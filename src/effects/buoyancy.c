@@ -9,9 +9,11 @@ static double weight_of(const Gas *gas, int scalar)
                              : -deck_number(gas->section, "buoyancy.thermal_expansion");
 }
 
+/* A scalar may come to vary after this is asked, when it is read from a checkpoint. */
 static bool is_on(const Gas *gas)
 {
-  return weight_of(gas, GAS_SMOKE) != 0 || weight_of(gas, GAS_TEMPERATURE) != 0;
+  return deck_number(gas->section, "buoyancy.smoke_weight") != 0 ||
+         deck_number(gas->section, "buoyancy.thermal_expansion") != 0;
 }
 
 static Vec3 gravity_of(const Gas *gas)

@@ -138,8 +138,10 @@ def test_other_runs_can_go_on_from_one_that_follows_or_not(pumice):
     assert first["smoke_mass"] == pytest.approx(1)
     text = pumice.run(STILL, puff, "domain.follow=null", "time.end=2", "--restart", out=first.folder, status=2).text
     assert "put follow back" in text
-    finer = pumice.run(STILL, f"gas.initial.from={first.folder}", "domain.cells=[128, 128]", "time.end=0.1")
+    words = [f"gas.initial.from={first.folder}", "domain.cells=[128, 128]", "gas.buoyancy.smoke_weight=0.1"]
+    finer = pumice.run(STILL, *words, "domain.follow.margin=128", "time.end=0.05", "probes.fall={value: v, at: [3, 3]}")
     assert finer["smoke_mass"] == pytest.approx(1, rel=0.01)
+    assert finer["fall"][-1] == pytest.approx(-0.981 * 0.05 / 2, rel=0.05)  # far from walls, pressure takes half
 
 
 @pytest.mark.parametrize(
