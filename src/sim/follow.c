@@ -104,6 +104,7 @@ PetscErrorCode follow_create(Sim *sim)
   PetscFunctionBeginUser;
   PetscCall(check_deck(sim));
   sim->follows = true;
+  regrid_prepare_allocator();
   LIST_PUSH(world->state, (StateView){"follow", VIEW_POINTS, fill_state, NULL, sim});
   LIST_PUSH(world->publishers, (Publisher){"outside", VIEW_GRID, fill_outside, sim});
   LIST_PUSH(world->gauges, (Gauge){measure, sim});

@@ -98,7 +98,7 @@ def test_a_puff_rides_the_wind_across_the_domain(pumice, method):
 
 
 def test_a_plume_keeps_its_smoke_and_rises_as_in_the_whole_domain(pumice):
-    """The grid ends by filling the closed box. Only fluxes that have no divergence keep the smoke."""
+    """The grid ends by filling the closed box."""
     words = [
         "gas={advection: weno5, kinematic_viscosity: 0.01, buoyancy: {smoke_weight: -2}}",
         "domain={upper: [5, 6], cells: [40, 48], follow: {threshold: {smoke: 1e-6}}}",
@@ -110,6 +110,39 @@ def test_a_plume_keeps_its_smoke_and_rises_as_in_the_whole_domain(pumice):
     assert result["domain_cells"][0] < 0.3 * result["domain_cells"][-1] == 0.3 * 40 * 48
     assert result["smoke_mass"] == pytest.approx(0.5 * result["time"], abs=1e-10)
     assert result["moment"][-1] == pytest.approx(whole["moment"][-1], rel=0.03)
+
+
+def test_growing_leaves_the_flow_in_the_old_cells_alone(pumice):
+    """The step after it is too short to do anything but project, which would stir them if the new gas did not fit."""
+    words = [
+        "gas={buoyancy: {smoke_weight: -1}, initial: {smoke: '(x - 4)^2 + (y - 3)^2 < 0.3'}}",
+        "bodies.rock={shape: {sphere: 0.4}, position: [5, 4], motion: static}",
+        "pressure.tolerance=1e-12",
+        "checkpoint={}",
+    ]
+    result = pumice.run(STILL, *words, "time={steps: 2, dt: 0.02}")
+    before = on_lattice(result, "velocity", (1, 64, 64))
+    wider = ["domain.follow.margin=23", "time={steps: 3, dt: 1e-9}", "--restart"]
+    pumice.run(STILL, *words, *wider, out=result.folder, ranks=2)
+    after, old = on_lattice(result, "velocity", (1, 64, 64)), np.isfinite(before)
+    assert after[old] == pytest.approx(before[old], abs=1e-7)
+    assert np.nanmax(np.abs(after[~old])) > 0.1 * np.abs(before[old]).max() > 0.01
+
+
+@pytest.mark.parametrize(
+    ("words", "cells"),
+    [
+        (["domain.follow.bodies=[rock]"], 16 * 8),
+        (["probes.drag={body: rock, value: fx}"], 16 * 8),
+        (
+            ["gas.initial.vorticity=(x - 4)*exp(-4*((x - 4)^2 + (y - 4)^2))", "domain.follow.threshold.speed=1e-6"],
+            64**2,
+        ),
+    ],
+)
+def test_bodies_and_flow_can_be_followed_too(pumice, words, cells):
+    rock = "bodies.rock={shape: {box: [1.4, 0.4]}, position: [2, 6.5], motion: static}"
+    assert list(pumice.run(STILL, rock, *words, "time.end=0.05", "output=null")["domain_cells"]) == [cells, cells]
 
 
 @pytest.mark.parametrize(

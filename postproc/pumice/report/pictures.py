@@ -105,7 +105,8 @@ def slice_plot(
         panel.axis(box)
     label = "vorticity $\\omega_y$" if name == "vorticity" and not flat else literal(name)
     add_scale(panels, image, with_unit(label, unit_of(name)), extend="both" if clipped else "neither")
-    caption = name + ("" if flat else f" on the plane y = {grids[0].y.mean():.4g} m") + closing_words(subject, shown)
+    depths = ", ".join(dict.fromkeys(f"{round(grid.y.mean(), 12):.4g}" for grid in grids))
+    caption = name + ("" if flat else f" on the plane y = {depths} m") + closing_words(subject, shown)
     caption += f" A few cells are off the scale, up to {peak:.3g} in size." if clipped else ""
     grey = " Solids are grey." * any(bool(np.isnan(plane).any()) for plane in planes)
     return Plot(f"slice_{name}", caption + grey, panels[0].figure, wide=True)
