@@ -90,6 +90,7 @@ static const RecordField bond_fields[] = {
     {BOND(moments), VALUE_FLOAT64, 9},
     {BOND(length), VALUE_FLOAT64, 1, .optional = true},
     {BOND(outline), VALUE_FLOAT64, 3 * OUTLINE_CORNERS, .optional = true, .single = true},
+    {BOND(decay), VALUE_FLOAT64, 3, .optional = true},
     {BOND(usage), VALUE_FLOAT64, 1},
     {BOND(tension), VALUE_FLOAT64, 1},
     {BOND(shear), VALUE_FLOAT64, 1},

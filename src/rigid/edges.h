@@ -81,6 +81,11 @@ typedef struct {
   Contact contact;
 } ContactParcel;
 
+/* The share of a bond's strength that was gone at some time, and how much more goes in a second. */
+typedef struct {
+  double share, rate, since;
+} Decay;
+
 /* Glue over the area that two bodies share, as it lay at time 0. */
 typedef struct {
   Edge edge;
@@ -92,7 +97,8 @@ typedef struct {
   Outline outline;
   int32_t group; /* whose `glue` made it */
 
-  double usage; /* its latest stress over its strength */
+  Decay decay;
+  double usage; /* its latest stress over what is left of its strength */
   double tension, shear;
 } Bond;
 

@@ -47,13 +47,14 @@ typedef struct {
   Vec3 centre, velocity, spin;
   Pose earlier; /* the pose before the latest step; a restart need not restore it */
   bool is_static;
+  int32_t owner; /* its rank */
 } BodyImage;
 
 /* Writes the ranks that need a body, each once, and returns how many. */
 typedef int (*RanksTouching)(const void *context, const BodyImage *body, int *ranks);
 
 /* Each has its own choice of bodies. */
-typedef enum { AUDIENCE_FLUID, AUDIENCE_DEBRIS, AUDIENCE_DUST, AUDIENCE_COUNT } Audience;
+typedef enum { AUDIENCE_FLUID, AUDIENCE_DEBRIS, AUDIENCE_DUST, AUDIENCE_FIRE, AUDIENCE_COUNT } Audience;
 
 /* Collective. Gives each rank the deck's bodies (not the walls) that it needs, in id order. They are valid until the
  * audience's next call, or the next step. A body at rest gives the same bits every time. */

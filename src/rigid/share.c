@@ -3,14 +3,9 @@
 #include "rigid/outlets.h"
 #include "rigid/roster.h"
 
-typedef struct {
-  BodyImage image;
-  int32_t owner;
-} ImageParcel;
-
 static int by_id(const void *a, const void *b)
 {
-  const int64_t first = ((const ImageParcel *)a)->image.id, second = ((const ImageParcel *)b)->image.id;
+  const int64_t first = ((const BodyImage *)a)->id, second = ((const BodyImage *)b)->id;
   return (first > second) - (first < second);
 }
 
@@ -24,7 +19,7 @@ static void return_shapes(const Rigid *rigid, LentShapes *shapes)
 /* Collective. A body that was here last time keeps its shape, so that is not made again, and its address stays the
  * same.
  */
-static PetscErrorCode attach_shapes(Rigid *rigid, Showing *showing, const ImageParcel *parcels, size_t count)
+static PetscErrorCode attach_shapes(Rigid *rigid, Showing *showing, const BodyImage *parcels, size_t count)
 {
   LentShapes former = showing->shapes;
   LentShape *lent = NEW(LentShape, count);
@@ -32,7 +27,7 @@ static PetscErrorCode attach_shapes(Rigid *rigid, Showing *showing, const ImageP
   PetscFunctionBeginUser;
   showing->shapes = (LentShapes){lent, count, count};
   for (size_t i = 0, next = 0; i < count; i++) {
-    lent[i].id = parcels[i].image.id;
+    lent[i].id = parcels[i].id;
     while (next < former.count && former.items[next].id < lent[i].id) next++;
     if (next < former.count && former.items[next].id == lent[i].id)
       SWAP(Shape *, lent[i].shape, former.items[next].shape);
@@ -42,23 +37,24 @@ static PetscErrorCode attach_shapes(Rigid *rigid, Showing *showing, const ImageP
   PetscCall(shapes_fetch(rigid, &wishes));
   showing->images.count = 0;
   for (size_t i = 0; i < count; i++) {
-    LIST_PUSH(showing->images, parcels[i].image);
+    LIST_PUSH(showing->images, parcels[i]);
     showing->images.items[i].shape = lent[i].shape;
   }
   return_shapes(rigid, &former);
   PetscFunctionReturn(0);
 }
 
-static BodyImage image_of(const Body *body)
+static BodyImage image_of(const Rigid *rigid, const Body *body)
 {
-  return (BodyImage){body->id,       body->shape, body_pose(body), body->centre,
-                     body->velocity, body->spin,  body->earlier,   .is_static = body->motion == MOTION_STATIC};
+  return (BodyImage){body->id,          body->shape, body_pose(body), body->centre,
+                     body->velocity,    body->spin,  body->earlier,   body->motion == MOTION_STATIC,
+                     rigid->world->rank};
 }
 
 void rigid_visit_bodies(const Rigid *rigid, void (*visit)(void *context, const BodyImage *body), void *context)
 {
   for (size_t i = 0; i < rigid->owned; i++) {
-    const BodyImage image = image_of(&rigid->bodies.items[i]);
+    const BodyImage image = image_of(rigid, &rigid->bodies.items[i]);
     visit(context, &image);
   }
 }
@@ -66,17 +62,16 @@ void rigid_visit_bodies(const Rigid *rigid, void (*visit)(void *context, const B
 PetscErrorCode rigid_share_bodies(Rigid *rigid, Audience audience, RanksTouching ranks_touching, const void *context,
                                   const BodyImage **bodies, size_t *count)
 {
-  Outbox outbox = {.record_size = sizeof(ImageParcel)};
-  ImageParcel *parcels;
+  Outbox outbox = {.record_size = sizeof(BodyImage)};
+  BodyImage *parcels;
   int *ranks = NEW(int, rigid->world->ranks);
   PetscFunctionBeginUser;
   for (size_t i = 0; i < rigid->owned; i++) {
     const Group *group = &rigid->groups.items[rigid->bodies.items[i].group];
-    if (audience == AUDIENCE_FLUID ? group->hidden_from_gas : group->intangible) continue;
-    const BodyImage image = image_of(&rigid->bodies.items[i]);
+    if (audience == AUDIENCE_FLUID ? group->hidden_from_gas : audience != AUDIENCE_FIRE && group->intangible) continue;
+    const BodyImage image = image_of(rigid, &rigid->bodies.items[i]);
     const int rank_count = ranks_touching(context, &image, ranks);
-    for (int r = 0; r < rank_count; r++)
-      *(ImageParcel *)outbox_add(&outbox, ranks[r]) = (ImageParcel){image, rigid->world->rank};
+    for (int r = 0; r < rank_count; r++) *(BodyImage *)outbox_add(&outbox, ranks[r]) = image;
   }
   free(ranks);
   PetscCall(outbox_deliver(rigid->world->comm, &outbox, &parcels, count));

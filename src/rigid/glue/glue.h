@@ -30,6 +30,10 @@ int64_t bond_id(const Bond *bond);
 /* Removes the marked bonds, and adds the joints that those with rebar leave. */
 void bonds_break(Rigid *rigid, const bool *broken);
 
+/* decay.c */
+/* From the usage that it would have if it were sound. */
+double bond_decayed_usage(const Bond *bond, double usage, double time);
+
 /* clusters.c */
 /* The pieces of each cluster in each chunk share a seat. */
 typedef struct {
