@@ -139,12 +139,13 @@ static bool collect(const DeckNode *node, const char *path, bool fixed, Settings
               (Setting){node, text_format("%s", path), value.chars, .given = !is_default(node, value.chars)});
   }
   bool holds_fixed = fixed || rule == RESTART_SAME_NAMES;
+  const bool fixes_below = fixed && !(node->key && node->key->type == KEY_CHOICE); /* its section has its own rules */
   for (int i = 0; i < deck_count(node); i++) {
     const DeckNode *item = deck_item(node, i);
     Text below = {0};
     text_add(&below, item->name ? "%s%s" : "%s[%s", path, item->name && *path ? "." : "");
     item->name ? add_escaped(&below, item->name) : text_add(&below, "%d]", i);
-    holds_fixed = collect(item, below.chars, fixed, settings) || holds_fixed;
+    holds_fixed = collect(item, below.chars, fixes_below, settings) || holds_fixed;
     free(below.chars);
   }
   if (listed) settings->items[line].fixed = holds_fixed;

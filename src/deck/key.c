@@ -95,7 +95,7 @@ static bool matches(const char *path, const char *prefix)
 static Key inherit_restart(const Key *child, const Key *parent)
 {
   Key key = *child;
-  if (parent->restart == RESTART_FIXED) key.restart = RESTART_FIXED;
+  if (parent->restart == RESTART_FIXED && parent->type != KEY_CHOICE) key.restart = RESTART_FIXED;
   return key;
 }
 

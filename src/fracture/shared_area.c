@@ -290,6 +290,11 @@ static bool share_reversed(const Shape *a, const Shape *b, Pose pose, double gap
   return true;
 }
 
+static bool spills(const Shape *shape)
+{
+  return shape->assembly && shape->assembly->spills;
+}
+
 bool shared_area_between(const Shape *a, const Shape *b, Pose pose, double gap, SharedArea *shared)
 {
   Meeting meeting = {.gap = gap, .pose = pose, .sections_only = shape_true_surface(a)};
@@ -298,8 +303,9 @@ bool shared_area_between(const Shape *a, const Shape *b, Pose pose, double gap, 
   if (is_scenery(a)) return !is_scenery(b) && share_reversed(a, b, pose, gap, shared);
   if (shape_true_surface(b) && !shape_true_surface(a)) return share_reversed(a, b, pose, gap, shared);
   if (shape_true_surface(a)) meet_with_true_surface(&meeting, a, b);
-  if (!is_scenery(b)) parts_near(a, b, pose, vec(0, 0, 0), gap, &pairs);
-  for (int32_t part = 0; is_scenery(b) && part < (int32_t)shape_part_count(a); part++)
+  const bool by_parts = !spills(a) && !spills(b);
+  if (by_parts && !is_scenery(b)) parts_near(a, b, pose, vec(0, 0, 0), gap, &pairs);
+  for (int32_t part = 0; by_parts && is_scenery(b) && part < (int32_t)shape_part_count(a); part++)
     LIST_PUSH(pairs, (PartPair){part, 0});
   for (size_t i = 0; i < pairs.count; i++) {
     const PartPair pair = pairs.items[i];

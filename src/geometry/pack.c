@@ -89,10 +89,11 @@ static void pass_assembly(Stream *stream, Shape *shape)
   Assembly *assembly = shape->assembly;
   PASS_LENGTH(stream, assembly->parts);
   for (size_t i = 0; i < assembly->parts.count; i++) pass_shape(stream, &assembly->parts.items[i]);
-  enum { HAS_MESH = 1, IS_LOOSE = 2, HAS_SMOOTH = 4 };
+  enum { HAS_MESH = 1, IS_LOOSE = 2, HAS_SMOOTH = 4, SPILLS = 8 };
   const size_t flags = pass_count(stream, (assembly->mesh ? HAS_MESH : 0) | (assembly->is_loose ? IS_LOOSE : 0) |
-                                              (assembly->smooth ? HAS_SMOOTH : 0));
+                                              (assembly->smooth ? HAS_SMOOTH : 0) | (assembly->spills ? SPILLS : 0));
   assembly->is_loose = flags & IS_LOOSE;
+  assembly->spills = flags & SPILLS;
   if (flags & HAS_MESH) assembly->mesh = pass_mesh(stream, assembly->mesh);
   if (flags & HAS_SMOOTH) assembly->smooth = pass_mesh(stream, assembly->smooth);
   PASS(stream, assembly->thinnest_wall);

@@ -42,6 +42,7 @@ typedef struct Assembly {
   struct Terrain *terrain; /* of a SHAPE_MESH */
   double thinnest_wall;
   bool is_loose; /* a compound's parts only come close to its solid */
+  bool spills;   /* and may reach into bodies that the solid only touches */
   Mesh *smooth;  /* of a loose compound whose mesh is drawn rough: the solid's true surface */
 } Assembly;
 

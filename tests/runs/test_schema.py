@@ -43,6 +43,7 @@ def test_every_shipped_deck_and_a_resolved_one_validate(pumice):
         ("bodies: {a: {shape: {box: [1, 1]}, motion: static, rotation: 30}}", True),
         ("gravty: [0, 1]", False),
         ("gas: {buoyancy: {smoke_wieght: 1}}", False),
+        ("bodies: {a: {motion: {cash: out}}}", False),
         ("bodies: {a: {shape: {spere: 1}, motion: static}}", False),
         ("gas: {method: flop}", False),
         ("gas: {method: flip, flip: {ratio: 95}}", False),

@@ -102,6 +102,24 @@ def test_shapes_are_rebuilt_from_single_precision_triangles(pumice, live):
     assert result["debris"][-1] == pytest.approx(live["debris"][-1], abs=2) and warnings(result) == []
 
 
+def test_rebuilt_concave_pieces_crack_along_their_inner_faces(pumice):
+    deck = """
+time: {steps: 1, dt: 0.01}
+bodies: {wall: {shape: {box: [0.3, 1, 1]}, fracture: {pieces: 4, warp: 0.04}}}
+debris: {from: [wall], per_area: 1e4}
+output: {every: 1}
+"""
+    cache = pumice.run(deck)
+    with h5py.File(cache.frames("bodies")[0], "r+") as file:
+        del file["Shapes"]
+        mesh = file["VTKHDF"]
+        a, b, c = mesh["Points"][...][mesh["Connectivity"][...].reshape(-1, 3)[mesh["CellData/inner"][...] > 0].T]
+    text = pumice.call("check", "deck.yaml", f"bodies.wall.motion={{cache: {cache.folder}}}")
+    area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 4
+    assert float(text.split("# debris: about ")[1].split()[0]) == pytest.approx(1e4 * area, rel=0.01)
+    assert "rebuilt from their triangles" in text
+
+
 def test_an_earlier_releases_frames_are_a_cache(pumice):
     with tarfile.open(SOURCE / "tests" / "runs" / "formats" / "1.tar.xz") as archive:
         archive.extractall(pumice.folder)
@@ -195,9 +213,25 @@ RAM = "time: {end: 0.3}\nprobes: {x: {body: ram, value: x}, u: {body: ram, value
 
 def test_bodies_may_be_held_after_the_end(pumice, ride):
     shutil.copytree(ride.folder, pumice.folder / "cache")
-    result = pumice.run(RAM, "time.end=5", "bodies.ram.motion.after=hold")
+    out = pumice.run(RAM, "checkpoint={}").folder
+    result = pumice.run(RAM, "time.end=5", "bodies.ram.motion.after=hold", "--restart", out=out)
     assert result["x"] == pytest.approx(2 * np.minimum(result["time"], 0.3)) and result["u"][-1] == 0
     assert result["dt"][1] < 0.05 and len(result["dt"]) < 150
+
+
+def test_a_fast_spin_in_2d_is_exact_between_sparse_frames(pumice):
+    deck = """
+time: {end: 1, dt: 0.0625}
+domain: {upper: [1, 1], cells: [4, 4]}
+bodies:
+  fan: {shape: {box: [0.4, 0.1]}, position: [0.5, 0.5], rotation: 2000*t + 500*t^2, motion: prescribed}
+output: {every: 0.5}
+"""
+    cache = pumice.run(deck).folder
+    result = pumice.run(deck, f"bodies.fan.motion={{cache: {cache}}}", "output.every=0.3125")
+    half_angle = np.radians(2000 * 0.3125 + 500 * 0.3125**2) / 2
+    assert abs(result.poses(1)[0, 3:7] @ [np.sin(half_angle), 0, 0, -np.cos(half_angle)]) < 1e-7
+    assert warnings(result) == []
 
 
 def lose_a_frame(cache):
@@ -248,8 +282,9 @@ def test_studies_and_checks_replay_too_and_nothing_replaces_the_cache(pumice, ri
     assert "# bodies: 3\n" in pumice.call("check", deck)
     for command in (["run", deck], ["sweep", deck, "time.end=0.1,0.2"]):
         assert "would replace this cache" in pumice.call(*command, "--out", cache, "--force", status=2)
-    pumice.call("sweep", deck, "time.end=0.1,0.2", "--out", "swept", ranks=2)
+    shutil.copytree(cache, pumice.folder / "other" / "cache")
+    pumice.call("sweep", deck, "time.end=0.1,0.2", "bodies.ram.motion.cache=cache,other/cache", "--out", "swept")
     assert np.genfromtxt(pumice.folder / "swept" / "sweep.csv", delimiter=",", names=True)["x"] == pytest.approx(
-        [0.2, 0.4]
+        [0.2, 0.2, 0.4, 0.4]
     )
     assert contents(cache) == before

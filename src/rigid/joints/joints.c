@@ -170,7 +170,10 @@ static PetscErrorCode make_lot(Joints *joints, const Finder *finder, const DeckN
   for (int i = 0; i < lot->count; i++) {
     const JointCandidate ends[] = {lot->found[0][i].body, lot->found[1][i].body};
     Joint joint;
-    if (!ends[0].dynamic && !ends[1].dynamic && has_cached_end(bodies, lot->entry)) continue;
+    if (!ends[0].dynamic && !ends[1].dynamic && has_cached_end(bodies, lot->entry)) {
+      deck_warn(joints->world, lot->entry->node, "has no effect, and is left out, where no end is dynamic any more");
+      continue;
+    }
     PetscCall(make_joint(joints, lot->entry, lot->first + i, ends, &joint));
     if (lot->found[!ends[0].dynamic][i].rank == joints->world->rank) LIST_PUSH(joints->held, joint);
   }

@@ -10,5 +10,5 @@ Stride flight_stride(const Flight *from, const Flight *to, double duration);
 
 Flight tween(const Flight *from, const Flight *to, double duration, double reach, double elapsed);
 /* How far the body ends from where the mean of its two velocities would take it. Under a steady acceleration that is 0.
- * After a blow it is about twice the error of tween. */
+ * After a blow it is a few times the error of tween. */
 double tween_doubt(const Flight *from, const Flight *to, double duration, double reach);

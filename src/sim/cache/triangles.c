@@ -140,7 +140,7 @@ static Shape *concave_shape(Surface *surface, double blur, bool was_dynamic)
   Shape *shape = NULL;
   if (parts.hulls.count) {
     shape = shape_from_hulls(parts.hulls.items, parts.hulls.count, &mended.solid);
-    shape->assembly->is_loose = true;
+    shape->assembly->is_loose = shape->assembly->spills = true;
   } else {
     surface_append(&mended.solid, &mended.sheets);
     if (surface_count(&mended.solid)) shape = shape_from_mesh(mesh_new(&mended.solid, solid_count, 0));
@@ -200,8 +200,8 @@ static PetscErrorCode warn_of_concave_bodies(const Cache *cache, const RecordedB
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, cache->world->comm));
   if (any)
     deck_warn(cache->world, cache->node,
-              "it has no exact shapes, so its concave bodies are rebuilt from their triangles, and their contacts and "
-              "cracks may differ a little; this pumice writes caches that have them");
+              "it has no exact shapes, so its concave bodies are rebuilt from their triangles, and collide only "
+              "roughly as they did; this pumice writes caches that have them");
   PetscFunctionReturn(0);
 }
 
