@@ -178,6 +178,15 @@ static void claim_mass(Rider *rider, const Body *partner, const Contact *contact
   rider->share += need * lesser(1, body_carried_mass(partner) / rider->mass);
 }
 
+/* A piece's face is small beside its cluster, so its points act as one spring with the stiffness of them all. That is
+ * more than a share can follow in a sub-step, and a stack of clusters would rock ever harder. So the points divide one
+ * spring among them, unless the partner is a much lighter body, which sets the stiffness itself. */
+static bool bears_on_shares(const Body *piece, const Body *partner)
+{
+  if (!piece->glued || piece->glued->cluster.size < 3 || body_motion(piece) != MOTION_DYNAMIC) return false;
+  return body_motion(partner) != MOTION_DYNAMIC || HAMMER_MASS * body_carried_mass(partner) > body_carried_mass(piece);
+}
+
 static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *pair)
 {
   Rigid *rigid = solver->rigid;
@@ -190,8 +199,9 @@ static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *
                .lands = pair->hit && !pair->point_count,
                .friction = a->friction == b->friction ? a->friction : sqrt(a->friction * b->friction),
                .restitution = greater(a->restitution, b->restitution),
-               .size = pair_size(a, b),
-               .frequency = CONTACT_FREQUENCY / lesser(a->cycle, b->cycle)};
+               .size = pair_size(a, b)};
+  const double frequency = CONTACT_FREQUENCY / lesser(a->cycle, b->cycle);
+  const bool is_divided = bears_on_shares(a, b) || bears_on_shares(b, a);
   const double need = pair->hit || pair->separation < SKIN / 2 * link.size ? 1 : IDLE_NEED;
   for (int32_t contact = pair->contact; contact != NO_CONTACT;) {
     link.contact = &rigid->contacts.items[contact];
@@ -200,6 +210,7 @@ static void add_links(Solver *solver, Lot *lot, const Chunk *chunk, const Pair *
       link.point_count = link.contact->count;
       link.hit = link.contact->hit;
     }
+    link.frequency = is_divided ? frequency / sqrt(link.point_count) : frequency;
     claim_mass(&lot->riders.items[link.a], b, link.contact, need);
     claim_mass(&lot->riders.items[link.b], a, link.contact, need);
     link.transfer = lot_add_transfer(solver, lot, &pair->edge);

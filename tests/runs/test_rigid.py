@@ -206,6 +206,22 @@ def test_a_glued_wall_breaks_the_same_across_a_restart_on_other_ranks(pumice):
     assert areas[outside].sum() == pytest.approx(2 * (0.5 + 0.25 + 2), rel=1e-9)
 
 
+def test_a_stack_of_glued_blocks_comes_to_rest(pumice):
+    block = "shape: {box: [1, 1, 1]}, fracture: {pieces: 12}, glue: {strength: 1e12}"
+    blocks = "".join(f"  block{k}: {{{block}, position: [0, 0, {k + 0.5}]}}\n" for k in range(7))
+    result = pumice.run(f"""
+time: {{end: 6, dt: 0.25}}
+bodies:
+  ground: {{shape: {{plane: [0, 0, 1]}}}}
+{blocks}
+probes:
+  moved: {{body: block6, value: moved, reduce: max}}
+  speed: {{body: block6, value: speed, reduce: max}}
+""")
+    assert result["moved"].max() < 0.02
+    assert result["speed"][-4:].max() < 0.003
+
+
 def test_idle_glue_and_a_velocity_that_glue_takes_away_are_warned_of(pumice):
     words = ["time.end=0.01", "bodies.wall.velocity=[1, 0, 0]", "bodies.wall.glue.to=[ground, ball]"]
     warnings = pumice.run(GLUED_WALL, *words, ranks=2).summary["warnings"]
