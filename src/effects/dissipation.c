@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "effects/control.h"
-#include "gas/flip.h"
 #include "gas/samples.h"
+#include "gas/sparse.h"
 #include "grid/advect.h"
 #include "grid/laplacian.h"
 
@@ -34,7 +34,8 @@ bool shaping_spreads(const Shaping *shaping)
 }
 
 /* Fades the places that have been sampled. `first` is their index in a field, or among the particles. */
-static PetscErrorCode fade_batch(const Control *control, const Samples *samples, double dt, size_t first)
+static PetscErrorCode fade_batch(const Control *control, const Samples *samples, double dt, bool on_particles,
+                                 size_t first)
 {
   const Gas *gas = control->gas;
   const double decay = dt * deck_number(control->section, "rate");
@@ -51,7 +52,7 @@ static PetscErrorCode fade_batch(const Control *control, const Samples *samples,
     const Scalar *scalar = &gas->scalars.items[control->scalars.items[n]];
     if (!scalar->varies) continue;
     const Real ambient = scalar->ambient;
-    Real *q = (gas->flip ? particles_values(gas->flip->particles, scalar->particle_array) : scalar->field) + first;
+    Real *q = (on_particles ? particles_values(gas->flip->particles, scalar->particle_array) : scalar->field) + first;
     for (int i = 0; i < samples->count; i++) q[i] = ambient + kept[i] * (q[i] - ambient);
   }
   PetscFunctionReturn(0);
@@ -60,17 +61,17 @@ static PetscErrorCode fade_batch(const Control *control, const Samples *samples,
 static PetscErrorCode fade_own(const Control *control, Samples *samples, double dt)
 {
   const Gas *gas = control->gas;
-  const Range cells = gas->flip ? (Range){0} : block_range(&gas->grid->block, ON_CELLS);
+  const Range cells = gas->flip && !gas_is_sparse(gas) ? (Range){0} : block_range(&gas->grid->block, ON_CELLS);
   const size_t particles = gas->flip ? gas->flip->particles->count : 0;
   PetscFunctionBeginUser;
   for (size_t first = 0; first < particles; first += BATCH_SIZE) {
     samples_take_particles(samples, first, batch_count(first, particles));
-    PetscCall(fade_batch(control, samples, dt, first));
+    PetscCall(fade_batch(control, samples, dt, true, first));
   }
   FOR_EACH_ROW (cells, j, k) {
     for (int i = 0; i < cells.hi[0]; i += BATCH_SIZE) {
       samples_take_row(samples, ON_CELLS, i, j, k, batch_count((size_t)i, (size_t)cells.hi[0]));
-      PetscCall(fade_batch(control, samples, dt, (size_t)block_index(&gas->grid->block, i, j, k)));
+      PetscCall(fade_batch(control, samples, dt, false, (size_t)block_index(&gas->grid->block, i, j, k)));
     }
   }
   PetscFunctionReturn(0);

@@ -1,7 +1,7 @@
 #include "effects/fire.h"
 
 #include "effects/combustion.h"
-#include "gas/flip.h"
+#include "gas/sparse.h"
 
 const Key fire_keys[] = {
     {"ignition", KEY_NUMBER, "500", "K", .help = "fuel burns where the gas is at least this hot"},
@@ -42,11 +42,21 @@ typedef struct {
   const uint32_t *cells; /* of particles; NULL if the indices are the cells' own */
 } Row;
 
-static Row row_of(const Gas *gas, int j, int k)
+/* A row's parcels are its particles, and then each run of its bare cells. Start with *part = 0; false after the last.
+ */
+static bool next_part(const Gas *gas, int j, int k, int *part, Row *row)
 {
-  const size_t cell = (size_t)block_index(&gas->grid->block, 0, j, k), end = cell + (size_t)gas->grid->block.n[0];
-  const Particles *particles = gas->flip ? gas->flip->particles : NULL;
-  return particles ? (Row){particles->first[cell], particles->first[end], particles->cell} : (Row){cell, end, NULL};
+  ptrdiff_t cell = block_index(&gas->grid->block, 0, j, k);
+  const ptrdiff_t end = cell + gas->grid->block.n[0];
+  if ((*part)++ == 0 && gas->flip) {
+    const Particles *particles = gas->flip->particles;
+    *row = (Row){particles->first[cell], particles->first[end], particles->cell};
+    return true;
+  }
+  if (*part > 1 && !row->cells) cell = (ptrdiff_t)row->end;
+  const int count = gas_next_bare_cells(gas, &cell, end);
+  *row = (Row){(size_t)cell, (size_t)(cell + count), NULL};
+  return count > 0;
 }
 
 static size_t cell_of(Row row, size_t n)
@@ -54,18 +64,18 @@ static size_t cell_of(Row row, size_t n)
   return row.cells ? row.cells[n] : n;
 }
 
-static Real *values_of(const Gas *gas, int scalar)
+static Real *values_of(const Gas *gas, Row row, int scalar)
 {
   const Scalar *kept = &gas->scalars.items[scalar];
-  return gas->flip ? particles_values(gas->flip->particles, kept->particle_array) : kept->field;
+  return row.cells ? particles_values(gas->flip->particles, kept->particle_array) : kept->field;
 }
 
 /* Returns whether anything is to happen to them. */
 static bool load_parcels(const Fire *fire, const Feed *feed, Row row, double dt, Parcels *restrict parcels)
 {
   const Gas *gas = fire->gas;
-  const Real *fuel = values_of(gas, GAS_FUEL) + row.first, *flame = values_of(gas, GAS_FLAME) + row.first,
-             *temperature = values_of(gas, GAS_TEMPERATURE) + row.first;
+  const Real *fuel = values_of(gas, row, GAS_FUEL) + row.first, *flame = values_of(gas, row, GAS_FLAME) + row.first,
+             *temperature = values_of(gas, row, GAS_TEMPERATURE) + row.first;
   const Real ambient = fire->chemistry.ambient;
   const double per_time = 1 / dt;
   int stirring = 0;
@@ -90,10 +100,11 @@ static bool load_parcels(const Fire *fire, const Feed *feed, Row row, double dt,
 static void store_parcels(const Fire *fire, const Feed *feed, Row row, const Parcels *restrict parcels)
 {
   const Gas *gas = fire->gas;
-  Real *restrict fuel = values_of(gas, GAS_FUEL) + row.first, *restrict flame = values_of(gas, GAS_FLAME) + row.first;
-  Real *restrict temperature = values_of(gas, GAS_TEMPERATURE) + row.first;
-  Real *restrict smoke = values_of(gas, GAS_SMOKE) + row.first;
-  const uint32_t *first = gas->flip ? gas->flip->particles->first : NULL;
+  Real *restrict fuel = values_of(gas, row, GAS_FUEL) + row.first, *restrict flame =
+                                                                       values_of(gas, row, GAS_FLAME) + row.first;
+  Real *restrict temperature = values_of(gas, row, GAS_TEMPERATURE) + row.first;
+  Real *restrict smoke = values_of(gas, row, GAS_SMOKE) + row.first;
+  const uint32_t *first = row.cells ? gas->flip->particles->first : NULL;
   for (int i = 0; i < parcels->count; i++) {
     fuel[i] = parcels->fuel[i];
     temperature[i] = parcels->temperature[i];
@@ -110,16 +121,19 @@ static void store_parcels(const Fire *fire, const Feed *feed, Row row, const Par
 static PetscErrorCode find_hottest(const Fire *fire, const Feed *feed, double dt, double *hottest)
 {
   const Gas *gas = fire->gas;
-  const Real *fuel = values_of(gas, GAS_FUEL), *temperature = values_of(gas, GAS_TEMPERATURE);
+  Row row;
   const double heat = greater(fire->chemistry.heat, 0), rate = fire->chemistry.burn_rate * dt;
   const Range own = block_range(&gas->grid->block, ON_CELLS);
   *hottest = fire->chemistry.ambient;
   FOR_EACH_ROW (own, j, k) {
-    const Row row = row_of(gas, j, k);
-    for (size_t n = row.first; n < row.end; n++) {
-      const size_t cell = cell_of(row, n);
-      const double burnt = lesser(rate, 1) * (fuel[n] + greater(feed->supply[cell], 0)) + rate * feed->least_fuel[cell];
-      *hottest = greater(*hottest, temperature[n] + greater(feed->heating[cell], 0) + heat * burnt);
+    for (int part = 0; next_part(gas, j, k, &part, &row);) {
+      const Real *fuel = values_of(gas, row, GAS_FUEL), *temperature = values_of(gas, row, GAS_TEMPERATURE);
+      for (size_t n = row.first; n < row.end; n++) {
+        const size_t cell = cell_of(row, n);
+        const double burnt =
+            lesser(rate, 1) * (fuel[n] + greater(feed->supply[cell], 0)) + rate * feed->least_fuel[cell];
+        *hottest = greater(*hottest, temperature[n] + greater(feed->heating[cell], 0) + heat * burnt);
+      }
     }
   }
   return grid_reduce(gas->grid, MPI_MAX, 1, hottest);
@@ -169,15 +183,18 @@ static PetscErrorCode burn_steadily(const Fire *fire, const Step *time, const Fe
   const Range own = block_range(&fire->gas->grid->block, ON_CELLS);
   Burner burner;
   Parcels parcels;
+  Row row;
   PetscFunctionBeginUser;
   PetscCall(hold_values(fire, time));
   PetscCall(gather_feed(fire, time, feed));
   PetscCall(light_burner(fire, feed, time->dt, &burner));
   FOR_EACH_ROW (own, j, k) {
-    for (Row row = row_of(fire->gas, j, k); row.first < row.end; row.first += PARCEL_COUNT) {
-      if (!load_parcels(fire, feed, row, time->dt, &parcels)) continue;
-      burner_advance(&burner, &parcels);
-      store_parcels(fire, feed, row, &parcels);
+    for (int part = 0; next_part(fire->gas, j, k, &part, &row);) {
+      for (; row.first < row.end; row.first += PARCEL_COUNT) {
+        if (!load_parcels(fire, feed, row, time->dt, &parcels)) continue;
+        burner_advance(&burner, &parcels);
+        store_parcels(fire, feed, row, &parcels);
+      }
     }
   }
   PetscFunctionReturn(hold_values(fire, time));

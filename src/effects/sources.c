@@ -1,6 +1,7 @@
 #include "effects/sources.h"
 
 #include "effects/source.h"
+#include "gas/sparse.h"
 #include "grid/finite.h"
 
 #define VELOCITY_VARIABLES "x y z t dust_u dust_v dust_w"
@@ -122,6 +123,33 @@ PetscErrorCode sources_emit(void *self, const Step *step)
       PetscCall(emit(sources, (Emission){step, n, true, scalar->diffusivity == 0, NULL}));
   }
   PetscFunctionReturn(0);
+}
+
+static PetscErrorCode claim_for_key(const Gas *gas, Source *source, const Step *step, const Scalar *scalar, bool adds)
+{
+  const DeckNode *number = deck_find(deck_find(source->section, adds ? "add" : "set"), scalar->name);
+  double middle;
+  const double duration = source_time_on(source, step->start, step->end, &middle);
+  PetscFunctionBeginUser;
+  if (!number || duration == 0) PetscFunctionReturn(0);
+  PetscCall(source_cover(gas, source, middle, duration));
+  PetscCall(source_evaluate(source, number, adds ? middle : middle + duration / 2));
+  for (size_t n = 0; n < source->coverage.cell.count; n++)
+    if (source->coverage.peak.items[n] > 0 && source->values.items[n] != (adds ? 0 : scalar->ambient))
+      sparse_claim(gas, source->coverage.cell.items[n]);
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode sources_claim_particles(void *self, const Step *step)
+{
+  const Sources *sources = self;
+  const Gas *gas = sources->gas;
+  PetscErrorCode code = 0;
+  for (size_t n = 0; n < sources->list.count; n++)
+    for (size_t scalar = 0; scalar < gas->scalars.count; scalar++)
+      for (int adds = 0; adds < 2 && !code; adds++)
+        code = claim_for_key(gas, &sources->list.items[n], step, &gas->scalars.items[scalar], adds);
+  return error_agree(gas->world->comm, code);
 }
 
 PetscErrorCode sources_hold(Sources *sources, int scalar, const Step *time, Real *field)

@@ -28,3 +28,5 @@ double sources_next_switch(const Sources *sources, double start, double end);
 /* Stages. The first is for a gas that has an expansion, and follows gas_begin_step. */
 PetscErrorCode sources_release_gas(void *sources, const Step *step);
 PetscErrorCode sources_emit(void *sources, const Step *step);
+/* For a sparse gas, just before flip_resample: asks for particles wherever they are about to emit. */
+PetscErrorCode sources_claim_particles(void *sources, const Step *step);

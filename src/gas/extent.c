@@ -3,7 +3,7 @@
 #include "core/lanes.h"
 #include "gas/steps.h"
 
-static double threshold_of(const DeckNode *thresholds, const Scalar *scalar)
+double scalar_threshold(const DeckNode *thresholds, const Scalar *scalar)
 {
   return deck_number(thresholds, deck_find(thresholds, scalar->name) ? scalar->name : "smoke");
 }
@@ -39,8 +39,8 @@ PetscErrorCode gas_extent(const Gas *gas, const DeckNode *thresholds, Range *cel
   *cells = (Range){0};
   for (const Scalar *scalar = gas->scalars.items; scalar < gas->scalars.items + gas->scalars.count; scalar++)
     if (scalar->varies && !scalar->is_hidden)
-      *cells =
-          range_join(*cells, field_extent(gas->grid, scalar->field, scalar->ambient, threshold_of(thresholds, scalar)));
+      *cells = range_join(
+          *cells, field_extent(gas->grid, scalar->field, scalar->ambient, scalar_threshold(thresholds, scalar)));
   for (int axis = 0; axis < gas->world->dimensions && speed; axis++)
     *cells = range_join(
         *cells, field_extent(gas->grid, gas->velocity[axis], gas_outside_wind(gas).at[axis], deck_number(speed, "")));
@@ -81,7 +81,7 @@ PetscErrorCode gas_initial_extent(const Gas *gas, const DeckNode *thresholds, Ra
   *cells = (Range){0};
   for (const Scalar *scalar = gas->scalars.items; scalar < gas->scalars.items + gas->scalars.count; scalar++)
     if (scalar->initial && !deck_is_constant(scalar->initial, scalar->ambient))
-      PetscCall(add_initial_extent(gas, scalar, threshold_of(thresholds, scalar), cells));
+      PetscCall(add_initial_extent(gas, scalar, scalar_threshold(thresholds, scalar), cells));
   PetscFunctionReturn(grid_join_ranges(gas->grid, cells));
 }
 

@@ -3,6 +3,9 @@
 
 #include "gas/gas.h"
 
+/* How far from ambient a scalar must be to count, by a deck's `threshold`. */
+double scalar_threshold(const DeckNode *thresholds, const Scalar *scalar);
+
 /* The least range with every cell that is further from ambient than `thresholds`, a section of the deck, allows. */
 PetscErrorCode gas_extent(const Gas *gas, const DeckNode *thresholds, Range *cells);
 /* The same for the scalars' initial values, over the whole lattice. It needs no field. */

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "gas/samples.h"
+#include "gas/sparse.h"
 #include "gas/steps.h"
 
 PetscErrorCode flip_create(Gas *gas)
@@ -22,9 +23,14 @@ PetscErrorCode flip_create(Gas *gas)
   flip->velocity_array = particles_add_array(flip->particles, "velocity", 3);
   for (int axis = 0; axis < LENGTH(gradient_names) && gas->velocity[axis] && deck_flag(section, "affine"); axis++)
     flip->gradient_array[axis] = particles_add_array(flip->particles, gradient_names[axis], 3);
+  if (section_is_sparse(gas->section)) {
+    flip->depth = NEW(uint8_t, gas->grid->block.size);
+    flip->wanted = NEW(uint8_t, gas->grid->block.size);
+    return 0;
+  }
   double most = (double)block_cell_count(&gas->grid->block) * flip->per_cell;
   PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &most));
-  DeckCheck(most < 1e9, deck_find(section, "per_cell"),
+  DeckCheck(most < FLIP_MOST_PARTICLES, deck_find(section, "per_cell"),
             "a rank would hold %.3g particles, and the limit is 1e9; use more ranks", most);
   return 0;
 }
@@ -37,6 +43,8 @@ void flip_destroy(Flip *flip)
     free(flip->carried.items[n].deposits);
   }
   free(flip->carried.items);
+  free(flip->depth);
+  free(flip->wanted);
   particles_destroy(flip->particles);
   free(flip);
 }
@@ -71,7 +79,8 @@ PetscErrorCode flip_to_grid(void *self, const Step *step)
                     c->deposits);
   }
   for (const Carried *c = carried; c < end; c++)
-    PetscCall(deposits_average(gas->grid, c->deposits, c->location, flip_reach(flip), *c->field));
+    PetscCall(flip->depth ? sparse_average(gas, c)
+                          : deposits_average(gas->grid, c->deposits, c->location, flip_reach(flip), *c->field));
   /* A closed face has gas on both sides if its wall is thin, so what one side deposits must not reach the other. */
   solids_impose_velocity(gas->solids, gas->velocity);
   PetscCall(flip_fill_ghosts(gas));
@@ -225,6 +234,10 @@ PetscErrorCode flip_to_particles(void *self, const Step *step)
 Real *flip_carriers(const Gas *gas, int scalar, ptrdiff_t cell, size_t *count)
 {
   const Particles *particles = gas->flip->particles;
+  if (gas->flip->depth && !gas->flip->depth[cell]) {
+    *count = 1;
+    return gas->scalars.items[scalar].field + cell;
+  }
   *count = particles->first[cell + 1] - particles->first[cell];
   return particles_values(particles, gas->scalars.items[scalar].particle_array) + particles->first[cell];
 }

@@ -1,5 +1,6 @@
-/* FLIP for a gas (Ghourab's thesis, section 3.3.3, after Zhu and Bridson, SIGGRAPH 2005). Particles fill the domain and
- * carry the velocity and the scalars; the grid does everything but advection. */
+/* FLIP for a gas (Ghourab's thesis, section 3.3.3, after Zhu and Bridson, SIGGRAPH 2005). Particles carry the velocity
+ * and the scalars; the grid does everything but advection. They fill the domain, unless the gas is sparse (sparse.h).
+ */
 #pragma once
 
 #include "gas/gas.h"
@@ -23,8 +24,12 @@ struct Flip {
   int gradient_array[3]; /* of each component; 0 unless the transfers are affine */
   int per_cell;
   Kernel kernel;
-  LIST(Carried) carried; /* the velocity's components come first */
+  LIST(Carried) carried;   /* the velocity's components come first */
+  uint8_t *depth, *wanted; /* on cells; NULL unless the gas is sparse */
 };
+
+/* On a rank. */
+#define FLIP_MOST_PARTICLES 1e9
 
 /* A carried quantity's value on particle n; the next particle's is `components` further. */
 static inline Real *carried_at(const Flip *flip, const Carried *carried, size_t n)
@@ -56,9 +61,9 @@ void flip_destroy(Flip *flip);
 
 /* Decides what particles carry, once it is known which scalars vary. */
 void flip_list_carried(Gas *gas);
-/* Collective. Does that, and fills the domain with particles in the initial state. */
+/* Collective. Does that, and seeds particles in the initial state. */
 PetscErrorCode flip_start(Gas *gas);
-/* Fills the own cells that are not in the range with particles, which take the grid's values. */
+/* Fills the own cells that are neither in the range nor bare with particles, which take the grid's values. */
 void flip_seed_around(Gas *gas, Range filled);
 /* Collective. Lets particles in at the faces and moves them all, in `splits` equal parts of the step. */
 PetscErrorCode flip_move(Gas *gas, const Step *step, int splits);

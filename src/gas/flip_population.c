@@ -1,10 +1,10 @@
-/* Keeps the domain evenly filled with particles: at the start, at faces where gas enters, and in cells that the flow
- * has starved or crowded. */
+/* Keeps the domain, but for its bare cells, evenly filled with particles: at the start, at faces where gas enters, and
+ * in cells that the flow has starved or crowded. */
 #include <string.h>
 
 #include "core/random.h"
 #include "gas/boundary.h"
-#include "gas/flip.h"
+#include "gas/sparse.h"
 #include "particles/move.h"
 #include "particles/seed.h"
 
@@ -80,6 +80,11 @@ static PetscErrorCode take_from_deck(const Gas *gas, const Carried *carried, con
   PetscFunctionReturn(0);
 }
 
+static bool takes_particles(const Gas *gas, ptrdiff_t cell)
+{
+  return (!gas->flip->depth || gas->flip->depth[cell]) && gas->solids->sight[cell];
+}
+
 void flip_seed_around(Gas *gas, Range filled)
 {
   const Flip *flip = gas->flip;
@@ -87,9 +92,9 @@ void flip_seed_around(Gas *gas, Range filled)
   const Range own = block_range(block, ON_CELLS);
   Seeder seeder = seeder_begin(flip->particles, gas->solids, flip->per_cell, jitter);
   const size_t newest = flip->particles->count, empty = block_cell_count(block) - (size_t)range_volume(filled);
-  particles_reserve(flip->particles, newest + empty * (size_t)flip->per_cell);
+  particles_reserve(flip->particles, newest + (flip->depth ? 0 : empty * (size_t)flip->per_cell));
   FOR_EACH_CELL (own, i, j, k)
-    if (!range_holds(filled, i, j, k) && gas->solids->sight[block_index(block, i, j, k)])
+    if (!range_holds(filled, i, j, k) && takes_particles(gas, block_index(block, i, j, k)))
       seeder_fill(&seeder, i, j, k, flip->per_cell);
   seeder_end(&seeder);
   take_from_grid(gas, newest);
@@ -97,7 +102,7 @@ void flip_seed_around(Gas *gas, Range filled)
 }
 
 /* Scalars come from their expressions, so that particles start with more detail than the grid has. */
-static PetscErrorCode seed_everywhere(Gas *gas)
+static PetscErrorCode seed_initial_state(Gas *gas)
 {
   const Flip *flip = gas->flip;
   PetscFunctionBeginUser;
@@ -115,11 +120,12 @@ PetscErrorCode flip_start(Gas *gas)
   PetscFunctionBeginUser;
   flip_list_carried(gas);
   PetscCall(boundary_fill_scalars(gas, 1));
-  PetscFunctionReturn(error_agree(gas->world->comm, seed_everywhere(gas)));
+  if (gas_is_sparse(gas)) PetscCall(sparse_survey(gas));
+  PetscFunctionReturn(error_agree(gas->world->comm, seed_initial_state(gas)));
 }
 
 /* Fills the cells just outside a side where the flow is inward. The move then brings in the right share of them, and
- * migration removes the rest. */
+ * migration removes the rest. What enters a bare cell is left to the grid. */
 static PetscErrorCode seed_outside(Gas *gas, Seeder *seeder, int side, double time)
 {
   const Flip *flip = gas->flip;
@@ -132,6 +138,7 @@ static PetscErrorCode seed_outside(Gas *gas, Seeder *seeder, int side, double ti
   FOR_EACH_CELL (outside, i, j, k) {
     const ptrdiff_t at = block_index(block, i, j, k) + (side_is_upper(side) ? 0 : block->stride[axis]);
     const Real inward = side_is_upper(side) ? -gas->velocity[axis][at] : gas->velocity[axis][at];
+    if (flip->depth && !flip->particles->tally[block_beyond(block, block_index(block, i, j, k), side ^ 1)]) continue;
     if (inward > 0 && gas->solids->open[axis][at] > 0) seeder_fill(seeder, i, j, k, flip->per_cell);
   }
   take_from_grid(gas, newest);
@@ -176,7 +183,8 @@ PetscErrorCode flip_move(Gas *gas, const Step *step, int splits)
 }
 
 /* A cell below half its share is topped up to that, and an empty one filled, from the grid's advected fields. One far
- * above its share loses particles at random, which changes no mean. The two bounds keep the total about steady. */
+ * above its share loses particles at random, which changes no mean. The two bounds keep the total about steady.
+ * Gas comes from bare cells without particles, so the cells next to those are topped up further. */
 PetscErrorCode flip_resample(void *self, const Step *step)
 {
   Gas *gas = self;
@@ -187,16 +195,18 @@ PetscErrorCode flip_resample(void *self, const Step *step)
   PetscFunctionBeginUser;
   PetscCall(flip_fill_ghosts(gas));
   particles_leave_solids(particles, gas->solids);
+  if (gas_is_sparse(gas)) PetscCall(sparse_survey(gas));
   const uint32_t *tally = particles->tally;
+  const uint8_t *depth = gas->flip->depth;
   const size_t newest = particles->count;
   Seeder seeder = seeder_begin(particles, gas->solids, per_cell, 1);
   FOR_EACH_CELL (own, i, j, k) {
     const ptrdiff_t cell = block_index(block, i, j, k);
-    if (tally[cell] >= (uint32_t)least || !gas->solids->sight[cell]) continue;
+    const int due = depth && depth[cell] == DEPTH_OF_RIM ? per_cell - per_cell / 8 : least;
+    if (tally[cell] >= (uint32_t)due || !takes_particles(gas, cell)) continue;
     /* Counted as if the cell were whole, since the seeder leaves out the share that falls in the solid. */
-    const int missing = tally[cell]
-                            ? least - (int)lesser(tally[cell] / greater(1 - gas->solids->fraction[cell], 1e-9), least)
-                            : per_cell;
+    const int missing =
+        tally[cell] ? due - (int)lesser(tally[cell] / greater(1 - gas->solids->fraction[cell], 1e-9), due) : per_cell;
     seeder_fill(&seeder, i, j, k, missing);
   }
   seeder_end(&seeder);

@@ -1,9 +1,9 @@
 /* The gas's life: from the deck to its initial state. */
 #include <string.h>
 
-#include "gas/flip.h"
 #include "gas/report.h"
 #include "gas/rest.h"
+#include "gas/sparse.h"
 #include "gas/steps.h"
 #include "gas/viscosity.h"
 
@@ -114,6 +114,13 @@ static bool is_flip(const DeckNode *section)
   return !strcmp(deck_text(section, "method"), "flip");
 }
 
+/* Where particles are everywhere, the grid's own advection only gives values to new ones and to faces without any. */
+static const Scheme *scheme_of(const DeckNode *section)
+{
+  if (!is_flip(section)) return schemes[deck_choice(section, "advection")];
+  return section_is_sparse(section) ? &maccormack_scheme : &semi_lagrangian_scheme;
+}
+
 PetscErrorCode gas_create(const Solids *solids, const DeckNode *root, Gas **out)
 {
   const Grid *grid = solids->grid;
@@ -124,8 +131,7 @@ PetscErrorCode gas_create(const Solids *solids, const DeckNode *root, Gas **out)
                .grid = grid,
                .solids = solids,
                .section = section,
-               /* Under FLIP the grid's own advection only gives values to new particles and to faces without any. */
-               .scheme = is_flip(section) ? &semi_lagrangian_scheme : schemes[deck_choice(section, "advection")],
+               .scheme = scheme_of(section),
                .reflects = deck_find(section, "reflection") && deck_flag(section, "reflection"),
                .density = deck_number(section, "density"),
                .pressure = grid_new_field(grid),

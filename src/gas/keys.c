@@ -45,6 +45,15 @@ static const Key exact_keys[] = {
 static const Key exact_scalar = {
     .type = KEY_NUMBER, .help = "for one of gas.scalars; adds the column error_NAME", .variables = "x y z t"};
 
+static const Key threshold_keys[] = {
+    {"smoke", KEY_NUMBER, "1e-3", NULL, "concentration", .range = "[0, inf)"},
+    {"temperature", KEY_NUMBER, "0.1", "K", "from ambient", .range = "[0, inf)"},
+    {"fuel", KEY_NUMBER, NULL, NULL, "concentration; the smoke's if absent", .range = "[0, inf)"},
+    {0}};
+
+static const Key own_threshold = {
+    .type = KEY_NUMBER, .help = "from ambient, for one of gas.scalars; the smoke's if absent", .range = "[0, inf)"};
+
 static const Key flip_keys[] = {
     {"relaxation_time", KEY_NUMBER, NULL, "s",
      "instead of ratio: exp(-dt / this), so damping does not depend on the step", .range = "(0, inf)"},
@@ -57,7 +66,13 @@ static const Key flip_keys[] = {
      .help = "particles carry the velocity's gradient too; with ratio 0 this is APIC"},
     {"kernel", KEY_CHOICE, "linear", NULL, "the transfers' B-spline", .choices = "linear quadratic"},
     {"per_cell", KEY_INTEGER, "8", NULL, "particles seeded in a cell", .range = "[1, 1000]", .restart = RESTART_FIXED},
-    {"seeding", KEY_CHOICE, "everywhere", NULL, "where there are particles", .choices = "everywhere"},
+    {"seeding", KEY_CHOICE, "everywhere", NULL,
+     "where there are particles; `sources` is wherever there is smoke, heat or fuel", .choices = "everywhere sources"},
+    {"threshold", KEY_SECTION, "{}", NULL, "what has less than all of these is spent, and is left to the grid",
+     .more_from = "gas.scalars", .keys = threshold_keys, .each = &own_threshold, .only_if = "seeding=sources"},
+    {"extrapolation", KEY_INTEGER, "1", NULL,
+     "the layers of cells round the rest, in which particles carry the flow too", .range = "[1, 100]",
+     .only_if = "seeding=sources"},
     {0}};
 
 const Key gas_keys[] = {

@@ -1,8 +1,8 @@
 /* Reactions, dq/dt = R(x, t, u, p, every q), integrated where the scalars are kept: in cells or on particles. Each
  * place takes its own adaptive steps with the 3(2) pair of Bogacki and Shampine (Appl. Math. Lett. 2, 1989), so a
  * reaction that is faster than the flow's step is still followed, and the rank count changes nothing. */
-#include "gas/flip.h"
 #include "gas/samples.h"
+#include "gas/sparse.h"
 #include "gas/steps.h"
 #include "grid/finite.h"
 
@@ -131,7 +131,12 @@ static PetscErrorCode react_on_particles(Reactor *reactor, const Step *step)
   PetscFunctionReturn(0);
 }
 
-/* In runs of gas cells, since solids hold ambient values on which a rate may not be defined. */
+/* Solids hold ambient values, on which a rate may not be defined. */
+static bool reacts_on_grid(const Gas *gas, ptrdiff_t cell)
+{
+  return gas->solids->links[cell] && !(gas->flip && gas->flip->depth[cell]);
+}
+
 static PetscErrorCode react_in_cells(Reactor *reactor, const Step *step)
 {
   const Gas *gas = reactor->samples.gas;
@@ -140,7 +145,7 @@ static PetscErrorCode react_in_cells(Reactor *reactor, const Step *step)
   FOR_EACH_ROW (own, j, k) {
     const ptrdiff_t row = block_index(&gas->grid->block, 0, j, k);
     for (int start = 0, count; start < own.hi[0]; start += count ? count : 1) {
-      for (count = 0; count < BATCH_SIZE && start + count < own.hi[0] && gas->solids->links[row + start + count];)
+      for (count = 0; count < BATCH_SIZE && start + count < own.hi[0] && reacts_on_grid(gas, row + start + count);)
         count++;
       if (!count) continue;
       samples_take_row(&reactor->samples, ON_CELLS, start, j, k, count);
@@ -171,9 +176,8 @@ PetscErrorCode gas_react(void *self, const Step *step)
         (Reactant){.scalar = n, .negligible = BY_PRECISION(1e-12, 1e-7) * greater(fabs(least), fabs(most)) + 1e-100});
   }
   PetscErrorCode code = samples_fill_ghosts(&reactor.samples, ON_CELLS);
-  if (!code)
-    code =
-        error_agree(gas->world->comm, gas->flip ? react_on_particles(&reactor, step) : react_in_cells(&reactor, step));
+  if (!code && gas->flip) code = error_agree(gas->world->comm, react_on_particles(&reactor, step));
+  if (!code && (!gas->flip || gas_is_sparse(gas))) code = error_agree(gas->world->comm, react_in_cells(&reactor, step));
   samples_destroy(&reactor.samples);
   free(reactor.reactants.items);
   return code;

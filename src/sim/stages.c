@@ -1,7 +1,7 @@
 /* The order of a step. A stage whose solver is NULL is left out. */
 #include "core/subnormals.h"
-#include "gas/flip.h"
 #include "gas/rest.h"
+#include "gas/sparse.h"
 #include "sim/follow.h"
 
 static void add(Sim *sim, const char *name, StageRun run, void *solver)
@@ -33,6 +33,7 @@ static void list_split_step(Sim *sim)
   Gas *gas = sim->gas, *flip = gas->flip ? gas : NULL;
   add(sim, "advection", gas_advect, gas);
   add_moving_solids(sim);
+  add(sim, "sources", sources_claim_particles, gas_is_sparse(gas) ? sim->sources : NULL);
   add(sim, "resampling", flip_resample, flip);
   add(sim, "fire", fire_burn, sim->fire);
   add(sim, emission(sim).name, emission(sim).run, emission(sim).solver);

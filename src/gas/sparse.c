@@ -1,0 +1,139 @@
+/* The layers of clean particles round the smoke do two jobs. Every cell that smoke can reach has its full share of
+ * particles, so a cell's mean is that of all its gas. And the flow's detail is carried that far out, before the grid's
+ * smoother advection takes over. */
+#include "gas/sparse.h"
+
+#include <string.h>
+
+#include "gas/extent.h"
+
+bool section_is_sparse(const DeckNode *gas_section)
+{
+  return deck_find(gas_section, "flip") && deck_choice(gas_section, "flip.seeding") == 1;
+}
+
+/* The ghosts beyond a face have what is about to enter there. */
+static void want_cells(const Gas *gas, const Scalar *scalar, Real threshold, uint8_t *restrict wanted)
+{
+  const Block *block = &gas->grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  const Real *restrict q = scalar->field, ambient = (Real)scalar->ambient;
+  FOR_EACH_ROW (own, j, k) {
+    const ptrdiff_t first = block_index(block, 0, j, k), end = first + own.hi[0];
+    for (ptrdiff_t at = first; at < end; at++) wanted[at] |= fabs(q[at] - ambient) > threshold;
+  }
+  for (int side = 0; side < 6; side++) {
+    const Range edge = block_boundary_layer(block, ON_CELLS, side, 0);
+    FOR_EACH_CELL (edge, i, j, k) {
+      const ptrdiff_t at = block_index(block, i, j, k);
+      wanted[at] |= fabs(q[block_beyond(block, at, side)] - ambient) > threshold;
+    }
+  }
+}
+
+/* A wisp may be too thin to show in its cell's mean. */
+static void want_carriers(const Particles *particles, const Scalar *scalar, Real threshold, uint8_t *restrict wanted)
+{
+  const Real *restrict q = particles_values(particles, scalar->particle_array), ambient = (Real)scalar->ambient;
+  const uint32_t *restrict cell = particles->cell;
+  for (size_t n = 0, count = particles->count; n < count; n++)
+    if (fabs(q[n] - ambient) > threshold) wanted[cell[n]] = 1;
+}
+
+static void widen_along(const Block *block, int axis, const uint8_t *restrict from, uint8_t *restrict to)
+{
+  const ptrdiff_t stride = block->stride[axis], end = (ptrdiff_t)block->size - stride;
+  for (ptrdiff_t at = stride; at < end; at++) to[at] = from[at - stride] | from[at] | from[at + stride];
+}
+
+/* Deepens every own cell that has a populated one among the 27 round it. */
+static PetscErrorCode add_layer(const Block *block, uint8_t *restrict depth, uint8_t *const spare[2])
+{
+  const Range own = block_range(block, ON_CELLS);
+  PetscFunctionBeginUser;
+  PetscCall(halo_exchange(block, depth, 1, 1));
+  widen_along(block, 0, depth, spare[0]);
+  widen_along(block, 1, spare[0], spare[1]);
+  widen_along(block, 2, spare[1], spare[0]);
+  const uint8_t *restrict near = spare[0];
+  FOR_EACH_ROW (own, j, k) {
+    const ptrdiff_t first = block_index(block, 0, j, k), end = first + own.hi[0];
+    for (ptrdiff_t at = first; at < end; at++) depth[at] += near[at] != 0;
+  }
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode find_depths(const Gas *gas)
+{
+  const Flip *flip = gas->flip;
+  const Block *block = &gas->grid->block;
+  uint8_t *const spare[2] = {flip->wanted, (uint8_t *)gas->scratch[0]};
+  PetscFunctionBeginUser;
+  flip->wanted[PARTICLE_GONE] = 0;
+  memcpy(flip->depth, flip->wanted, block->size);
+  for (int64_t layers = deck_integer(flip->section, "extrapolation"); layers > 0; layers--)
+    PetscCall(add_layer(block, flip->depth, spare));
+  memset(flip->wanted, 0, block->size);
+  for (int side = 0; side < 6; side++) {
+    const Range edge = block_boundary_layer(block, ON_CELLS, side, 0);
+    FOR_EACH_CELL (edge, i, j, k)
+      flip->depth[block_beyond(block, block_index(block, i, j, k), side)] = flip->depth[block_index(block, i, j, k)];
+  }
+  PetscFunctionReturn(halo_exchange(block, flip->depth, 1, 1));
+}
+
+static PetscErrorCode check_room(const Gas *gas)
+{
+  const Flip *flip = gas->flip;
+  size_t cells = 0;
+  PetscFunctionBeginUser;
+  for (size_t at = 0, size = gas->grid->block.size; at < size; at++) cells += flip->depth[at] != 0;
+  double most = (double)cells * flip->per_cell;
+  PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &most));
+  RunCheck(most < FLIP_MOST_PARTICLES, "a rank would hold %.3g particles, and the limit is 1e9; use more ranks", most);
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode sparse_survey(Gas *gas)
+{
+  const Flip *flip = gas->flip;
+  Particles *particles = flip->particles;
+  PetscFunctionBeginUser;
+  for (const Scalar *scalar = gas->scalars.items; scalar < gas->scalars.items + gas->scalars.count; scalar++) {
+    if (!scalar->varies || scalar->is_hidden) continue;
+    const Real threshold = (Real)scalar_threshold(deck_find(flip->section, "threshold"), scalar);
+    want_cells(gas, scalar, threshold, flip->wanted);
+    want_carriers(particles, scalar, threshold, flip->wanted);
+  }
+  PetscCall(find_depths(gas));
+  for (size_t n = 0; n < particles->count; n++)
+    if (!flip->depth[particles->cell[n]]) particles_remove(particles, n);
+  PetscFunctionReturn(check_room(gas));
+}
+
+PetscErrorCode sparse_average(const Gas *gas, const Carried *carried)
+{
+  const Block *block = &gas->grid->block;
+  const Range own = block_range(block, carried->location);
+  const ptrdiff_t across = carried->location == ON_CELLS ? 0 : block->stride[carried->location];
+  const uint8_t *restrict depth = gas->flip->depth;
+  Real *restrict field = *carried->field, *restrict means = carried->saved;
+  PetscFunctionBeginUser;
+  field_copy(gas->grid, means, field);
+  PetscCall(deposits_average(gas->grid, carried->deposits, carried->location, flip_reach(gas->flip), means));
+  FOR_EACH_ROW (own, j, k) {
+    const ptrdiff_t first = block_index(block, 0, j, k), end = first + own.hi[0];
+    for (ptrdiff_t at = first; at < end; at++) field[at] = depth[at] && depth[at - across] ? means[at] : field[at];
+  }
+  PetscFunctionReturn(0);
+}
+
+int gas_next_bare_cells(const Gas *gas, ptrdiff_t *first, ptrdiff_t end)
+{
+  if (!gas_is_sparse(gas)) return gas->flip ? 0 : (int)(end - *first);
+  const uint8_t *depth = gas->flip->depth;
+  while (*first < end && depth[*first]) ++*first;
+  ptrdiff_t last = *first;
+  while (last < end && !depth[last]) last++;
+  return (int)(last - *first);
+}
