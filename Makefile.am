@@ -30,6 +30,7 @@ include src/rigid/stress/module.am
 include src/debris/module.am
 include src/effects/module.am
 include src/couple/module.am
+include src/couple/burning/module.am
 include src/io/module.am
 include src/insitu/module.am
 include src/sim/module.am

@@ -233,6 +233,12 @@ const BodyImage *obstacles_drawn(const Obstacles *obstacles, size_t *count)
   return obstacles->drawn.items;
 }
 
+Pose obstacles_pose(const Obstacles *obstacles, const BodyImage *body)
+{
+  const Course course = course_of(body, obstacles->step.dt);
+  return course_ago(&course, obstacles->share_left).pose;
+}
+
 double obstacles_rate(const Obstacles *obstacles)
 {
   return obstacles->rate;

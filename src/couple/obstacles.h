@@ -21,5 +21,8 @@ PetscErrorCode obstacles_move(void *obstacles, const Step *part);
 /* The bodies that this rank has drawn, as the solids number them. Their shapes are not valid. */
 const BodyImage *obstacles_drawn(const Obstacles *obstacles, size_t *count);
 
+/* Where any body was at the instant of the planned step that the solids now show. */
+Pose obstacles_pose(const Obstacles *obstacles, const BodyImage *body);
+
 /* The largest sum of |u_i| / h_i on the bodies that this rank has drawn. */
 double obstacles_rate(const Obstacles *obstacles);

@@ -28,6 +28,7 @@ struct Fire {
   double burnt_so_far;
   /* On cells, if the gas expands: the logarithm of the volume that it has yet to gain, and the latest divergence. */
   Real *owed, *swelling;
+  Kindling kindling; /* may be zero */
 };
 
 /* Fields on cells, in the gas's scratch. */
@@ -187,6 +188,8 @@ static PetscErrorCode burn_steadily(const Fire *fire, const Step *time, const Fe
   PetscFunctionBeginUser;
   PetscCall(hold_values(fire, time));
   PetscCall(gather_feed(fire, time, feed));
+  if (fire->kindling.feed)
+    PetscCall(fire->kindling.feed(fire->kindling.self, time, feed->supply, feed->least_temperature));
   PetscCall(light_burner(fire, feed, time->dt, &burner));
   FOR_EACH_ROW (own, j, k) {
     for (int part = 0; next_part(fire->gas, j, k, &part, &row);) {
@@ -332,6 +335,11 @@ PetscErrorCode fire_create(Gas *gas, Sources *sources, const DeckNode *section, 
   LIST_PUSH(gas->world->gauges, (Gauge){measure, fire});
   LIST_PUSH(gas->world->state, (StateView){"fire", VIEW_GRID, fill_state, NULL, fire});
   return 0;
+}
+
+void fire_set_kindling(Fire *fire, Kindling kindling)
+{
+  fire->kindling = kindling;
 }
 
 void fire_destroy(Fire *fire)

@@ -6,12 +6,20 @@
 
 typedef struct Fire Fire;
 
+/* Something besides the sources that feeds the fire. Collective. Takes it through a time, adds the fuel that it gives
+ * meanwhile to a field on cells, and may raise the temperatures below which the gas is not to fall. */
+typedef struct {
+  PetscErrorCode (*feed)(void *self, const Step *time, Real *fuel, Real *least_temperature);
+  void *self;
+} Kindling;
+
 extern const Key fire_keys[];
 
 /* Collective. Call it after the sources are made, which may be NULL, and before the forces. *fire is set first, so
  * destroy it even on failure. */
 PetscErrorCode fire_create(Gas *gas, Sources *sources, const DeckNode *section, Fire **fire);
 void fire_destroy(Fire *fire);
+void fire_set_kindling(Fire *fire, Kindling kindling);
 
 /* A stage. */
 PetscErrorCode fire_burn(void *fire, const Step *step);

@@ -18,6 +18,26 @@ static const Key cache_keys[] = {
      .help = "Whether the run may outlast the cache; with hold, the bodies stay where its last frame has them."},
     {0}};
 
+static const Key burn_keys[] = {
+    {.name = "fuel", .type = KEY_NUMBER, .required = true, .unit = "m", .range = "[0, 1e12]", .variables = "x y z",
+     .help = "What a square metre gives off in all, as a volume of gas with fuel 1; x, y and z are its place at time 0.",
+     .restart = RESTART_FIXED},
+    {.name = "burn_time", .type = KEY_NUMBER, .fallback = "2", .unit = "s", .range = "[1e-12, inf)",
+     .help = "How long a patch takes to give it off, at a steady rate."},
+    {.name = "ignition", .type = KEY_NUMBER, .unit = "K", .range = "[-1e12, 1e12]",
+     .help = "A patch lights once it is this hot. By default fire.ignition."},
+    {.name = "heating_time", .type = KEY_NUMBER, .fallback = "0.5", .unit = "s", .range = "[1e-12, 1e12]",
+     .help = "A patch's temperature follows the gas's: dT/dt = (T_gas - T) / heating_time."},
+    {.name = "temperature", .type = KEY_NUMBER, .unit = "K", .range = "[-1e12, 1e12]", .variables = "x y z",
+     .help = "Of the surface at time 0. By default the gas's ambient one.", .restart = RESTART_FIXED},
+    {.name = "pilot", .type = KEY_NUMBER, .unit = "K", .range = "[-1e12, 1e12]",
+     .help = "A burning patch keeps the gas beside it at least this hot. By default the greater of the two ignitions."},
+    {.name = "weakening", .type = KEY_NUMBER, .fallback = "1", .range = "[0, 1e6]",
+     .help = "A bond loses this share of its strength, times the char round it."},
+    {.name = "patch_size", .type = KEY_NUMBER, .unit = "m", .range = "[1e-12, inf)", .restart = RESTART_FIXED,
+     .help = "Of the patches into which the surface is cut. By default half a cell."},
+    {0}};
+
 const Key body_keys[] = {
     {.name = "shape", .type = KEY_SECTION, .keys = shape_keys,
      .help = "One of sphere, capsule, cylinder, box, hull, plane and mesh. Required unless the motion is a cache.",
@@ -54,6 +74,8 @@ const Key body_keys[] = {
      .help = "Bonds its pieces and copies where they touch at time 0."},
     {.name = "hold", .type = KEY_SECTION, .keys = hold_keys, .restart = RESTART_FIXED,
      .help = "Keeps each copy or piece in place until one of these releases it."},
+    {.name = "burn", .type = KEY_SECTION, .keys = burn_keys,
+     .help = "Its surface gathers heat from the gas, lights, gives off fuel and chars."},
     {0}};
 
 const Key rigid_keys[] = {

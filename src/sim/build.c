@@ -103,6 +103,15 @@ static PetscErrorCode restore(const Sim *sim)
   return sim->checkpoint ? checkpoint_restore(sim->checkpoint) : 0;
 }
 
+static PetscErrorCode build_fire(Sim *sim, const DeckNode *root)
+{
+  const Kindling kindling = sim->burning ? burning_attach(sim->burning, sim->gas, sim->obstacles) : (Kindling){0};
+  PetscFunctionBeginUser;
+  PetscCall(fire_create(sim->gas, sim->sources, deck_find(root, "fire"), &sim->fire));
+  fire_set_kindling(sim->fire, kindling);
+  PetscFunctionReturn(0);
+}
+
 /* These parts are built again whenever the grid changes, and destroy_gas must undo them. */
 static PetscErrorCode attach_to_gas(Sim *sim, const DeckNode *root)
 {
@@ -118,7 +127,7 @@ static PetscErrorCode attach_to_gas(Sim *sim, const DeckNode *root)
   if (deck_count(deck_find(root, "sources")))
     PetscCall(sources_create(sim->gas, deck_find(root, "sources"), &sim->sources));
   PetscCall(dust_create(sim->gas, sim->sources, &sim->scenery, sim->debris, &sim->dust));
-  if (deck_find(root, "fire")) PetscCall(fire_create(sim->gas, sim->sources, deck_find(root, "fire"), &sim->fire));
+  if (deck_find(root, "fire")) PetscCall(build_fire(sim, root));
   forces_attach(sim->gas);
   if (deck_count(deck_find(root, "shaping")))
     PetscCall(shaping_create(sim->gas, sim->sources, deck_find(root, "shaping"), &sim->shaping));
@@ -208,6 +217,7 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
   if (deck_find(root, "gas")) PetscCall(build_gas(sim, root, &box));
   if (deck_count(deck_find(root, "bodies")))
     PetscCall(rigid_create(world, root, walls_of(sim), caches_entries(sim->caches), &sim->rigid));
+  PetscCall(burning_create(world, root, &sim->domain, sim->rigid, &sim->burning));
   scenery_init(&sim->scenery, sim->rigid, walls_of(sim));
   if (deck_find(root, "debris")) PetscCall(build_debris(sim, root));
   PetscCall(restore(sim));
@@ -227,6 +237,7 @@ PetscErrorCode sim_destroy(Sim *sim)
   if (sim->frames) PetscCall(frames_destroy(sim->frames));
   if (sim->diagnostics) PetscCall(diagnostics_destroy(sim->diagnostics));
   debris_destroy(sim->debris);
+  burning_destroy(sim->burning);
   PetscCall(destroy_gas(sim));
   if (sim->rigid) PetscCall(rigid_destroy(sim->rigid));
   caches_destroy(sim->caches);

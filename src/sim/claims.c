@@ -62,6 +62,7 @@ PetscErrorCode claims_find(const Sim *sim, const DeckNode *section, double dt, R
   if (sim->rigid) rigid_visit_bodies(sim->rigid, survey_body, &survey);
   *cells = survey.cells;
   if (sim->sources) PetscCall(sources_claim(sim->sources, now, now + dt, cells));
+  if (sim->burning) PetscCall(burning_claim(sim->burning, dt, cells));
   if (sim->dust) dust_claim(sim->dust, now, now + dt, cells);
   PetscFunctionReturn(grid_join_ranges(sim->grid, cells));
 }

@@ -1,6 +1,7 @@
 /* One simulation: builds the solvers and the list of stages from a deck, and steps them. */
 #pragma once
 
+#include "couple/burning/burning.h"
 #include "couple/dust.h"
 #include "couple/loads.h"
 #include "couple/shedding.h"
@@ -73,6 +74,7 @@ typedef struct {
   Scenery scenery;
   Shedding shedding;
   Dust *dust;
+  Burning *burning;
   TwoWay *two_way;
   Entries on_grid[2]; /* those of the gas, and of what is attached to it */
   StageList stages;

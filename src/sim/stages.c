@@ -132,6 +132,7 @@ void sim_list_stages(Sim *sim)
 {
   sim->stages.count = sim->gas_stages.count = 0;
   if (sim->dust) LIST_PUSH(sim->stages, (Stage){"dust", dust_watch, sim->dust});
+  if (sim->burning) LIST_PUSH(sim->stages, (Stage){"fire", burning_weaken_glue, sim->burning});
   if (sim->rigid) LIST_PUSH(sim->stages, (Stage){"rigid", rigid_step, sim->rigid});
   list_debris(sim);
   if (sim->gas) {

@@ -215,7 +215,8 @@ static PetscErrorCode solve_stresses(Rigid *rigid, StressAim aim)
   for (size_t i = 0; i < rigid->bonds.count; i++) {
     Bond *bond = &rigid->bonds.items[i];
     if (!bodies[bond->edge.a].moving) continue;
-    bond->usage = bond_decayed_usage(bond, loads[i].usage, rigid->time);
+    const double middle = (bodies[bond->edge.a].time + rigid->time) / 2;
+    bond->usage = bond_decayed_usage(bond, loads[i].usage, middle);
     bond->tension = loads[i].tension;
     bond->shear = loads[i].shear;
   }
