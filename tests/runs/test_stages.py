@@ -131,6 +131,15 @@ def test_an_earlier_releases_frames_are_a_cache(pumice):
     assert result["slide"] == pytest.approx(6 - 0.6 * 9.81 * result["time"], rel=0.01)
 
 
+def test_an_earlier_releases_shapes_are_read(pumice):
+    with tarfile.open(SOURCE / "tests" / "runs" / "formats" / "shapes_1.tar.xz") as archive:
+        archive.extractall(pumice.folder)
+    volumes = {"ball": np.pi / 6, "convex": 2, "concave": 3}
+    probes = "".join(f"  {name}: {{body: {name}, value: volume, reduce: sum}}\n" for name in volumes)
+    result = pumice.run(f"time: {{end: 0.1}}\nprobes:\n{probes}bodies:\n{replayed('run', volumes)}")
+    assert {name: result[name][-1] for name in volumes} == pytest.approx(volumes)
+
+
 # Two bricks that rise together, and part from t = 0.1. The cart is thrown about from t = 0.2.
 RIDE = """
 time: {end: 0.3, dt: 0.02}

@@ -8,7 +8,7 @@
 
 #define CYCLES_BEHIND 1.5 /* an island lags by one at most */
 #define CYCLES_AHEAD 2    /* an adaptive step, while bodies move */
-#define MOST_DOUBT 1    /* of a body's reach */
+#define MOST_DOUBT 1      /* of a body's reach */
 
 typedef struct {
   int64_t id;
