@@ -49,8 +49,6 @@ PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls
     deck_warn(world, deck_find(root, "rigid.sleep"), "has no effect without dynamic bodies");
   if (rigid->fluid_density > 0 && !rigid->dynamic_count)
     deck_warn(world, deck_find(root, "coupling"), "has no effect without dynamic bodies");
-  if (rigid->forces && !rigid->dynamic_count)
-    deck_warn(world, deck_find(root, "forces"), "has no effect without dynamic bodies");
   publish_bodies(rigid);
   glue_publish(rigid);
   if (rigid->has_joints) PetscCall(make_joints(rigid, root));

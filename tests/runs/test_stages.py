@@ -84,10 +84,13 @@ assert all(numpy.array_equal(full[name], lean[name]) for name in ("id", "inner",
 def test_the_cache_wins_over_the_deck(pumice, live):
     words = [f"bodies.{name}.motion={{cache: {live.folder}}}" for name in NAMES[1:]]
     words += ["seed=2", "bodies.ball.shape={box: [1, 1, 1]}", "gas=null", "pressure=null", "probes=null"]
+    words += ["forces={pull: {type: attractor, centre: [0, 0, 5], strength: 9}}"]
+    words += ["joints={pin: {type: ball, bodies: [ball], at: [0, 0, 1]}}"]
     result = pumice.run(SHOT + BODIES, *words)
     assert np.array_equal(result.poses(), live.poses())
     assert len(result.dataset("bodies", "VTKHDF/Types")) == len(live.dataset("bodies", "VTKHDF/Types"))
-    assert len(warnings(result)) == 1 and "bodies.ball.shape: has no effect" in warnings(result)[0]
+    idle = [line.partition(": has no effect")[0].split(": ")[-1] for line in warnings(result)]
+    assert idle == ["bodies.ball.shape", "forces", "joints.pin"]
 
 
 def test_shapes_are_rebuilt_from_single_precision_triangles(pumice, live):

@@ -88,11 +88,16 @@ static PetscErrorCode read_force(World *world, const DeckNode *bodies, Force *fo
 PetscErrorCode forces_create(World *world, const DeckNode *root, Forces **created)
 {
   const DeckNode *section = deck_find(root, "forces"), *bodies = deck_find(root, "bodies");
-  bool any_moves = false;
+  bool any_moves = false, any_cached = false;
   PetscFunctionBeginUser;
   *created = NULL;
   if (!deck_count(section)) PetscFunctionReturn(0);
   for (int i = 0; i < deck_count(bodies); i++) any_moves |= can_move(deck_item(bodies, i));
+  for (int i = 0; i < deck_count(bodies); i++) any_cached |= deck_find(deck_item(bodies, i), "motion.cache") != NULL;
+  if (any_cached && !any_moves) {
+    deck_warn(world, section, "has no effect, since no body is dynamic any more");
+    PetscFunctionReturn(0);
+  }
   DeckCheck(any_moves, section, "these move dynamic bodies, and the deck has none; for the gas use `gas.force`");
   Forces *forces = *created = NEW(Forces, 1);
   *forces = (Forces){world, .group_count = deck_count(bodies)};
