@@ -36,6 +36,7 @@ include src/insitu/module.am
 include src/sim/module.am
 include src/sim/cache/module.am
 include src/study/module.am
+include src/post/module.am
 include src/cli/module.am
 include postproc/module.am
 include tests/fuzz/module.am

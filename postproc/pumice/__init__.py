@@ -8,7 +8,7 @@ print(run.diagnostics["kinetic_energy"][-1], run.grid(time=0.5)["smoke"].max())
 
 from .analysis import Spectrum, energy_spectrum, face_velocities, particle_noise
 from .formats import FORMAT_VERSION, FormatError
-from .frames import Grid, Surface, Table
+from .frames import Grid, Surface, Table, Volume
 from .run import Run
 from .study import Member, Study
 
@@ -22,6 +22,7 @@ __all__ = [
     "Study",
     "Surface",
     "Table",
+    "Volume",
     "energy_spectrum",
     "face_velocities",
     "particle_noise",

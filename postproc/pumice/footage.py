@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .deck import read_deck
-from .frames import Array, Frame, Grid, Points, Surface, Table
+from .frames import Array, Frame, Grid, Points, Surface, Table, Volume
 from .run import VIEWS, Run, frame_time
 from .writing import UNREADABLE, Refusal
 
@@ -60,7 +60,8 @@ def choose_names(option: str, choice: str, known: Collection[str]) -> list[str]:
 class Footage:
     """`times` has the time of each chosen frame by its number, and `views` names the files that each has.
 
-    By default the views are all of the `usable` ones, but FLIP's particles only where there is no grid.
+    By default the views are all of the `usable` ones, but FLIP's particles only where there is no grid, and
+    the fine volume only if it is named.
     """
 
     def __init__(
@@ -70,14 +71,18 @@ class Footage:
             fault = "holds no diagnostics.csv" if folder.is_dir() else "is not a folder"
             raise Refusal(f"{folder} {fault}; name the folder that pumice run wrote")
         self.folder = folder
-        stored = {view: paths for view in VIEWS if (paths := Run(folder).frame_paths(view))}
+        stored = {view: paths for view in (*VIEWS, "volume") if (paths := Run(folder).frame_paths(view))}
         if not stored:
             raise Refusal(f"{folder} has no frames; run the deck again with one, such as 'output={{every: 0.04}}'")
         present = [view for view in stored if view in usable]
-        self.views = [view for view in present if view != "particles" or "grid" not in stored]
+        self.views = [view for view in present if view != "volume" and (view != "particles" or "grid" not in stored)]
+        if views and "volume" in views.split(",") and "volume" in usable and "volume" not in stored:
+            raise Refusal(f"{folder} has no volumes; make them with pumice volumize")
         if not (present if views else self.views):
             raise Refusal(f"{folder} has frames only of the {' and '.join(stored)}; {self._advice(stored, usable)}")
         self.views = choose_names("--views", views, present) if views else self.views
+        if {"grid", "volume"} <= set(self.views):
+            raise Refusal("--views cannot have both grid and volume, which show the same gas; choose one")
         self._paths = {view: stored[view] for view in self.views}
         self.times: dict[int, float] = {}
         for number in choose_frames(self._whole_frames(), frames):
@@ -88,6 +93,8 @@ class Footage:
 
     @staticmethod
     def _advice(stored: Collection[str], usable: Collection[str]) -> str:
+        if "volume" in stored and "volume" in usable:
+            return "ask for --views volume"
         if "particles" in stored and "particles" in usable:
             return "export the grid with --format vdb, or ask for --views particles"
         return f"this format holds the {' or '.join(usable)}, so choose another"
@@ -135,6 +142,9 @@ class Footage:
 
     def grid(self, number: int) -> Grid:
         return self._open(Grid, "grid", number)
+
+    def volume(self, number: int) -> Volume:
+        return self._open(Volume, "volume", number)
 
     def surface(self, number: int) -> Surface:
         return self._open(Surface, "bodies", number)

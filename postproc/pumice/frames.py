@@ -96,6 +96,36 @@ class Grid(Frame):
         return self.x[None, None, :], self.y[None, :, None], self.z[:, None, None]
 
 
+class Volume(Frame):
+    """What `pumice volumize` makes: boxes of fine voxels. An array holds one box after another.
+
+    `first` and `sizes` have each box's lowest indices and its voxels, in the order x y z. `lower` and `spacing` are as
+    for a Grid, and `refine` voxels make the side of a cell.
+    """
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "VTKHDF/Level0/CellData")
+        with open_frame(path) as file:
+            self.dimensions, self.refine = int(file.attrs["dimensions"]), int(file.attrs["refine"])
+            self.lower: Array = file["VTKHDF"].attrs["Origin"][: self.dimensions]
+            self.spacing: Array = file["VTKHDF/Level0"].attrs["Spacing"][: self.dimensions]
+            boxes = file["VTKHDF/Level0/AMRBox"][...].astype(np.int64)
+        self.first: Array = boxes[:, ::2]
+        self.sizes: Array = boxes[:, 1::2] - self.first + 1
+
+    @property
+    def voxel_volume(self) -> float:
+        """Per unit depth in 2D."""
+        return float(np.prod(self.spacing))
+
+    def tiles(self, name: str) -> Iterator[tuple[Array, Array]]:
+        """Each box's `first`, and its values, indexed [z, y, x]. Reads one box at a time."""
+        with open_frame(self.path) as file:
+            values, counts = file[self._datasets[name]], self.sizes.prod(axis=1)
+            for first, size, count, end in zip(self.first, self.sizes, counts, counts.cumsum()):
+                yield first, values[end - count : end].reshape(*size[::-1], *values.shape[1:])
+
+
 class Table(Frame):
     """Arrays with a row for each particle or body, in order of `id`, whichever ranks wrote them."""
 

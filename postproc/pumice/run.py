@@ -14,7 +14,7 @@ import numpy as np
 
 from .deck import file_stem, read_deck
 from .formats import FormatError, check_version
-from .frames import Array, Grid, Points, Surface, Table, open_frame
+from .frames import Array, Grid, Points, Surface, Table, Volume, open_frame
 
 VIEWS = ("grid", "particles", "bodies", "debris")
 
@@ -62,6 +62,10 @@ class Run:
         """`id`, `position`, `velocity` and what the particles carry."""
         return Points(self._pick("particles", frame, time))
 
+    def volume(self, frame: int | None = None, *, time: float | None = None) -> Volume:
+        """The fine voxels that `pumice volumize` has made."""
+        return Volume(self._pick("volume", frame, time))
+
     def debris(self, frame: int | None = None, *, time: float | None = None) -> Table:
         """`id`, `position`, `velocity`, `radius`, `orientation` (w x y z) and `age`."""
         return Points(self._pick("debris", frame, time))
@@ -92,7 +96,8 @@ class Run:
 
     def frame_paths(self, view: str) -> dict[int, Path]:
         """By number, in order."""
-        matches = ((re.fullmatch(rf"{view}_(\d{{5,}})\.hdf", path.name), path) for path in self.folder.glob("frames/*"))
+        paths = self.folder.glob("volumes/*" if view == "volume" else "frames/*")
+        matches = ((re.fullmatch(rf"{view}_(\d{{5,}})\.hdf", path.name), path) for path in paths)
         return dict(sorted((int(match[1]), path) for match, path in matches if match))
 
     def _pick(self, view: str, frame: int | None, time: float | None) -> Path:

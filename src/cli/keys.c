@@ -1,5 +1,8 @@
 /* pumice keys */
+#include <string.h>
+
 #include "cli/command.h"
+#include "post/volumize.h"
 #include "sim/sim.h"
 
 static const char page_head[] =
@@ -24,8 +27,10 @@ char *command_keys(const Arguments *arguments)
   const bool markdown = arguments->option[OPTION_MARKDOWN];
   if (arguments->words.count > 1) return text_format("keys takes one prefix, such as gas.flip");
   Text text = {0};
-  const int count = keys_describe(sim_keys, prefix, markdown ? KEYS_AS_MARKDOWN : KEYS_AS_TEXT, &text);
-  if (count) printf("%s%s", markdown ? page_head : "", text.chars);
+  const bool of_deck = strcmp(prefix, "volumize") != 0;
+  const int count = keys_describe(of_deck ? sim_keys : volumize_keys, of_deck ? prefix : "",
+                                  markdown ? KEYS_AS_MARKDOWN : KEYS_AS_TEXT, &text);
+  if (count) printf("%s%s", markdown && of_deck ? page_head : "", text.chars);
   free(text.chars);
   return count ? NULL : text_format("no key starts with %s; `pumice keys` lists them all", prefix);
 }

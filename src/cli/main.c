@@ -22,6 +22,9 @@ static const char help[] =
     "  pumice sweep DECK KEY=V1,V2 ... [--cases FILE] [--groups G] [--out DIR] [--restart | --force]\n"
     "      Runs every combination of the values and of the file's named cases, G at a time.\n"
     "      For both, --restart runs only what is unfinished.\n"
+    "  pumice volumize DIR [KEY=VALUE ...] [--frames FIRST:LAST:STEP] [--force]\n"
+    "      Makes sparse volumes, finer than the grid, from a run's FLIP particles, into DIR/volumes/.\n"
+    "      `pumice keys volumize` lists its keys. render and export take the result with --views volume.\n"
     "  pumice report DIR\n"
     "      Writes DIR/report.html for a run or a study, and its plots as SVG and PDF into DIR/plots/.\n"
     "  pumice render DIR [NAME=VALUE ...] [--frames FIRST:LAST:STEP] [--views V1,V2]\n"
@@ -49,6 +52,7 @@ static const Command commands[] = {
     {"check", "--out --restart --ranks", command_check, NULL},
     {"converge", "--cells --dt --out --restart --force", command_converge, NULL},
     {"sweep", "--cases --groups --out --restart --force", command_sweep, NULL},
+    {"volumize", "--frames --force", command_volumize, NULL},
     {"report", "", NULL, command_report},
     {"render", "--frames --views", NULL, command_render},
     {"export", "--format --frames --views --fields --threshold", NULL, command_export},
@@ -89,7 +93,7 @@ static int run_with_petsc(const Command *command, const Arguments *arguments)
 {
   int argc = (int)arguments->petsc.count - 1, rank;
   char **argv = arguments->petsc.items;
-  const bool restartable = command->on_deck != command_check;
+  const bool restartable = words_find(command->options, "--restart") >= 0 && command->on_deck != command_check;
   if (restartable) signals_listen();
   if (PetscInitialize(&argc, &argv, NULL, NULL) || error_install_handler()) return EXIT_RUN_FAILED;
   if (restartable) signals_listen();
@@ -105,6 +109,8 @@ static int run_command(const Command *command, int argc, char **argv)
   Arguments arguments = {0};
   char *complaint = arguments_parse(argc, argv, command->options, &arguments);
   int status = 0;
+  if (!complaint && command->on_deck == command_volumize && !arguments.words.count)
+    complaint = text_format("volumize needs the folder of a run; write pumice volumize DIR");
   if (!complaint && command->on_deck && !arguments.words.count)
     complaint = text_format("%s needs a deck; write pumice %s DECK.yaml", command->name, command->name);
   if (!complaint && command->on_deck)

@@ -25,6 +25,7 @@ static const struct {
     {"/" CHECKPOINT_FOLDER, {CHECKPOINT_PATTERN}},
     {"/frames", {"grid_#.hdf", "particles_#.hdf", "bodies_#.hdf", "bonds_#.hdf", "joints_#.hdf", "debris_#.hdf"}},
     {"/insitu", {"values.csv", "picture_#.png"}},
+    {"/" VOLUME_FOLDER, {VOLUME_INDEX, VOLUME_PATTERN}},
     {"/lines", {FOLDER_MANIFEST}},
     {"/plots", {FOLDER_MANIFEST}},
     {"/render", {FOLDER_MANIFEST}},

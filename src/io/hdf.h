@@ -44,7 +44,10 @@ void hdf_add_attribute(HdfFile *file, const char *group, const char *name, Value
 void hdf_add_text_attribute(HdfFile *file, const char *group, const char *name, const char *text);
 /* Writes group/NAME. Components, if there are several, make one more axis. `single` rounds doubles to floats. */
 void hdf_add_array(HdfFile *file, const char *group, const HdfBox *box, const ViewArray *array, bool single);
+/* The same, but if the dataset exists, the box goes into that. */
+void hdf_add_part(HdfFile *file, const char *group, const HdfBox *box, const ViewArray *array);
 
+bool hdf_has_attribute(HdfFile *file, const char *group, const char *name);
 void hdf_read_attribute(HdfFile *file, const char *group, const char *name, ValueType type, void *values);
 bool hdf_has_group(HdfFile *file, const char *group);
 /* The length of a dataset's slowest axis, or -1 if the file lacks it. */

@@ -207,6 +207,11 @@ void hdf_add_array(HdfFile *file, const char *group, const HdfBox *box, const Vi
   free(rounded.data);
 }
 
+bool hdf_has_attribute(HdfFile *file, const char *group, const char *name)
+{
+  return H5Aexists_by_name(file->id, group, name, H5P_DEFAULT) > 0;
+}
+
 void hdf_read_attribute(HdfFile *file, const char *group, const char *name, ValueType type, void *values)
 {
   const hid_t owner = H5Gopen2(file->id, group, H5P_DEFAULT), attribute = H5Aopen(owner, name, H5P_DEFAULT);
@@ -228,6 +233,18 @@ static hid_t open_dataset(HdfFile *file, const char *group, const char *name)
   const hid_t dataset = exists ? H5Dopen2(file->id, path, H5P_DEFAULT) : H5I_INVALID_HID;
   free(path);
   return dataset;
+}
+
+void hdf_add_part(HdfFile *file, const char *group, const HdfBox *box, const ViewArray *array)
+{
+  const hid_t dataset = open_dataset(file, group, array->name);
+  if (dataset < 0) {
+    write_dataset(file, group, box, array);
+    return;
+  }
+  const hid_t in_file = select_box(box->axes, array->components, box->whole, box->start, box->count);
+  transfer(file, dataset, in_file, box, array);
+  H5Sclose(in_file);
 }
 
 int64_t hdf_length(HdfFile *file, const char *group, const char *name)

@@ -31,7 +31,7 @@ def export(
         raise Refusal(f"{run} holds a study; export one of its runs, which are its subfolders")
     target = run / "export" / format
     if format == "vdb":
-        vdb.write(Footage(run, frames, views, ["grid"]), target, fields, threshold)
+        vdb.write(Footage(run, frames, views, ["grid", "volume"]), target, fields, threshold)
     elif fields is not None or threshold is not None:
         raise Refusal("--fields and --threshold apply only to --format vdb; leave them out")
     elif format == "obj":

@@ -20,6 +20,7 @@ from pumice_insitu.settings import Settings, settings_from
 from pumice_insitu.startup import load_simple
 
 from ..footage import Footage, reading, spread
+from ..run import VIEWS
 from ..study import Member, Study
 from ..writing import Refusal, claim
 from .film import can_film, natural_rate, write_film
@@ -28,6 +29,7 @@ from .survey import survey
 
 __all__ = ["render"]
 
+DRAWN = (*VIEWS, "volume")
 FILM, SHEET = "film.mp4", "sheet.png"
 TILE = {"width": 480, "height": 270}
 COLUMNS, MOST_ROWS = 4, 8  # a larger study shows only each member's last frame
@@ -108,7 +110,7 @@ def open_members(study: Study, frames: str | None, views: str | None) -> dict[in
     opened, faults = {}, []
     for place, member in enumerate(study.members):
         try:
-            opened[place] = Footage(member.folder, frames, views)
+            opened[place] = Footage(member.folder, frames, views, DRAWN)
         except Refusal as fault:
             faults.append(str(fault))
     if not opened:
@@ -166,7 +168,7 @@ def render(
     source, given = Path(folder), read_words(parameters)
     try:
         if not (source / "study.json").exists():
-            return render_run(Footage(source, frames, views), given, source / "render")
+            return render_run(Footage(source, frames, views, DRAWN), given, source / "render")
         with reading(source / "study.json"):
             study = Study(source)
         return render_study(study, given, frames, views, source / "render")

@@ -1,4 +1,4 @@
-"""The field that a picture shows, from the grid or, if only they were stored, from FLIP's particles."""
+"""The field that a picture shows, from the grid, from a fine volume or from FLIP's particles."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..footage import Footage, load
-from ..frames import Array, Points
+from ..footage import Footage, load, reading
+from ..frames import Array, Points, Volume
+
+MOST_VOXELS = 2**25  # of a volume that is drawn
 
 
 @dataclass
@@ -35,6 +37,8 @@ def in_space(points: Array) -> Array:
 
 def field_names(footage: Footage) -> list[str]:
     last = max(footage.times)
+    if "volume" in footage.views:
+        return list(footage.volume(last))
     if "grid" in footage.views:
         return list(footage.grid(last))
     if "particles" in footage.views:
@@ -64,7 +68,26 @@ def from_particles(footage: Footage, particles: Points, name: str) -> Gas:
     return Gas(lower + first * spacing, spacing, means.astype(np.float32).reshape(-1, cells[1], cells[0]))
 
 
+def from_volume(volume: Volume, name: str, ambient: float) -> Gas:
+    """The box round the tiles. If it has too many voxels, they are averaged in blocks that divide a cell."""
+    first, refine = volume.first.min(axis=0), volume.refine
+    voxels, is_refined = (volume.first + volume.sizes).max(axis=0) - first, np.arange(3) < volume.dimensions
+    sides = [side for side in range(1, refine + 1) if refine % side == 0]
+    side = next((side for side in sides if voxels.prod() <= MOST_VOXELS * side**volume.dimensions), refine)
+    block = np.where(is_refined, side, 1)
+    values = np.full((voxels // block)[::-1], ambient, np.float32)
+    for corner, tile in volume.tiles(name):
+        (x, y, z), (nz, ny, nx) = (corner - first) // block, tile.shape[:3] // block[::-1]
+        blocks = as_scalar(tile, tile.ndim > 3).reshape(nz, block[2], ny, side, nx, side)
+        values[z : z + nz, y : y + ny, x : x + nx] = blocks.mean(axis=(1, 3, 5))
+    return Gas(volume.lower + first[is_refined] * volume.spacing, side * volume.spacing, values)
+
+
 def read_gas(footage: Footage, number: int, name: str) -> Gas:
+    if "volume" in footage.views:
+        volume = footage.volume(number)
+        with reading(volume.path):
+            return from_volume(volume, name, footage.ambient(name))
     if "grid" not in footage.views:
         return from_particles(footage, footage.points("particles", number), name)
     grid = footage.grid(number)
