@@ -20,7 +20,7 @@ static const Key cache_keys[] = {
 
 static const Key burn_keys[] = {
     {.name = "fuel", .type = KEY_NUMBER, .required = true, .unit = "m", .range = "[0, 1e12]", .variables = "x y z",
-     .help = "What a square metre gives off in all, as a volume of gas with fuel 1; x, y and z are its place at time 0.",
+     .help = "What a square metre gives off in all, as a volume of pure fuel; x, y and z are its place at time 0.",
      .restart = RESTART_FIXED},
     {.name = "burn_time", .type = KEY_NUMBER, .fallback = "2", .unit = "s", .range = "[1e-12, inf)",
      .help = "How long a patch takes to give it off, at a steady rate."},

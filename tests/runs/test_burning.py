@@ -117,6 +117,21 @@ def test_frames_show_each_patch_and_covered_faces_do_not_burn(pumice):
     assert 0.2 * char @ area == pytest.approx(result["fuel_given_off"][-1])
 
 
+@pytest.mark.parametrize("method", ["eulerian", "flip"])
+def test_a_plate_thinner_than_a_cell_burns_on_its_hot_side_alone(pumice, method):
+    plate = ("shape={box: [0.01, 1]}", "position=[0.49, 0.5]", "rotation=0")
+    result = pumice.run(
+        OVEN,
+        *FLAT,
+        *(f"bodies.log.{word}" for word in plate),
+        f"gas={{method: {method}, ambient_temperature: 300, initial: {{temperature: 'x < 8/17 ? 700 : 300'}}}}",
+        "fire.burn_rate=0",
+        "probes.behind={value: fuel, reduce: max, where: x > 0.49}",
+    )
+    assert result["fuel_given_off"][-1] == pytest.approx(0.2)
+    assert not result["behind"].any()
+
+
 HANGING = (
     "gravity=[0, 0, -10]",
     "time.end=1.5",
@@ -163,10 +178,12 @@ probes:
 """
 
 
-@pytest.mark.parametrize("method", ["gas.method=eulerian", "gas.method=flip", "domain.follow={}"])
+@pytest.mark.parametrize(
+    "method", ["gas.method=eulerian", "gas.method=flip", "gas.method=flip gas.flip.seeding=sources", "domain.follow={}"]
+)
 def test_fire_creeps_up_one_body_and_jumps_to_the_next(pumice, method):
     """Only 30% of the lower plank's surface is lit at the start."""
-    result = pumice.run(PLANKS, method)
+    result = pumice.run(PLANKS, *method.split())
     assert result["lower"][-1] > 0.9
     assert not result["upper"][result["time"] < 0.2].any()
     assert result["upper"][-1] > 0.2

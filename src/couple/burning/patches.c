@@ -144,7 +144,7 @@ static PetscErrorCode hold_body(Burning *burning, const BodyImage *body, double 
   Gathering gathering = {burning,
                          .blank = {body->id, .temperature = burning->ambient, .spread = spread_of(body->shape, size)}};
   PetscFunctionBeginUser;
-  LIST_PUSH(burning->holdings, (Holding){body->id, .timber = timber_of(section, gas_ignition)});
+  LIST_PUSH(burning->holdings, (Holding){body->id, size, .timber = timber_of(section, gas_ignition)});
   tiles_visit(body->shape, size, gather_tile, &gathering);
   free(gathering.places.slots);
   for (size_t n = first; n < burning->patches.count; n++)

@@ -23,6 +23,7 @@ typedef struct {
 /* This rank's patches of one body. There may be none. */
 typedef struct {
   int64_t id;
+  double patch_size;
   Timber timber;
   Patch *first, *end;
 } Holding;

@@ -23,13 +23,29 @@ typedef struct {
   LIST(size_t) ends;
 } Survey;
 
+/* Patches are in order of their slabs along x. So this finds the place of x among them to within a slab. */
+static const Patch *seek(const Holding *holding, double x)
+{
+  const Patch *first = holding->first;
+  for (const Patch *beyond = holding->end; first < beyond;) {
+    const Patch *middle = first + (beyond - first) / 2;
+    if (middle->centre.x < x)
+      first = middle + 1;
+    else
+      beyond = middle;
+  }
+  return first;
+}
+
 static Answer answer(const Burning *burning, const Question *question)
 {
   const Holding *holding =
       bsearch(&question->id, burning->holdings.items, burning->holdings.count, sizeof *holding, ids_compare);
   const Timber *timber = &holding->timber;
   Answer sum = {0};
-  for (const Patch *patch = holding->first; patch < holding->end; patch++) {
+  const double reach = question->radius + holding->patch_size;
+  const Patch *end = seek(holding, question->point.x + reach);
+  for (const Patch *patch = seek(holding, question->point.x - reach); patch < end; patch++) {
     if (!patch->exposed && patch->charred == 0) continue;
     if (vec_square(vec_sub(patch->centre, question->point)) > question->radius * question->radius) continue;
     sum.area += patch->area;
