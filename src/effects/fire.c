@@ -1,6 +1,7 @@
 #include "effects/fire.h"
 
 #include "effects/combustion.h"
+#include "effects/premixed.h"
 #include "gas/sparse.h"
 
 const Key fire_keys[] = {
@@ -13,6 +14,7 @@ const Key fire_keys[] = {
     {"radiation", KEY_NUMBER, "0", "1/(K^3 s)", "and -radiation (T^4 - ambient^4)", .range = "[0, inf)"},
     {"flame_time", KEY_NUMBER, "0.1", "s", "the field `flame` is the fuel burnt in about the last such time",
      .range = "[1e-12, inf)"},
+    {"premixed", KEY_SECTION, NULL, NULL, "a thin flame also runs through the fuel", .keys = premixed_keys},
     {0}};
 
 /* Volume that is overdue is made up in about this many steps. */
@@ -245,6 +247,11 @@ static PetscErrorCode count_burnt(Fire *fire, const Real *burnt)
   PetscCall(grid_reduce(gas->grid, MPI_SUM, 1, &sum));
   fire->burnt_so_far += sum;
   PetscFunctionReturn(0);
+}
+
+void fire_add_burnt(Fire *fire, double amount)
+{
+  fire->burnt_so_far += amount;
 }
 
 PetscErrorCode fire_burn(void *self, const Step *step)

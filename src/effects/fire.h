@@ -21,5 +21,8 @@ PetscErrorCode fire_create(Gas *gas, Sources *sources, const DeckNode *section, 
 void fire_destroy(Fire *fire);
 void fire_set_kindling(Fire *fire, Kindling kindling);
 
+/* Counts fuel that has been burnt in another way toward the column fuel_burnt. */
+void fire_add_burnt(Fire *fire, double amount);
+
 /* A stage. */
 PetscErrorCode fire_burn(void *fire, const Step *step);

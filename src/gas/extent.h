@@ -3,6 +3,9 @@
 
 #include "gas/gas.h"
 
+/* In one pass, the logarithm of the volume of burning gas grows by at most this. */
+static const double gas_largest_growth = 0.1;
+
 /* How far from ambient a scalar must be to count, by a deck's `threshold`. */
 double scalar_threshold(const DeckNode *thresholds, const Scalar *scalar);
 

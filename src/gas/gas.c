@@ -202,6 +202,7 @@ double gas_bytes(const DeckNode *root, int dimensions, bool is_written, double o
   const double solver = 110, implicit = 56 + word, runge_kutta = (4 * dimensions + 2) * word;
   double padded = 30 + (dimensions == 3 ? 10 : 7.5) * word + scalars * word;
   if (deck_number(section, "kinematic_viscosity") > 0) padded += implicit;
+  if (deck_find(root, "fire.premixed")) padded += 3 * word;
   if (!is_flip(section)) {
     if (schemes[deck_choice(section, "advection")]->velocity) padded += runge_kutta + (2 + dimensions) * scalars * word;
     return padded * padded_cells + solver * own_cells;

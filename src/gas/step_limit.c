@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "core/lanes.h"
+#include "gas/extent.h"
 #include "gas/steps.h"
 #include "grid/advect.h"
-
-/* In one pass, the logarithm of the volume of burning gas grows by at most this. */
-static const double largest_growth = 0.1;
 
 double gas_flow_rate(const Gas *gas)
 {
@@ -105,7 +103,7 @@ static PetscErrorCode look_ahead(const Gas *gas, const Outlook *now, Outlook *ou
   memcpy(outlook->most, now->most, gas->scalars.count * sizeof(double));
   PetscCall(foresee_faces(gas, outlook));
   PetscCall(ask_forecasters(gas, outlook));
-  outlook->rate = greater(outlook->rate, outlook->growth / largest_growth);
+  outlook->rate = greater(outlook->rate, outlook->growth / gas_largest_growth);
   PetscFunctionReturn(0);
 }
 
@@ -117,11 +115,10 @@ PetscErrorCode gas_count_parts(Gas *gas, const Step *step, int *parts)
   if (!code) code = ask_forecasters(gas, &outlook);
   free(ranges);
   PetscCall(code);
-  const double needed = ceil(outlook.growth * step->dt / largest_growth - 1e-3);
-  RunCheck(
-      needed <= MOST_SPLITS,
-      "the fire's expansion needs %.3g parts of one step, and may take %d; take shorter steps, or leave out time.dt",
-      needed, MOST_SPLITS);
+  const double needed = ceil(outlook.growth * step->dt / gas_largest_growth - 1e-3);
+  RunCheck(needed <= MOST_SPLITS,
+           "the fire needs %.3g parts of one step, and may take %d; take shorter steps, or leave out time.dt", needed,
+           MOST_SPLITS);
   *parts = PetscMax(*parts, (int)needed);
   return 0;
 }

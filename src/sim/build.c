@@ -128,6 +128,8 @@ static PetscErrorCode attach_to_gas(Sim *sim, const DeckNode *root)
     PetscCall(sources_create(sim->gas, deck_find(root, "sources"), &sim->sources));
   PetscCall(dust_create(sim->gas, sim->sources, &sim->scenery, sim->debris, &sim->dust));
   if (deck_find(root, "fire")) PetscCall(build_fire(sim, root));
+  if (deck_find(root, "fire.premixed"))
+    PetscCall(premixed_create(sim->gas, sim->sources, sim->fire, deck_find(root, "fire.premixed"), &sim->premixed));
   forces_attach(sim->gas);
   if (deck_count(deck_find(root, "shaping")))
     PetscCall(shaping_create(sim->gas, sim->sources, deck_find(root, "shaping"), &sim->shaping));
@@ -143,6 +145,7 @@ static PetscErrorCode destroy_gas(Sim *sim)
   obstacles_destroy(sim->obstacles);
   shaping_destroy(sim->shaping);
   dust_destroy(sim->dust);
+  premixed_destroy(sim->premixed);
   fire_destroy(sim->fire);
   sources_destroy(sim->sources);
   PetscCall(gas_destroy(sim->gas));
@@ -152,6 +155,7 @@ static PetscErrorCode destroy_gas(Sim *sim)
   sim->obstacles = NULL;
   sim->shaping = NULL;
   sim->dust = NULL;
+  sim->premixed = NULL;
   sim->fire = NULL;
   sim->sources = NULL;
   sim->gas = NULL;
@@ -193,7 +197,8 @@ static PetscErrorCode start_gas(Sim *sim, const DeckNode *root)
   if (sim->follows) PetscCall(follow_begin(sim));
   const DeckNode *from = deck_find(root, "gas.initial.from");
   if (from) PetscCall(inherit_gas(sim->gas, from, sim->folder, !*sim->folder));
-  PetscFunctionReturn(gas_start(sim->gas));
+  PetscCall(gas_start(sim->gas));
+  PetscFunctionReturn(sim->premixed ? premixed_start(sim->premixed) : 0);
 }
 
 PetscErrorCode sim_open_caches(Sim *sim)

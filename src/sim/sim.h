@@ -6,7 +6,7 @@
 #include "couple/loads.h"
 #include "couple/shedding.h"
 #include "couple/two_way.h"
-#include "effects/fire.h"
+#include "effects/premixed.h"
 #include "effects/shaping.h"
 #include "insitu/insitu.h"
 #include "io/checkpoint.h"
@@ -65,6 +65,7 @@ typedef struct {
   Gas *gas;
   Sources *sources;
   Fire *fire;
+  Premixed *premixed;
   Shaping *shaping;
   Caches *caches;
   Rigid *rigid;

@@ -89,7 +89,9 @@ static void list_gas_step(Sim *sim)
   add(sim, "dust", dust_cover, sim->dust);
   add(sim, "sources", sources_release_gas, gas->expansion ? sim->sources : NULL);
   add(sim, "rest_fields", rest_begin_step, with_rest);
+  add(sim, "premixed", premixed_move, sim->premixed);
   gas_advances_whole(gas) ? list_whole_step(sim) : list_split_step(sim);
+  add(sim, "premixed", premixed_burn, sim->premixed);
   add(sim, "rest_fields", rest_end_step, with_rest);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/exchange.h"
 #include "grid/advect.h"
+#include "grid/level_set.h"
 
 static void layouts_cover_the_grid_with_parts_thick_enough(void **state)
 {
@@ -168,9 +169,42 @@ static void a_wild_velocity_is_named(void **state)
   flow_close(&flow);
 }
 
+/* From a function with the right zeros and a wrong slope, on cells that are not cubes. The error is first order. */
+static void redistancing_finds_a_sphere_and_then_leaves_it_alone(void **state)
+{
+  (void)state;
+  for (uint64_t seed = 0; seed < 4; seed++) {
+    Fixture f;
+    fixture_open(&f, "domain: {upper: [1, 1, 1], cells: [20, 24, 28]}");
+    const Range own = block_range(&f.grid->block, ON_CELLS);
+    const Vec3 centre = vec(0.4 + 0.2 * random_uniform(seed, 0), 0.4 + 0.2 * random_uniform(seed, 1), 0.5);
+    const double radius = 0.25 + 0.1 * random_uniform(seed, 2), slope = seed % 2 ? 3 : 0.1;
+    LevelSet set = level_set_create(f.solids, 3);
+    Real *first = grid_new_field(f.grid);
+    FOR_EACH_CELL (own, i, j, k) {
+      const double exact = vec_length(vec_sub(grid_point(f.grid, ON_CELLS, i, j, k), centre)) - radius;
+      set.distance[block_index(&f.grid->block, i, j, k)] = clamp(slope * exact, -set.width, set.width);
+    }
+    assert_ok(level_set_redistance(&set));
+    field_copy(f.grid, first, set.distance);
+    for (int again = 0; again < 5; again++) assert_ok(level_set_redistance(&set));
+    FOR_EACH_CELL (own, i, j, k) {
+      const ptrdiff_t at = block_index(&f.grid->block, i, j, k);
+      const double exact = vec_length(vec_sub(grid_point(f.grid, ON_CELLS, i, j, k), centre)) - radius;
+      assert_true((first[at] < 0) == (exact < 0));
+      assert_true(fabs(first[at] - clamp(exact, -set.width, set.width)) < set.cell / 2);
+      assert_true(fabs(set.distance[at] - first[at]) < set.cell / 20);
+    }
+    free(first);
+    level_set_destroy(&set);
+    fixture_close(&f);
+  }
+}
+
 HARNESS_MAIN(cmocka_unit_test(layouts_cover_the_grid_with_parts_thick_enough),
              cmocka_unit_test(ghosts_are_their_owners_cells),
              cmocka_unit_test(what_is_added_to_ghosts_reaches_their_owners),
              cmocka_unit_test(records_arrive_in_order_of_sender),
              cmocka_unit_test(a_whole_number_of_cells_is_an_exact_shift),
-             cmocka_unit_test(no_velocity_makes_a_new_extreme), cmocka_unit_test(a_wild_velocity_is_named))
+             cmocka_unit_test(no_velocity_makes_a_new_extreme), cmocka_unit_test(a_wild_velocity_is_named),
+             cmocka_unit_test(redistancing_finds_a_sphere_and_then_leaves_it_alone))

@@ -11,7 +11,7 @@ from pathlib import Path
 import matplotlib.style
 
 from ..report.style import SETTINGS
-from . import benchmarks, exact
+from . import benchmarks, exact, flames
 from .page import Section, write_page
 from .runner import RunFailed, Runner
 
@@ -19,6 +19,7 @@ CASES = [
     exact.taylor_green,
     exact.poiseuille,
     exact.rotating_scalar,
+    flames.premixed_flames,
     benchmarks.cavity,
     benchmarks.heated_cavity,
     benchmarks.cylinder,
