@@ -196,7 +196,7 @@ static PetscErrorCode carry_out(Volumizer *volumizer)
   PetscCall(folder_make_subfolder(world, request->folder, VOLUME_FOLDER));
   PetscCall(error_agree(world->comm, world->rank == 0 ? claim_target(volumizer) : 0));
   for (size_t n = 0; n < volumizer->frames.count; n++) PetscCall(add_frame(volumizer, volumizer->frames.items[n]));
-  if (world->rank == 0) printf("Open %s/" VOLUME_INDEX " in ParaView.\n", volumizer->target);
+  if (world->rank == 0) printf("Open %s/" VOLUME_INDEX " in ParaView, on one rank.\n", volumizer->target);
   PetscFunctionReturn(0);
 }
 

@@ -45,6 +45,15 @@ gas:
 output: {every: 0.2}
 """
 
+# A disc stands in a square of smoke, far from the domain's corner.
+ISLAND = """
+time: {steps: 1, dt: 0.1}
+domain: {upper: [4, 4], cells: [64, 64], follow: {margin: 2}, boundary: {all: open}}
+gas: {method: flip, initial: {smoke: abs(x - 3) < 0.5 && abs(y - 2) < 0.5}}
+bodies: {disc: {shape: {sphere: 0.25}, position: [3.1, 2], motion: static}}
+output: {every: 1}
+"""
+
 # Each cell holds one whole wave.
 RIPPLES = """
 time: {steps: 1, dt: 0.1}
@@ -104,6 +113,17 @@ def test_uniform_smoke_stays_uniform_up_to_walls_and_bodies(stirred):
     x, y, z = centres(volume, smoke.shape)
     height = np.sqrt((x + 0.28) ** 2 + (y - 2.5) ** 2 + (z - 3.6) ** 2) - 0.3
     assert smoke[height > 0.025].min() > 0.35 > smoke[height < -0.025].max()  # a quarter of a cell
+
+
+def test_a_body_is_cut_out_of_a_grid_that_follows(pumice):
+    folder = pumice.run(ISLAND).folder
+    volume = volumize(pumice, folder, "refine=16", ranks=2)
+    smoke = dense(volume, "smoke", [64, 64], 0)
+    x, y = centres(volume, smoke.shape)
+    distance = np.hypot(x - 3.1, y - 2)
+    assert Run(folder).grid().lower.min() > 1
+    assert smoke[distance < 0.235].max() < 0.5 < smoke[(distance > 0.265) & (distance < 0.35)].min()
+    assert smoke.sum() * volume.voxel_volume == pytest.approx(1 - np.pi * 0.25**2, rel=0.01)
 
 
 def test_any_rank_count_gives_the_same_bits(stirred, pumice):
