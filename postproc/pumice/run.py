@@ -67,7 +67,7 @@ class Run:
         return Volume(self._pick("volume", frame, time))
 
     def debris(self, frame: int | None = None, *, time: float | None = None) -> Table:
-        """`id`, `position`, `velocity`, `radius`, `orientation` (w x y z) and `age`."""
+        """`id`, `position`, `velocity`, `radius`, `orientation` (w x y z), `age`, `life` and `area`."""
         return Points(self._pick("debris", frame, time))
 
     def surface(self, frame: int | None = None, *, time: float | None = None) -> Surface:

@@ -150,6 +150,13 @@ static void claim_for_chips(const Dust *dust, const Emitter *emitter, double sta
   for (const Chip *chip = chips->items; chip < chips->items + chips->count; chip++)
     if (start < chip->born + emitter->oldest && (chip->rest == 0 || emitter->slowest == 0))
       claim_round(dust, chip->position, (end - start) * vec_length(chip->velocity), cells);
+  const Still *coming = dust->debris->replay ? &dust->debris->replay->after : NULL;
+  for (size_t n = 0; coming && n < coming->chips.count; n++) {
+    const Chip *chip = &coming->chips.items[n];
+    if (chip->born > start && chip->born < end)
+      claim_round(dust, vec_add_scaled(chip->position, chip->born - coming->time, chip->velocity),
+                  (end - chip->born) * vec_length(chip->velocity), cells);
+  }
 }
 
 static bool is_among(const Dust *dust, const DeckNode *bodies, int64_t id)
@@ -164,7 +171,7 @@ static bool takes_spot(const Dust *dust, const Emitter *emitter, const Spot *spo
           is_among(dust, emitter->bodies, spot->ids[1]));
 }
 
-/* What is born in a step raises no dust until the next. */
+/* Only a cache bears anything in the middle of a step. All else that is born in one raises no dust until the next. */
 void dust_claim(const Dust *dust, double start, double end, Range *cells)
 {
   const Spot *spots = dust->spots.list.items;

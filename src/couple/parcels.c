@@ -65,7 +65,7 @@ void parcels_clear(Parcels *parcels)
  * counts for several, so that a parcel keeps to its own side of a wall. */
 typedef uint16_t Depth;
 enum { UNKNOWN_DEPTH = UINT16_MAX, THROUGH_A_WALL = 4 };
-static const double least_room = 0.25;
+static const double least_room = 0.6; /* of gas. Moving bodies soon cover a more cramped cell, and what it holds */
 
 typedef struct {
   const Solids *solids;

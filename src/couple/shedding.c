@@ -36,6 +36,7 @@ PetscErrorCode shedding_begin(Shedding *shedding)
   const Vec3 none = vec(-INFINITY, -INFINITY, -INFINITY);
   Survey survey = {shedding, {0, 0, none, none}};
   PetscFunctionBeginUser;
+  if (!deck_find(debris->section, "from")) PetscFunctionReturn(0);
   for (int side = 0; side < 6; side++) debris->setting.walls |= shedding->scenery->walls.closed[side] << side;
   rigid_visit_bodies(shedding->scenery->rigid, survey_body, &survey);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &survey.most, sizeof survey.most / sizeof(double), MPI_DOUBLE, MPI_MAX,
@@ -61,10 +62,12 @@ static void note_travel(void *furthest, const BodyImage *body)
 PetscErrorCode shedding_step(void *self, const Step *step)
 {
   const Shedding *shedding = self;
-  double travel = 0, margin;
+  double travel = 0, margin = shedding->debris->cracks.margin;
   PetscFunctionBeginUser;
-  rigid_visit_bodies(shedding->scenery->rigid, note_travel, &travel);
-  PetscCall(debris_foresee(shedding->debris, step->dt, travel / step->dt, &margin));
-  PetscCall(show_bodies(shedding, margin, true));
+  if (!shedding->debris->replay) {
+    rigid_visit_bodies(shedding->scenery->rigid, note_travel, &travel);
+    PetscCall(debris_foresee(shedding->debris, step->dt, travel / step->dt, &margin));
+  }
+  if (deck_find(shedding->debris->section, "from")) PetscCall(show_bodies(shedding, margin, true));
   PetscFunctionReturn(debris_advance(shedding->debris, step));
 }

@@ -108,7 +108,7 @@ PetscErrorCode birth_shed(Debris *debris)
     opening.key = random_key(random_key(debris->world->seed, (uint64_t)crack->ids[0]), (uint64_t)crack->ids[1]);
     opening.speed = parting_speed(crack, opening.sides);
     if (debris->spots) spots_add_crack(debris->spots, &opening, debris->time);
-    PetscCall(shed(debris, &opening));
+    if (!debris->replay) PetscCall(shed(debris, &opening));
   }
   debris->cracks.list.count = kept;
   PetscFunctionReturn(0);
@@ -121,13 +121,13 @@ PetscErrorCode birth_foresee(Debris *debris)
   double totals[2] = {0, (double)debris->cracks.list.count}, per_area = 0;
   PetscErrorCode code = 0;
   PetscFunctionBeginUser;
-  for (size_t n = 0; n < debris->cracks.list.count && !code; n++) {
+  for (size_t n = 0; n < debris->cracks.list.count && !debris->replay && !code; n++) {
     code = evaluate_at(debris, "per_area", &debris->cracks.list.items[n], nominal_speed, &per_area);
     totals[0] += per_area * debris->cracks.list.items[n].area;
   }
   PetscCall(error_agree(comm, code));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, totals, LENGTH(totals), MPI_DOUBLE, MPI_SUM, comm));
-  debris->most_chips = totals[0];
+  if (!debris->replay) debris->most_chips = totals[0];
   if (totals[1] == 0)
     deck_warn(debris->world, deck_find(debris->section, "from"),
               "these bodies have no cracks, so they will shed nothing; fracture them, or let their flat faces touch "

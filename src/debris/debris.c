@@ -7,7 +7,9 @@ static PetscErrorCode check_section(const World *world, const DeckNode *section)
   const DeckNode *from = deck_find(section, "from");
   PetscFunctionBeginUser;
   DeckCheck(world->dimensions == 3, section, "debris needs 3D; remove it, or give the domain a third axis");
-  PetscCall(list_check_bodies(from));
+  DeckCheck(from || deck_find(section, "cache"), section,
+            "name the bodies that shed it with from: [BODY], or an earlier run with cache: DIR");
+  if (from) PetscCall(list_check_bodies(from));
   for (int n = 0; n < LENGTH(ranges); n++) {
     const DeckNode *range = deck_find(section, ranges[n]);
     DeckCheck(!range || deck_vector(range, "").x <= deck_vector(range, "").y, range, "write [LEAST, GREATEST]");
@@ -27,29 +29,42 @@ PetscErrorCode debris_create(World *world, const DeckNode *root, const Grid *gri
                {world, .grid = grid},
                wind,
                .setting = {.gravity = deck_find(section, "gravity") ? deck_vector(section, "gravity") : world->gravity},
-               deck_flag(section, "sleep"),
+               deck_find(section, "sleep") && deck_flag(section, "sleep"),
                .turbulence = turbulence_read(deck_find(section, "turbulence"), world->seed)};
   report_publish(debris);
   state_register(debris);
   PetscFunctionReturn(0);
 }
 
+PetscErrorCode debris_load_reel(Debris *debris, Reel reel)
+{
+  debris->replay = replay_create(debris->world, reel);
+  debris->most_chips = reel.most_chips;
+  return replay_advance(debris->replay, 0, 0, &debris->chips);
+}
+
 void debris_destroy(Debris *debris)
 {
   if (!debris) return;
+  replay_destroy(debris->replay);
   scene_clear(&debris->scene);
   free(debris->cracks.list.items);
   free(debris->chips.items);
   free(debris);
 }
 
-PetscErrorCode debris_change_grid(Debris *debris, const Grid *grid, Real *const *wind)
+static PetscErrorCode migrate(Debris *debris)
 {
   PetscFunctionBeginUser;
+  PetscCall(REGIONS_MIGRATE(&debris->regions, debris->cracks.list));
+  PetscFunctionReturn(debris->replay ? 0 : REGIONS_MIGRATE(&debris->regions, debris->chips));
+}
+
+PetscErrorCode debris_change_grid(Debris *debris, const Grid *grid, Real *const *wind)
+{
   debris->regions.grid = grid;
   debris->wind = wind;
-  PetscCall(REGIONS_MIGRATE(&debris->regions, debris->cracks.list));
-  PetscFunctionReturn(REGIONS_MIGRATE(&debris->regions, debris->chips));
+  return migrate(debris);
 }
 
 PetscErrorCode debris_begin(Debris *debris)
@@ -101,19 +116,31 @@ PetscErrorCode debris_foresee(Debris *debris, double dt, double body_speed, doub
   PetscFunctionReturn(0);
 }
 
+static PetscErrorCode replay_step(Debris *debris, const Step *step)
+{
+  Replay *replay = debris->replay;
+  PetscFunctionBeginUser;
+  PetscCall(replay_advance(replay, step->start, step->end, &debris->chips));
+  const double interval = replay_interval(replay);
+  if (replay->shortest_life < greater(step->dt, isfinite(interval) ? interval : 0))
+    deck_warn(debris->world, deck_find(debris->section, "cache"),
+              "some of its particles live for less than the time between its frames, or than a step, so others like "
+              "them are missed; write frames more often, or take shorter steps");
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode debris_advance(Debris *debris, const Step *step)
 {
   Vec3 *attractions = NULL;
   PetscFunctionBeginUser;
   if (clumping_strength(debris) > 0) PetscCall(clumping_attract(debris, step->number, &attractions));
-  PetscErrorCode code = motion_advance(debris, step, attractions);
+  PetscErrorCode code = debris->replay ? replay_step(debris, step) : motion_advance(debris, step, attractions);
   free(attractions);
   debris->time = step->end;
   if (!code) code = birth_shed(debris);
   code = error_agree(debris->world->comm, code);
   PetscCall(code == ERROR_INPUT ? error_rephrase(ERROR_RUN, "at t = %g s, ", step->end) : code);
-  PetscCall(REGIONS_MIGRATE(&debris->regions, debris->cracks.list));
-  PetscFunctionReturn(REGIONS_MIGRATE(&debris->regions, debris->chips));
+  PetscFunctionReturn(migrate(debris));
 }
 
 PetscErrorCode debris_retire(void *self, const Step *step)
@@ -135,6 +162,10 @@ PetscErrorCode debris_limit_step(const Debris *debris, double *dt)
   const DeckNode *section = debris->section;
   double fastest = -1;
   PetscFunctionBeginUser;
+  if (debris->replay) {
+    *dt = lesser(*dt, replay_interval(debris->replay));
+    PetscFunctionReturn(0);
+  }
   for (const Chip *chip = debris->chips.items; chip < debris->chips.items + debris->chips.count; chip++)
     if (!chip_sleeps(debris, chip)) fastest = greater(fastest, vec_square(chip->velocity));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fastest, 1, MPI_DOUBLE, MPI_MAX, debris->world->comm));

@@ -5,6 +5,7 @@
 #include "debris/chip.h"
 #include "debris/cracks.h"
 #include "debris/regions.h"
+#include "debris/replay.h"
 #include "debris/spots.h"
 #include "debris/turbulence.h"
 
@@ -28,7 +29,8 @@ typedef struct {
   double reach;  /* how far a chip can get in this step */
   Cracks cracks; /* that have yet to open */
   Chips chips;
-  Spots *spots; /* to which cracks are added as they open, or NULL */
+  Replay *replay; /* NULL unless the chips come from a cache; they then lie on any rank */
+  Spots *spots;   /* to which cracks are added as they open, or NULL */
   double time;
   Setting saved_setting; /* as the checkpoint has it */
   double most_chips;     /* if every crack opened as at time 0, on all ranks */
@@ -39,6 +41,8 @@ extern const Key debris_keys[];
 /* Reads `debris`, publishes the view and the column "debris", and adds its state. `grid` and `wind` are NULL without a
  * gas. *debris is set first, so it must be destroyed even on failure. */
 PetscErrorCode debris_create(World *world, const DeckNode *root, const Grid *grid, Real *const *wind, Debris **debris);
+/* Collective. Must follow if the section has `cache`. The reel's reader must outlive the debris. */
+PetscErrorCode debris_load_reel(Debris *debris, Reel reel);
 void debris_destroy(Debris *debris);
 
 /* Collective. Call it when the gas has been built again on another grid. */
@@ -56,6 +60,9 @@ PetscErrorCode debris_advance(Debris *debris, const Step *step);
 PetscErrorCode debris_retire(void *debris, const Step *step);
 /* Collective. Shortens *dt to what the chips that are awake need. */
 PetscErrorCode debris_limit_step(const Debris *debris, double *dt);
+
+/* The turn that gives a chip that orientation, from -2 pi to 2 pi. */
+double debris_turn_of(int64_t id, Quat orientation);
 
 /* What one chip takes in a frame with its copies, and in a checkpoint. */
 double debris_frame_bytes(const Debris *debris, bool single);

@@ -6,16 +6,26 @@ static size_t copies_of(const Debris *debris)
   return deck_find(debris->section, "copies") ? (size_t)deck_integer(debris->section, "copies.count") : 1;
 }
 
-/* A uniformly random rotation (Shoemake, Graphics Gems III, 1992), then the turn about a random axis. */
-static Quat orientation_of(const Chip *chip)
+/* A uniformly random rotation (Shoemake, Graphics Gems III, 1992). */
+static Quat tilt_of(uint64_t key)
 {
-  const uint64_t key = (uint64_t)chip->id;
   const double share = random_uniform(key, DRAW_TILT), a = sqrt(1 - share), b = sqrt(share);
   const double first = 2 * PI * random_uniform(key, DRAW_TILT + 1),
                second = 2 * PI * random_uniform(key, DRAW_TILT + 2);
-  const Vec3 axis = vec_scale(sin(chip->turn / 2), random_direction(key, DRAW_AXIS));
-  return quat_multiply((Quat){cos(chip->turn / 2), axis.x, axis.y, axis.z},
-                       (Quat){a * cos(first), a * sin(first), b * cos(second), b * sin(second)});
+  return (Quat){a * cos(first), a * sin(first), b * cos(second), b * sin(second)};
+}
+
+/* That, and then the turn about a random axis. */
+static Quat orientation_of(const Chip *chip)
+{
+  const Vec3 axis = vec_scale(sin(chip->turn / 2), random_direction((uint64_t)chip->id, DRAW_AXIS));
+  return quat_multiply((Quat){cos(chip->turn / 2), axis.x, axis.y, axis.z}, tilt_of((uint64_t)chip->id));
+}
+
+double debris_turn_of(int64_t id, Quat orientation)
+{
+  const Quat turn = quat_multiply(orientation, quat_inverse(tilt_of((uint64_t)id)));
+  return 2 * atan2(vec_dot(vec(turn.x, turn.y, turn.z), random_direction((uint64_t)id, DRAW_AXIS)), turn.w);
 }
 
 /* A copy is no larger than its chip. The group flattens as the chip slows, so that it comes to lie on level ground. */
@@ -23,6 +33,7 @@ static Chip copy_of(const Debris *debris, Chip chip, size_t number, double sprea
 {
   const double weight = vec_length(debris->setting.gravity), square = vec_square(chip.velocity), radius = chip.radius;
   chip.id = random_id((uint64_t)chip.id, DRAW_COPIES + number);
+  chip.area = 0;
   chip.radius *= 1 - random_uniform((uint64_t)chip.id, DRAW_RADIUS) / 2;
   Vec3 offset = vec_scale(spread, random_in_ball((uint64_t)chip.id));
   if (weight > 0) {
@@ -53,6 +64,8 @@ static PetscErrorCode fill_view(void *self, View *view)
   double *radius = add_array(view, "radius", VALUE_FLOAT64, 1);
   Quat *orientation = add_array(view, "orientation", VALUE_FLOAT64, 4);
   double *age = add_array(view, "age", VALUE_FLOAT64, 1);
+  double *life = add_array(view, "life", VALUE_FLOAT64, 1);
+  double *area = add_array(view, "area", VALUE_FLOAT64, 1);
   for (size_t n = 0; n < view->point_count; n++) {
     const Chip *own = &debris->chips.items[n / copies];
     const Chip chip = n % copies ? copy_of(debris, *own, n % copies, spread) : *own;
@@ -61,15 +74,17 @@ static PetscErrorCode fill_view(void *self, View *view)
     velocity[n] = chip.velocity;
     radius[n] = chip.radius;
     orientation[n] = orientation_of(&chip);
-    age[n] = debris->time - chip.born;
+    age[n] = greater(debris->time - chip.born, 0);
+    life[n] = isfinite(chip.death) ? chip.death - chip.born : 0;
+    area[n] = chip.area;
   }
   return 0;
 }
 
-/* An id, twelve numbers, and a cell of one corner. */
+/* An id, fourteen numbers, and a cell of one corner. */
 double debris_frame_bytes(const Debris *debris, bool single)
 {
-  const size_t bytes = sizeof(int64_t) + 12 * (single ? sizeof(float) : sizeof(double)) + 2 * sizeof(int32_t) + 1;
+  const size_t bytes = sizeof(int64_t) + 14 * (single ? sizeof(float) : sizeof(double)) + 2 * sizeof(int32_t) + 1;
   return (double)(copies_of(debris) * bytes);
 }
 

@@ -1,4 +1,4 @@
-/* What a checkpoint holds: the chips, and the cracks that have yet to open. */
+/* What a checkpoint holds: the chips, unless a cache has them, and the cracks that have yet to open. */
 #include "core/records.h"
 #include "debris/parts.h"
 
@@ -34,7 +34,7 @@ double debris_state_bytes(void)
 static PetscErrorCode save_chips(void *self, View *view)
 {
   Debris *debris = self;
-  records_save(view, chip_fields, debris->chips.items, sizeof(Chip), debris->chips.count);
+  records_save(view, chip_fields, debris->chips.items, sizeof(Chip), debris->replay ? 0 : debris->chips.count);
   view_add_shared(view, "time", VALUE_FLOAT64, 1, &debris->time);
   debris->saved_setting = debris->setting;
   view_add_shared(view, "gravity", VALUE_FLOAT64, 3, &debris->saved_setting.gravity);
@@ -51,6 +51,7 @@ static PetscErrorCode restore_chips(void *self, const View *saved)
   const bool disturbed = !vec_equal(then.gravity, debris->setting.gravity) || then.walls != debris->setting.walls;
   PetscFunctionBeginUser;
   LIST_RESERVE(*chips, chips->count = saved->point_count);
+  if (debris->replay) PetscFunctionReturn(replay_advance(debris->replay, debris->time, debris->time, chips));
   PetscCall(records_load(saved, chip_fields, chips->items, sizeof(Chip)));
   for (Chip *chip = chips->items; chip < chips->items + chips->count; chip++) {
     chip->earlier = chip->position;

@@ -14,7 +14,8 @@ static PetscErrorCode check_sections(const DeckNode *root)
   DeckCheck(gas || !deck_count(deck_find(root, "shaping")), deck_find(root, "shaping"),
             "there is no gas to shape; add gas: {}");
   DeckCheck(gas || !deck_find(root, "fire"), deck_find(root, "fire"), "there is no gas to burn in; add gas: {}");
-  DeckCheck(gas || deck_count(deck_find(root, "bodies")), root, "there is nothing to simulate; add gas: {} or bodies");
+  DeckCheck(gas || deck_count(deck_find(root, "bodies")) || deck_find(root, "debris.cache"), root,
+            "there is nothing to simulate; add gas: {} or bodies");
   DeckCheck(!gas || deck_find(root, "domain"), gas,
             "a gas needs a grid; add domain: {upper: [1, 1, 1], cells: [32, 32, 32]}");
   DeckCheck(!is_two_way(root) || (gas && deck_count(deck_find(root, "bodies"))), deck_find(root, "coupling"),
@@ -93,6 +94,7 @@ static PetscErrorCode build_debris(Sim *sim, const DeckNode *root)
   PetscFunctionBeginUser;
   PetscCall(debris_create(&sim->world, root, sim->grid, sim->gas ? sim->gas->velocity : NULL, &sim->debris));
   if (sim->follows) sim->debris->outside_wind = gas_outside_wind(sim->gas);
+  if (deck_find(root, "debris.cache")) PetscCall(debris_load_reel(sim->debris, caches_reel(sim->caches)));
   sim->shedding = (Shedding){&sim->scenery, sim->debris};
   PetscFunctionReturn(shedding_begin(&sim->shedding));
 }

@@ -134,12 +134,14 @@ static PetscErrorCode describe_diagnostics(const Sim *sim, Text *report, double 
 static void describe_debris(const Sim *sim, const Trial *trial, Text *report, double *total)
 {
   const DeckNode *root = deck_root(sim->deck), *output = deck_find(root, "output");
-  const double count = trial->bodies * sim->debris->most_chips;
-  text_add(report, "# debris: about %.0f particles if every crack opens", count);
-  add_size(report, ", which add ", count * sizeof(Chip));
-  add_size(report, " of memory, ", count * debris_state_bytes());
+  const bool is_replayed = sim->debris->replay;
+  const double count = (is_replayed ? 1 : trial->bodies) * sim->debris->most_chips;
+  const double state = is_replayed ? 0 : count * debris_state_bytes();
+  text_add(report, "# debris: about %.0f particles %s", count, is_replayed ? "in the cache" : "if every crack opens");
+  add_size(report, ", which add ", count * sizeof(Chip) * (is_replayed ? REPLAY_LISTS : 1));
+  add_size(report, " of memory, ", state);
   text_add(report, " to a checkpoint");
-  if (deck_find(root, "checkpoint")) *total += (double)(sim->stopping.keep + 1) * count * debris_state_bytes();
+  if (deck_find(root, "checkpoint")) *total += (double)(sim->stopping.keep + 1) * state;
   if (output && (!deck_find(output, "views") || list_names(deck_find(output, "views"), "debris"))) {
     const double frame = count * debris_frame_bytes(sim->debris, deck_choice(output, "precision") == 0);
     add_size(report, " and ", frame);

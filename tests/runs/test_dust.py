@@ -1,4 +1,4 @@
-"""Dust against its definition: a source's volume is its thickness times an area, whatever the cells and the particles."""
+"""Dust against its definition: a thickness times an area, whatever the cells and the particles."""
 
 import numpy as np
 import pytest
@@ -24,7 +24,7 @@ gravity: [0, 0, 0]
 domain: {lower: [-1, -1, -1], upper: [1, 1, 1], cells: [12, 12, 12], boundary: {all: open}}
 gas: {}
 bodies:
-  blocks: {shape: {box: [0.6, 0.9, 0.8]}, repeat: [2, 1, 1], position: ["0.6*i - 0.3", 0, 0], velocity: ["1e-6*i", 0, 0]}
+  blocks: {shape: {box: [0.6, 0.9, 0.8]}, repeat: [2, 1, 1], position: [0.6*i - 0.3, 0, 0], velocity: [1e-6*i, 0, 0]}
   pebble: {shape: {sphere: 0.1}, position: [9, 0, 0]}
 debris: {from: [blocks], opening: 1e-8, per_area: 0}
 sources:
@@ -38,7 +38,7 @@ domain: {lower: [-1, -1, 0], upper: [2, 1, 1.5], cells: [12, 8, 6], boundary: {a
 gas: {buoyancy: {smoke_weight: 0.1}}
 pressure: {tolerance: 1e-10}
 bodies:
-  wall: {shape: {box: [0.2, 1, 1]}, position: [0, 0.01, 0.5], fracture: {pieces: 8}, glue: {strength: 1e5, to: [domain]}}
+  wall: {shape: {box: [0.2, 1, 1]}, position: [0, 0, 0.5], fracture: {pieces: 8}, glue: {strength: 1e5, to: [domain]}}
   ball: {shape: {sphere: 0.2}, position: [-0.5, 0, 0.6], velocity: [6, 0, 0], density: 7800}
 debris: {from: [wall], per_area: 300}
 sources:

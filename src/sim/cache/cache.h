@@ -18,7 +18,8 @@ typedef struct {
   World *world;
   const DeckNode *node; /* the first key that names it */
   const char *folder;
-  Deck *deck; /* not resolved */
+  const char *view; /* "bodies" or "debris"; a cache of the second has no deck and no roles */
+  Deck *deck;       /* not resolved */
   LIST(Role) roles;
   double *times; /* of the frames; negative until read */
   bool has_gap;  /* whether more frames follow a missing one */
@@ -52,9 +53,10 @@ static inline HdfBox share_of(const World *world, int64_t length)
   return (HdfBox){1, {length}, {start}, .count = {length * (world->rank + 1) / world->ranks - start}};
 }
 
-/* transforms.c */
-/* Finds the frames, and the ids of each role. */
-PetscErrorCode cache_survey(Cache *cache);
+/* series.c */
+/* Sets the recording's frame_count. */
+PetscErrorCode cache_count_frames(Cache *cache);
+PetscErrorCode cache_read_time(Cache *cache, int64_t frame, double *time);
 char *cache_frame_path(const Cache *cache, int64_t frame);
 /* If it succeeds, cache_close_frame must follow. */
 PetscErrorCode cache_open_frame(Cache *cache, int64_t frame, HdfFile **file);
@@ -62,8 +64,16 @@ PetscErrorCode cache_open_frame(Cache *cache, int64_t frame, HdfFile **file);
 PetscErrorCode cache_close_frame(const Cache *cache, HdfFile *file, PetscErrorCode code);
 /* Reads a box of a dataset into new memory, which the caller frees. */
 void *cache_read(HdfFile *file, const char *group, const char *name, HdfBox box, ValueType type, int components);
+
+/* transforms.c */
+/* Finds the frames, and the ids of each role. */
+PetscErrorCode cache_survey(Cache *cache);
 /* This rank's share. The caller frees the rows, also after a failure. */
 PetscErrorCode cache_read_rows(const Cache *cache, HdfFile *file, int64_t frame, Rows *rows);
+
+/* chips.c */
+/* Finds the frames of debris. It sets all of the reel but its shortfall. */
+PetscErrorCode cache_find_reel(Cache *cache, Reel *reel);
 
 /* shapes.c */
 PetscErrorCode cache_read_bodies(Recording *recording, RecordedBodies *bodies);

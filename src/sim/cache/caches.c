@@ -11,6 +11,7 @@ struct Caches {
   int count; /* of the entries */
   Recorded *entries;
   Deck **excerpts;
+  Reel reel;
 };
 
 static PetscErrorCode check_folder(const DeckNode *node)
@@ -46,7 +47,7 @@ static PetscErrorCode find_cache(World *world, Caches *caches, const DeckNode *n
   for (size_t n = 0; n < caches->caches.count; n++)
     if (!strcmp((*cache = caches->caches.items[n])->folder, deck_text(node, ""))) return 0;
   *cache = LIST_PUSH(caches->caches, NEW(Cache, 1));
-  **cache = (Cache){.world = world, .node = node, .folder = deck_text(node, "")};
+  **cache = (Cache){.world = world, .node = node, .folder = deck_text(node, ""), "bodies"};
   return open_cache(*cache);
 }
 
@@ -62,7 +63,7 @@ static PetscErrorCode refuse_name(const Cache *cache, const DeckNode *entry)
   return ERROR_INPUT;
 }
 
-/* NULL if the bodies may stay where the last frame has them. */
+/* NULL if the bodies may stay where the last frame has them. `motion` is NULL for debris. */
 static char *describe_shortfall(const Cache *cache, const DeckNode *motion)
 {
   const double end = cache->recording.end;
@@ -77,6 +78,8 @@ static char *describe_shortfall(const Cache *cache, const DeckNode *motion)
     return text_format(
         "the run in %s has not finished, and its frames end at t = %.9g s; finish it, or end this run there",
         cache->folder, end);
+  if (!motion)
+    return text_format("%s ends at t = %.9g s; end the run there, or write a longer cache", cache->folder, end);
   if (!strcmp(deck_text(motion, "after"), "hold")) return NULL;
   return text_format(
       "%s ends at t = %.9g s; end the run there, write a longer cache, or add `after: hold` beside `cache` "
@@ -106,6 +109,19 @@ static PetscErrorCode read_entry(World *world, Caches *caches, const DeckNode *e
   PetscFunctionReturn(0);
 }
 
+static PetscErrorCode read_debris(World *world, Caches *caches, const DeckNode *node, double end)
+{
+  Cache *cache = LIST_PUSH(caches->caches, NEW(Cache, 1));
+  PetscFunctionBeginUser;
+  *cache = (Cache){.world = world, .node = node, .folder = deck_text(node, ""), "debris"};
+  PetscCall(error_agree(world->comm, check_folder(node)));
+  PetscCall(cache_find_reel(cache, &caches->reel));
+  caches->reel.shortfall = describe_shortfall(cache, NULL);
+  DeckCheck(recording_reaches(&cache->recording, end), node, "this run goes on to t = %.9g s, but %s", end,
+            caches->reel.shortfall);
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode caches_open(World *world, const DeckNode *root, const Clock *clock, Caches **opened)
 {
   const DeckNode *bodies = deck_find(root, "bodies");
@@ -121,7 +137,9 @@ PetscErrorCode caches_open(World *world, const DeckNode *root, const Clock *cloc
     }
     PetscCall(read_entry(world, *opened, deck_item(bodies, group), group, end));
   }
-  PetscFunctionReturn(0);
+  if (!deck_find(root, "debris.cache")) PetscFunctionReturn(0);
+  if (!*opened) *opened = NEW(Caches, 1);
+  PetscFunctionReturn(read_debris(world, *opened, deck_find(root, "debris.cache"), end));
 }
 
 void caches_destroy(Caches *caches)
@@ -141,12 +159,18 @@ void caches_destroy(Caches *caches)
   free(caches->caches.items);
   free(caches->entries);
   free(caches->excerpts);
+  free(caches->reel.shortfall);
   free(caches);
 }
 
 const Recorded *caches_entries(const Caches *caches)
 {
   return caches ? caches->entries : NULL;
+}
+
+Reel caches_reel(const Caches *caches)
+{
+  return caches->reel;
 }
 
 /* A study also replaces its members, which are folders like run_000 and level_00. */
@@ -163,8 +187,9 @@ PetscErrorCode caches_spare(const World *world, const DeckNode *root, const char
   const DeckNode *bodies = deck_find(root, "bodies");
   char *real = realpath(folder, NULL);
   PetscErrorCode code = 0;
-  for (int n = 0; n < deck_count(bodies) && real && !code; n++) {
-    const DeckNode *node = deck_find(deck_item(bodies, n), "motion.cache");
+  for (int n = 0; n <= deck_count(bodies) && real && !code; n++) {
+    const DeckNode *node =
+        n < deck_count(bodies) ? deck_find(deck_item(bodies, n), "motion.cache") : deck_find(root, "debris.cache");
     if (node && is_replaced(deck_text(node, ""), real, is_study))
       code = deck_refuse(node, "writing to %s would replace this cache; give --out for another folder", folder);
   }

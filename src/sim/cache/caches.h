@@ -1,6 +1,7 @@
-/* The earlier runs whose bodies a deck replays. doc/stages.md describes what such a folder holds. */
+/* The earlier runs whose bodies or debris a deck replays. doc/stages.md describes what such a folder holds. */
 #pragma once
 
+#include "debris/replay.h"
 #include "rigid/replay/recording.h"
 #include "sim/clock.h"
 
@@ -13,6 +14,9 @@ void caches_destroy(Caches *caches);
 
 /* An item for each entry of `bodies`, for rigid_create; NULL without caches. */
 const Recorded *caches_entries(const Caches *caches);
+
+/* For a deck with debris.cache. It is valid while the caches are. */
+Reel caches_reel(const Caches *caches);
 
 /* Collective. Refuses a cache that writing to `folder` would replace. */
 PetscErrorCode caches_spare(const World *world, const DeckNode *root, const char *folder, bool is_study);
