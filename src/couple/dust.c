@@ -26,6 +26,7 @@ struct Dust {
   double slowest_blow;
   Scene before, scene, walls; /* as the step began; through it; and the part of that which stands still */
   double blow_margin;
+  double raised; /* the integral over time of all the sources' volume within the grid */
 };
 
 static SpotKind kind_of(const Emitter *emitter)
@@ -75,6 +76,19 @@ static bool has_spots(const Dust *dust)
   return dust->spots.life[SPOT_OF_CRACK] > 0 || dust->spots.life[SPOT_OF_IMPACT] > 0;
 }
 
+static PetscErrorCode fill_state(void *self, View *view)
+{
+  view_add_shared(view, "raised", VALUE_FLOAT64, 1, &((Dust *)self)->raised);
+  return 0;
+}
+
+static PetscErrorCode measure(void *self, const Step *step, Columns *columns)
+{
+  (void)step;
+  LIST_PUSH(*columns, (Column){"dust_raised", ((const Dust *)self)->raised});
+  return 0;
+}
+
 PetscErrorCode dust_create(const Gas *gas, Sources *sources, const Scenery *scenery, Debris *debris, Dust **created)
 {
   const DeckNode *section = deck_find(deck_parent(gas->section), "sources");
@@ -85,7 +99,10 @@ PetscErrorCode dust_create(const Gas *gas, Sources *sources, const Scenery *scen
     if (!*created) *(*created = NEW(Dust, 1)) = (Dust){gas, sources, scenery, debris, .spots = spots, INFINITY};
     PetscCall(add_emitter(*created, deck_item(section, n), n));
   }
-  if (*created && has_spots(*created)) spots_keep_state(&(*created)->spots, gas->world);
+  if (!*created) PetscFunctionReturn(0);
+  LIST_PUSH(gas->world->state, (StateView){"dust", VIEW_POINTS, fill_state, NULL, *created});
+  LIST_PUSH(gas->world->gauges, (Gauge){measure, *created});
+  if (has_spots(*created)) spots_keep_state(&(*created)->spots, gas->world);
   PetscFunctionReturn(0);
 }
 
@@ -256,7 +273,7 @@ static PetscErrorCode lay_spots(const Dust *dust, Batch *batch)
   PetscFunctionReturn(batch_lay(batch));
 }
 
-static PetscErrorCode lay_trails(const Dust *dust, Emitter *emitter, const Step *step)
+static PetscErrorCode lay_trails(Dust *dust, Emitter *emitter, const Step *step)
 {
   Batch batch = {emitter, step, greater(step->start, emitter->start), .end = lesser(step->end, emitter->stop)};
   PetscFunctionBeginUser;
@@ -266,6 +283,7 @@ static PetscErrorCode lay_trails(const Dust *dust, Emitter *emitter, const Step 
   PetscCall(code == ERROR_INPUT ? error_rephrase(ERROR_RUN, "at t = %g s, ", step->end) : code);
   emitter->solids_version = -1;
   PetscCall(trails_finish(&emitter->trails));
+  dust->raised += emitter->trails.volume * greater(batch.end - batch.start, 0);
   if (emitter->trails.missed)
     deck_warn(dust->gas->world, emitter->section,
               "some of its dust was raised beyond the grid that follows the smoke, and is lost; widen "

@@ -125,9 +125,13 @@ PetscErrorCode trails_finish(Trails *trails)
   for (const Trail *trail = arrivals; trail < arrivals + count; trail++)
     walk(trails, trail, in_cells(grid, trail->from), in_cells(grid, trail->to));
   free(arrivals);
-  if (domain_is_part(&grid->domain))
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &trails->missed, 1, MPI_C_BOOL, MPI_LOR, grid->world->comm));
-  PetscFunctionReturn(parcels_deliver(&trails->parcels, grid));
+  PetscCall(parcels_deliver(&trails->parcels, grid));
+  double sums[2] = {0, trails->missed};
+  for (size_t n = 0; n < trails->parcels.list.count; n++) sums[0] += trails->parcels.list.items[n].volume;
+  PetscCall(grid_reduce(grid, MPI_SUM, LENGTH(sums), sums));
+  trails->volume = sums[0];
+  trails->missed = sums[1] > 0;
+  PetscFunctionReturn(0);
 }
 
 static void cover_cell(const Solids *solids, const Parcel *parcel, Coverage *coverage)

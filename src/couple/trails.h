@@ -18,7 +18,9 @@ typedef struct {
   Parcels parcels;
   Outbox outbox;
   int *ranks;
-  bool missed; /* whether any left a grid that is only part of the domain; trails_finish agrees on it */
+  /* Over all ranks, once they are finished. */
+  double volume; /* within the grid */
+  bool missed; /* whether any left a grid that is only part of the domain */
 } Trails;
 
 /* It may lie anywhere. What is outside the domain is lost. */

@@ -82,6 +82,5 @@ def test_replayed_bodies_shed_and_raise_dust_as_live_ones(pumice):
         staged = pumice.run(PLATES, *words, *cached, *more, ranks=2)
         assert np.array_equal(chips(staged)["id"], chips(live)["id"])
         assert chips(staged)["position"] == pytest.approx(chips(live)["position"], abs=1e-9)
-        for name in ("smoke", "temperature"):
-            assert staged.field(name).sum() == pytest.approx(live.field(name).sum(), rel=0.02)
-            assert live.field(name).sum() > 0
+        assert staged["dust_raised"] == pytest.approx(live["dust_raised"], rel=1e-6)
+    assert live.field("smoke").any() and live.field("temperature").any()

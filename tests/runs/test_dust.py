@@ -64,6 +64,7 @@ def test_trails_have_the_same_total_and_no_gaps(pumice, ranks, words):
     """At 10 m/s the debris is 1 to 3.5 m below the domain's top while the source is on and it is young enough."""
     result = pumice.run(FALLING, "time.end=0.8", *words, ranks=ranks)
     assert result["smoke_mass"][4:] == pytest.approx(5 * 0.02 * np.array([0, 0.1, 0.2, 0.25, 0.25]), rel=1e-9)
+    assert 5 * result["dust_raised"] == pytest.approx(result["smoke_mass"], rel=1e-9)
     layers = result.field("smoke").mean(axis=(1, 2)) * 4 * 2
     tops = np.linspace(-8, 0, len(layers) + 1)[1:]
     crossed = (tops <= -1.5) & (tops - 8 / len(layers) >= -3)
@@ -91,6 +92,7 @@ def test_flip_particles_take_the_dust(pumice):
 def test_a_grid_that_follows_goes_where_dust_will_be_raised(pumice):
     result = pumice.run(FALLING, "time.end=0.8", "domain.cells=[16, 16, 64]", "domain.follow={margin: 2}", ranks=2)
     assert result["smoke_mass"][-1] == pytest.approx(5 * 0.02 * 0.25, rel=1e-9)
+    assert result["dust_raised"][-1] == pytest.approx(0.02 * 0.25, rel=1e-9)
     assert result["domain_cells"].max() < 16 * 16 * 64 and not result.summary["warnings"]
 
 
