@@ -8,7 +8,8 @@
 
 typedef struct Dust Dust;
 
-/* Adds the column "dust_raised". Leaves *dust NULL if no source has `from`. It must be destroyed even on failure. `debris` may be NULL. */
+/* Adds the column "dust_raised". Leaves *dust NULL if no source has `from`. It must be destroyed even on failure.
+ * `debris` may be NULL. */
 PetscErrorCode dust_create(const Gas *gas, Sources *sources, const Scenery *scenery, Debris *debris, Dust **dust);
 void dust_destroy(Dust *dust);
 

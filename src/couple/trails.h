@@ -20,7 +20,7 @@ typedef struct {
   int *ranks;
   /* Over all ranks, once they are finished. */
   double volume; /* within the grid */
-  bool missed; /* whether any left a grid that is only part of the domain */
+  bool missed;   /* whether any left a grid that is only part of the domain */
 } Trails;
 
 /* It may lie anywhere. What is outside the domain is lost. */

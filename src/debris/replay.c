@@ -37,6 +37,7 @@ static PetscErrorCode send_to_owners(const World *world, Chips *chips)
   Outbox outbox = {.record_size = sizeof(Chip)};
   PetscFunctionBeginUser;
   if (world->ranks == 1) PetscFunctionReturn(0);
+  LIST_RESERVE(outbox.bytes, chips->count * sizeof(Chip));
   for (const Chip *chip = chips->items; chip < chips->items + chips->count; chip++)
     *(Chip *)outbox_add(&outbox, (int)((uint64_t)chip->id % (uint64_t)world->ranks)) = *chip;
   free(chips->items);
@@ -129,7 +130,7 @@ static Chip between(const Chip *first, const Chip *last, double interval, double
 }
 
 typedef struct {
-  const Chip *next, *end;
+  Chip *next, *end;
 } Cursor;
 
 static Cursor cursor_of(const Chips *chips)
@@ -145,7 +146,7 @@ static int64_t least_id(const Cursor *cursors, int count)
   return id;
 }
 
-static const Chip *take(Cursor *cursor, int64_t id)
+static Chip *take(Cursor *cursor, int64_t id)
 {
   return cursor->next < cursor->end && cursor->next->id == id ? cursor->next++ : NULL;
 }
@@ -166,19 +167,33 @@ static Chip chip_at(const Replay *replay, const Chip *former, const Chip *first,
   return chip;
 }
 
+/* Both are in order of id. */
+static void merge_into(Chips *chips, const Chips *others)
+{
+  size_t own = chips->count, other = others->count;
+  LIST_RESERVE(*chips, chips->count = own + other);
+  while (other) {
+    Chip *place = &chips->items[own + other - 1];
+    *place =
+        own && chips->items[own - 1].id > others->items[other - 1].id ? chips->items[--own] : others->items[--other];
+  }
+}
+
 PetscErrorCode replay_advance(Replay *replay, double start, double end, Chips *chips)
 {
-  Chips advanced = {0};
+  Chips newcomers = {0};
   PetscFunctionBeginUser;
   PetscCall(seek(replay, end));
   Cursor cursors[] = {cursor_of(chips), cursor_of(&replay->before.chips), cursor_of(&replay->after.chips)};
-  LIST_RESERVE(advanced, chips->count);
   for (int64_t id; (id = least_id(cursors, LENGTH(cursors))) < INT64_MAX;) {
-    const Chip *former = take(&cursors[0], id), *first = take(&cursors[1], id), *last = take(&cursors[2], id);
-    const Chip chip = chip_at(replay, former, first, last, start, end);
-    if ((former || first || chip.born <= end * (1 + same_event)) && chip.death > start) LIST_PUSH(advanced, chip);
+    Chip *former = take(&cursors[0], id);
+    const Chip *first = take(&cursors[1], id), *last = take(&cursors[2], id);
+    if (former)
+      *former = chip_at(replay, former, first, last, start, end);
+    else if (first ? last || first->death > start : last->born <= end * (1 + same_event))
+      LIST_PUSH(newcomers, chip_at(replay, NULL, first, last, start, end));
   }
-  free(chips->items);
-  *chips = advanced;
+  merge_into(chips, &newcomers);
+  free(newcomers.items);
   PetscFunctionReturn(0);
 }

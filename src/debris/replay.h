@@ -30,7 +30,7 @@ typedef struct {
   double shortest_life; /* of any chip that has been read */
 } Replay;
 
-/* The lists of chips that it needs at once: two frames, and a step's start and end. */
+/* The lists of chips that it needs at once: two frames, the time in hand, and a frame as it is read. */
 enum { REPLAY_LISTS = 4 };
 
 Replay *replay_create(World *world, Reel reel);

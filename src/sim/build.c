@@ -4,6 +4,7 @@
 #include "effects/forces.h"
 #include "sim/follow.h"
 #include "sim/footprint.h"
+#include "sim/heap.h"
 #include "sim/inherit.h"
 #include "sim/restart.h"
 
@@ -92,6 +93,7 @@ static PetscErrorCode build_gas(Sim *sim, const DeckNode *root, const Domain *bo
 static PetscErrorCode build_debris(Sim *sim, const DeckNode *root)
 {
   PetscFunctionBeginUser;
+  if (deck_find(root, "debris.cache")) heap_map_large_blocks();
   PetscCall(debris_create(&sim->world, root, sim->grid, sim->gas ? sim->gas->velocity : NULL, &sim->debris));
   if (sim->follows) sim->debris->outside_wind = gas_outside_wind(sim->gas);
   if (deck_find(root, "debris.cache")) PetscCall(debris_load_reel(sim->debris, caches_reel(sim->caches)));

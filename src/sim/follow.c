@@ -3,6 +3,7 @@
 #include "gas/extent.h"
 #include "sim/claims.h"
 #include "sim/footprint.h"
+#include "sim/heap.h"
 #include "sim/inherit.h"
 #include "sim/regrid.h"
 
@@ -104,7 +105,7 @@ PetscErrorCode follow_create(Sim *sim)
   PetscFunctionBeginUser;
   PetscCall(check_deck(sim));
   sim->follows = true;
-  regrid_prepare_allocator();
+  heap_map_large_blocks();
   LIST_PUSH(world->state, (StateView){"follow", VIEW_POINTS, fill_state, NULL, sim});
   LIST_PUSH(world->publishers, (Publisher){"outside", VIEW_GRID, fill_outside, sim});
   LIST_PUSH(world->gauges, (Gauge){measure, sim});

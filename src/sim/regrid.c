@@ -2,19 +2,6 @@
 
 #include "io/stash.h"
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
-/* Many fields are never written, and cost nothing on fresh pages. On reused ones they would add half to the memory. */
-void regrid_prepare_allocator(void)
-{
-#ifdef __GLIBC__
-  mallopt(M_MMAP_MAX, 1 << 16); /* SuperLU_DIST, which PETSc may load, sets it to 0 */
-  mallopt(M_MMAP_THRESHOLD, 1 << 19);
-#endif
-}
-
 static PetscErrorCode take_state(const Sim *sim, Stash *stash)
 {
   PetscFunctionBeginUser;

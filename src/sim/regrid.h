@@ -4,8 +4,5 @@
 
 #include "sim/sim.h"
 
-/* Call it before the gas is first built, in a run that may regrid. It acts on the whole process. */
-void regrid_prepare_allocator(void);
-
 /* Collective, between two steps. Cells that both boxes have keep their bits; see gas_extend for the new ones. */
 PetscErrorCode sim_regrid(Sim *sim, Range cells);

@@ -53,6 +53,9 @@ static PetscErrorCode read_share(const Cache *cache, HdfFile *file, int64_t fram
   Vec3 *velocity = cache_read(file, POINTS, "velocity", box, VALUE_FLOAT64, 3);
   Quat *orientation = cache_read(file, POINTS, "orientation", box, VALUE_FLOAT64, 4);
   for (int n = 0; n < NUMBER_COUNT; n++) numbers[n] = cache_read(file, POINTS, number_names[n], box, VALUE_FLOAT64, 1);
+  size_t originals = 0;
+  for (int64_t i = 0; i < box.count[0]; i++) originals += numbers[AREA][i] != 0;
+  LIST_RESERVE(*chips, originals);
   for (int64_t i = 0; i < box.count[0]; i++) {
     const double born = cache->times[frame] - numbers[AGE][i], life = numbers[LIFE][i];
     if (numbers[AREA][i] == 0) continue;
