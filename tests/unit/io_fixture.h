@@ -86,7 +86,7 @@ typedef double (*Field)(Vec3 point, int component);
 static inline void fixture_add_field(View *view, ViewArray array, Field field)
 {
   const ViewGrid *grid = &view->grid;
-  const int layers = view->purpose == VIEW_FOR_PROBES ? 2 : 1;
+  const int layers = view->purpose == VIEW_FOR_GRADIENTS ? 2 : 1;
   int padded[3];
   for (int axis = 0; axis < 3; axis++) padded[axis] = grid->n[axis] + 2 * grid->ghost[axis];
   const int count = grid->n[0] ? padded[0] * padded[1] * padded[2] * array.components : 0;
