@@ -9,6 +9,7 @@ typedef struct {
   const DeckNode *section;
   uint64_t random;
   Waves waves;       /* of turbulence */
+  bool stirs;        /* whether those move particles */
   LIST(int) scalars; /* that dissipate */
 } Control;
 
@@ -25,4 +26,5 @@ PetscErrorCode control_mask(const Control *control, Location location, Real *mas
 PetscErrorCode dissipation_attach(Control *control);
 PetscErrorCode disturbance_attach(Control *control);
 PetscErrorCode turbulence_attach(Control *control);
+PetscErrorCode particle_turbulence_attach(Control *control);
 PetscErrorCode wind_attach(Control *control); /* drag is a wind at rest */

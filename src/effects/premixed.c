@@ -14,6 +14,7 @@
 
 #include "gas/boundary.h"
 #include "gas/extent.h"
+#include "gas/sparse.h"
 #include "grid/level_set.h"
 
 const Key premixed_keys[] = {
@@ -273,7 +274,8 @@ static void burn_cell(const Premixed *flame, double kept, ptrdiff_t cell)
   size_t count = 0;
   for (int n = 0; n < LENGTH(values); n++) values[n] = gas->scalars.items[n].field;
   burn_parcel(flame, kept, values, (size_t)cell);
-  for (int n = 0; n < LENGTH(values) && gas->flip; n++) values[n] = gas_carriers(gas, n, cell, &count);
+  if (!gas_has_particles_in(gas, cell)) return;
+  for (int n = 0; n < LENGTH(values); n++) values[n] = gas_carriers(gas, n, cell, &count);
   for (size_t n = 0; n < count; n++) burn_parcel(flame, kept, values, n);
 }
 

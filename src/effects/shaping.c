@@ -1,14 +1,16 @@
 #include "effects/control.h"
 
-#define IS_NOISE "type=disturbance turbulence"
+#define IS_PUSH "type=disturbance turbulence"
+#define IS_WAVES "type=turbulence particle_turbulence"
+#define IS_NOISE IS_PUSH " particle_turbulence"
 
 /* In the order of the choices of `type`. */
-static PetscErrorCode (*const attach[])(Control *) = {dissipation_attach, disturbance_attach, turbulence_attach,
-                                                      wind_attach, wind_attach};
+static PetscErrorCode (*const attach[])(Control *) = {
+    dissipation_attach, disturbance_attach, turbulence_attach, wind_attach, wind_attach, particle_turbulence_attach};
 
 const Key shaping_keys[] = {
     {"type", KEY_CHOICE, NULL, NULL, "what it does", .required = true,
-     .choices = "dissipation disturbance turbulence wind drag"},
+     .choices = "dissipation disturbance turbulence wind drag particle_turbulence"},
     {"mask", KEY_NUMBER, "1", NULL, "scales it, and is cut to [0, 1]; may use x y z t u v w p and every scalar",
      .variables = "*"},
     {"rate", KEY_NUMBER, NULL, "1/s", "at which the gap to the ambient value, to the wind or to rest decays",
@@ -20,15 +22,16 @@ const Key shaping_keys[] = {
     {"velocity", KEY_NUMBER, NULL, "m/s", "of the wind", .required = true, .length = LENGTH_PER_AXIS,
      .variables = "x y z t", .only_if = "type=wind"},
     {"strength", KEY_NUMBER, NULL, "m/s^2", "the acceleration's root mean square", .required = true,
-     .range = "[0, 1e12]", .only_if = IS_NOISE},
+     .range = "[0, 1e12]", .only_if = IS_PUSH},
+    {"speed", KEY_NUMBER, NULL, "m/s", "the root mean square of what it adds to the particles' motion",
+     .required = true, .range = "[0, 1e12]", .only_if = "type=particle_turbulence"},
     {"size", KEY_NUMBER, NULL, "m", "of a disturbance's blocks, or turbulence's longest wavelength", .required = true,
      .range = "[1e-12, 1e12]", .only_if = IS_NOISE},
     {"period", KEY_NUMBER, "1", "s", "for which a block keeps its push, or that of the longest wave",
      .range = "[1e-12, inf)", .only_if = IS_NOISE},
-    {"octaves", KEY_INTEGER, "1", NULL, "each halves the shortest wavelength", .range = "[1, 12]",
-     .only_if = "type=turbulence"},
+    {"octaves", KEY_INTEGER, "1", NULL, "each halves the shortest wavelength", .range = "[1, 12]", .only_if = IS_WAVES},
     {"roughness", KEY_NUMBER, "0.5", NULL, "an octave's amplitude over that of the one before", .range = "[0, 4]",
-     .only_if = "type=turbulence"},
+     .only_if = IS_WAVES},
     {0}};
 
 PetscErrorCode control_mask(const Control *control, Location location, Real *mask)

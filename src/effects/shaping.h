@@ -16,5 +16,7 @@ void shaping_destroy(Shaping *shaping);
 /* Whether these stages are needed; `shaping` may be NULL. The first takes the place of sources_emit, which it runs. */
 bool shaping_fades(const Shaping *shaping);
 bool shaping_spreads(const Shaping *shaping);
+bool shaping_stirs(const Shaping *shaping);
 PetscErrorCode shaping_emit_and_fade(void *shaping, const Step *step);
 PetscErrorCode shaping_spread(void *shaping, const Step *step);
+PetscErrorCode shaping_stir(void *shaping, const Step *step); /* just before gas_advect */

@@ -36,11 +36,11 @@ static Vec3 fit_periods(const Domain *domain, Vec3 number)
   return fitted;
 }
 
-/* Across the wave number that differences on the grid see. */
-static Vec3 transverse_direction(const Domain *domain, Vec3 number, double angle)
+/* Across the wave number; on the grid, across the one that differences see. */
+static Vec3 transverse_direction(const Domain *domain, bool on_grid, Vec3 number, double angle)
 {
-  Vec3 seen;
-  for (int axis = 0; axis < 3; axis++)
+  Vec3 seen = number;
+  for (int axis = 0; axis < 3 && on_grid; axis++)
     seen.at[axis] = sin(number.at[axis] * domain->spacing.at[axis] / 2) / domain->spacing.at[axis];
   seen = vec_unit_or(seen, vec(1, 0, 0));
   if (domain->dimensions == 2) return vec(-seen.y, seen.x, 0);
@@ -56,7 +56,7 @@ static bool is_resolved(const Domain *domain, Vec3 number)
   return true;
 }
 
-Waves waves_read(const Grid *grid, const DeckNode *section, uint64_t key)
+static Waves read_waves(const Grid *grid, const DeckNode *section, uint64_t key, bool on_grid)
 {
   const Domain *domain = &grid->domain;
   const int count = WAVES_AN_OCTAVE * (int)PetscMin(deck_integer(section, "octaves"), MOST_OCTAVES);
@@ -71,9 +71,9 @@ Waves waves_read(const Grid *grid, const DeckNode *section, uint64_t key)
     const Vec3 number =
         fit_periods(domain, vec_scale(2 * PI * shortening / size, even_direction(key, n, domain->dimensions)));
     mean_square += amplitude * amplitude / 2;
-    if (is_resolved(domain, number))
-      LIST_PUSH(waves, (Wave){number, transverse_direction(domain, number, 2 * PI * random_uniform(own, 0)), amplitude,
-                              2 * PI * random_uniform(own, 1), 2 * PI * shortening / period});
+    if (!on_grid || is_resolved(domain, number))
+      LIST_PUSH(waves, (Wave){number, transverse_direction(domain, on_grid, number, 2 * PI * random_uniform(own, 0)),
+                              amplitude, 2 * PI * random_uniform(own, 1), 2 * PI * shortening / period});
   }
   for (size_t n = 0; n < waves.count; n++) waves.items[n].amplitude /= sqrt(mean_square);
   if (waves.count < (size_t)count && !domain->stands_in)
@@ -81,6 +81,16 @@ Waves waves_read(const Grid *grid, const DeckNode *section, uint64_t key)
               "%d of its %d waves are shorter than two cells, and are left out; give a larger size or fewer octaves",
               count - (int)waves.count, count);
   return waves;
+}
+
+Waves waves_read(const Grid *grid, const DeckNode *section, uint64_t key)
+{
+  return read_waves(grid, section, key, true);
+}
+
+Waves waves_read_all(const Grid *grid, const DeckNode *section, uint64_t key)
+{
+  return read_waves(grid, section, key, false);
 }
 
 WaveTable wave_table_create(const Waves *waves, const Grid *grid, Location location)

@@ -19,6 +19,8 @@ uint64_t entry_random_key(const World *world, const DeckNode *entry);
 
 /* Reads size, period, octaves and roughness. Waves shorter than two cells are left out, with a warning. */
 Waves waves_read(const Grid *grid, const DeckNode *section, uint64_t key);
+/* The same for places off the grid, where waves may be of any length and have no divergence at all. */
+Waves waves_read_all(const Grid *grid, const DeckNode *section, uint64_t key);
 
 /* The waves at one location of this rank's block. */
 typedef struct {

@@ -19,6 +19,7 @@ PetscErrorCode flip_create(Gas *gas)
   *flip = (Flip){.particles = particles_create(gas->grid),
                  .section = section,
                  .per_cell = (int)deck_integer(section, "per_cell"),
+                 .scale = deck_find(section, "particle_scale") ? (Real)deck_number(section, "particle_scale") : 1,
                  .kernel = deck_choice(section, "kernel") == 0 ? KERNEL_LINEAR : KERNEL_QUADRATIC};
   flip->velocity_array = particles_add_array(flip->particles, "velocity", 3);
   for (int axis = 0; axis < LENGTH(gradient_names) && gas->velocity[axis] && deck_flag(section, "affine"); axis++)
@@ -56,10 +57,10 @@ PetscErrorCode flip_fill_ghosts(const Gas *gas)
   PetscFunctionReturn(boundary_fill_scalars(gas, 1));
 }
 
-static void take_batch(const Gas *gas, Batch *batch, size_t first)
+static void take_batch(const Gas *gas, Kernel kernel, Batch *batch, size_t first)
 {
   const Flip *flip = gas->flip;
-  batch_take(batch, flip->particles, gas->solids, flip->kernel, first, batch_count(first, flip->particles->count));
+  batch_take(batch, flip->particles, gas->solids, kernel, first, batch_count(first, flip->particles->count));
   for (const Carried *c = flip->carried.items; c < flip->carried.items + flip->carried.count; c++)
     if (c->component == 0) batch_look_ahead(batch, flip->particles, c->array, first);
 }
@@ -73,10 +74,14 @@ PetscErrorCode flip_to_grid(void *self, const Step *step)
   (void)step;
   PetscFunctionBeginUser;
   for (size_t first = 0; first < flip->particles->count; first += (size_t)batch.count) {
-    take_batch(gas, &batch, first);
-    for (const Carried *c = carried; c < end; c++)
-      batch_deposit(&batch, carried_at(flip, c, first), c->components, gradient_at(flip, c, first), c->location,
-                    c->deposits);
+    take_batch(gas, flip->scale == 1 ? flip->kernel : KERNEL_QUADRATIC, &batch, first);
+    for (const Carried *c = carried; c < end; c++) {
+      const Real *values = carried_at(flip, c, first), *gradients = gradient_at(flip, c, first);
+      if (flip->scale == 1)
+        batch_deposit(&batch, values, c->components, gradients, c->location, c->deposits);
+      else
+        batch_deposit_cubes(&batch, flip->scale, values, c->components, gradients, c->location, c->deposits);
+    }
   }
   for (const Carried *c = carried; c < end; c++)
     PetscCall(flip->depth ? sparse_average(gas, c)
@@ -183,7 +188,7 @@ static PetscErrorCode update_particles(const Gas *gas, const Step *step, Samples
   Batch batch;
   PetscFunctionBeginUser;
   for (size_t first = 0; first < flip->particles->count; first += (size_t)batch.count) {
-    take_batch(gas, &batch, first);
+    take_batch(gas, flip->kernel, &batch, first);
     if (blends[0].number || blends[1].number) samples_take_particles(samples, first, batch.count);
     for (int n = 0; n < 2; n++) PetscCall(evaluate_blend(samples, step, &blends[n]));
     update_velocity(flip, &batch, &blends[0], first);
@@ -234,7 +239,7 @@ PetscErrorCode flip_to_particles(void *self, const Step *step)
 Real *flip_carriers(const Gas *gas, int scalar, ptrdiff_t cell, size_t *count)
 {
   const Particles *particles = gas->flip->particles;
-  if (gas->flip->depth && !gas->flip->depth[cell]) {
+  if (!gas_has_particles_in(gas, cell)) {
     *count = 1;
     return gas->scalars.items[scalar].field + cell;
   }

@@ -24,6 +24,7 @@ struct Flip {
   int gradient_array[3]; /* of each component; 0 unless the transfers are affine */
   int per_cell;
   Kernel kernel;
+  Real scale;              /* a particle's width in cells, as it deposits; 1 is the kernel's own */
   LIST(Carried) carried;   /* the velocity's components come first */
   uint8_t *depth, *wanted; /* on cells; NULL unless the gas is sparse */
 };
@@ -53,7 +54,7 @@ static inline bool flip_is_gradient(const Flip *flip, int array)
 /* The ghost layers that transfers of the velocity touch. Those of scalars touch one. */
 static inline int flip_reach(const Flip *flip)
 {
-  return flip->kernel == KERNEL_QUADRATIC ? 2 : 1;
+  return flip->kernel == KERNEL_QUADRATIC || flip->scale != 1 ? 2 : 1;
 }
 
 PetscErrorCode flip_create(Gas *gas);
@@ -72,6 +73,7 @@ PetscErrorCode flip_move(Gas *gas, const Step *step, int splits);
 PetscErrorCode flip_fill_ghosts(const Gas *gas);
 
 /* Stages. */
+PetscErrorCode flip_separate(void *gas, const Step *step);
 PetscErrorCode flip_resample(void *gas, const Step *step);
 PetscErrorCode flip_to_grid(void *gas, const Step *step);
 PetscErrorCode flip_to_particles(void *gas, const Step *step);

@@ -82,7 +82,7 @@ static PetscErrorCode take_from_deck(const Gas *gas, const Carried *carried, con
 
 static bool takes_particles(const Gas *gas, ptrdiff_t cell)
 {
-  return (!gas->flip->depth || gas->flip->depth[cell]) && gas->solids->sight[cell];
+  return gas_has_particles_in(gas, cell) && gas->solids->sight[cell];
 }
 
 void flip_seed_around(Gas *gas, Range filled)

@@ -193,12 +193,28 @@ Real *gas_held(Gas *gas, int n)
   return gas->held.items[n];
 }
 
+/* Besides the smoke. */
+static double count_carried_scalars(const DeckNode *root, int dimensions)
+{
+  const DeckNode *section = deck_find(root, "gas");
+  return deck_count(deck_find(section, "scalars")) + dimensions * rest_set_count(section) +
+         (deck_find(root, "fire") ? 3 : 0);
+}
+
+/* Each has its id, its cell and two lists' entries; its place and what it carries; and what frames add. */
+double flip_bytes_in_a_cell(const DeckNode *root, int dimensions, bool is_written)
+{
+  const double word = sizeof(Real), gradients = deck_flag(root, "gas.flip.affine") ? 3 * dimensions : 0;
+  const double values = dimensions + 4 + count_carried_scalars(root, dimensions) + gradients +
+                        (deck_find(root, "gas.flip.separation") ? 3 : 0);
+  return (20 + values * word + (is_written ? 24 + word : 0)) * deck_number(root, "gas.flip.per_cell");
+}
+
 double gas_bytes(const DeckNode *root, int dimensions, bool is_written, double own_cells, double padded_cells)
 {
   const DeckNode *section = deck_find(root, "gas");
   /* Fitted to the peak resident size of the plume, whose smoke varies. */
-  const double word = sizeof(Real), scalars = deck_count(deck_find(section, "scalars")) +
-                                              dimensions * rest_set_count(section) + (deck_find(root, "fire") ? 3 : 0);
+  const double word = sizeof(Real), scalars = count_carried_scalars(root, dimensions);
   const double solver = 110, implicit = 56 + word, runge_kutta = (4 * dimensions + 2) * word;
   double padded = 30 + (dimensions == 3 ? 10 : 7.5) * word + scalars * word;
   if (deck_number(section, "kinematic_viscosity") > 0) padded += implicit;
@@ -207,11 +223,9 @@ double gas_bytes(const DeckNode *root, int dimensions, bool is_written, double o
     if (schemes[deck_choice(section, "advection")]->velocity) padded += runge_kutta + (2 + dimensions) * scalars * word;
     return padded * padded_cells + solver * own_cells;
   }
-  const double gradients = deck_flag(section, "flip.affine") ? 3 * dimensions : 0;
-  /* Its id, its cell and two lists' entries; its place and what it carries; and what frames add. */
-  const double particle = 20 + (dimensions + 4 + scalars + gradients) * word + (is_written ? 24 + word : 0);
   const double transfers = 9 + 3 * (dimensions + 1 + scalars) * word;
-  return (padded + transfers) * padded_cells + (solver + particle * deck_number(section, "flip.per_cell")) * own_cells;
+  return (padded + transfers) * padded_cells +
+         (solver + flip_bytes_in_a_cell(root, dimensions, is_written)) * own_cells;
 }
 
 /* Finds the pressure that the forces raise at once. Viscosity's first step needs it, or still gas would start to stir.

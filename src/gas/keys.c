@@ -54,6 +54,13 @@ static const Key threshold_keys[] = {
 static const Key own_threshold = {
     .type = KEY_NUMBER, .help = "from ambient, for one of gas.scalars; the smoke's if absent", .range = "[0, inf)"};
 
+static const Key separation_keys[] = {{"rate", KEY_NUMBER, NULL, "1/s",
+                                       "at which two particles make up what their gap lacks", .required = true,
+                                       .range = "[0, 1e12]"},
+                                      {"distance", KEY_NUMBER, "0.8", NULL,
+                                       "the gap that they seek, over that at which they are seeded", .range = "(0, 1]"},
+                                      {0}};
+
 static const Key flip_keys[] = {
     {"relaxation_time", KEY_NUMBER, NULL, "s",
      "instead of ratio: exp(-dt / this), so damping does not depend on the step", .range = "(0, inf)"},
@@ -65,6 +72,11 @@ static const Key flip_keys[] = {
     {"affine", KEY_FLAG, "false", NULL,
      .help = "particles carry the velocity's gradient too; with ratio 0 this is APIC"},
     {"kernel", KEY_CHOICE, "linear", NULL, "the transfers' B-spline", .choices = "linear quadratic"},
+    {"particle_scale", KEY_NUMBER, NULL, NULL,
+     "a particle's width in cells, as it gives the grid its values; 1 if absent", .range = "(0, 2]",
+     .only_if = "kernel=linear"},
+    {"separation", KEY_SECTION, NULL, NULL, "pushes particles apart that are too near one another",
+     .keys = separation_keys},
     {"per_cell", KEY_INTEGER, "8", NULL, "particles seeded in a cell", .range = "[1, 1000]", .restart = RESTART_FIXED},
     {"seeding", KEY_CHOICE, "everywhere", NULL,
      "where there are particles; `sources` is wherever there is smoke, heat or fuel", .choices = "everywhere sources"},

@@ -134,7 +134,7 @@ static PetscErrorCode react_on_particles(Reactor *reactor, const Step *step)
 /* Solids hold ambient values, on which a rate may not be defined. */
 static bool reacts_on_grid(const Gas *gas, ptrdiff_t cell)
 {
-  return gas->solids->links[cell] && !(gas->flip && gas->flip->depth[cell]);
+  return gas->solids->links[cell] && !gas_has_particles_in(gas, cell);
 }
 
 static PetscErrorCode react_in_cells(Reactor *reactor, const Step *step)

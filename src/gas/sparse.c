@@ -128,6 +128,13 @@ PetscErrorCode sparse_average(const Gas *gas, const Carried *carried)
   PetscFunctionReturn(0);
 }
 
+void sparse_fill_domain(Gas *gas)
+{
+  for (size_t n = 0; n < gas->flip->particles->count; n++) particles_remove(gas->flip->particles, n);
+  memset(gas->flip->depth, DEPTH_OF_RIM, gas->grid->block.size);
+  flip_seed_around(gas, (Range){0});
+}
+
 int gas_next_bare_cells(const Gas *gas, ptrdiff_t *first, ptrdiff_t end)
 {
   if (!gas_is_sparse(gas)) return gas->flip ? 0 : (int)(end - *first);

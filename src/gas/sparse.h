@@ -13,6 +13,12 @@ static inline bool gas_is_sparse(const Gas *gas)
   return gas->flip && gas->flip->depth;
 }
 
+/* Whether particles keep an own cell's scalars. It is valid from flip_resample on. */
+static inline bool gas_has_particles_in(const Gas *gas, ptrdiff_t cell)
+{
+  return gas->flip && (!gas->flip->depth || gas->flip->depth[cell]);
+}
+
 /* Whether a deck's `gas` is. */
 bool section_is_sparse(const DeckNode *gas_section);
 
@@ -27,6 +33,10 @@ PetscErrorCode sparse_survey(Gas *gas);
 
 /* Collective. Takes the place of deposits_average: a value that has a bare cell on either side stays as it is. */
 PetscErrorCode sparse_average(const Gas *gas, const Carried *carried);
+
+/* For estimates. The part of gas_bytes that a cell's particles take, and a gas in which no cell is bare. */
+double flip_bytes_in_a_cell(const DeckNode *root, int dimensions, bool is_written);
+void sparse_fill_domain(Gas *gas);
 
 /* Finds the next run of cells whose scalars the grid keeps, from *first up to `end`, and returns its length, or 0.
  * Those are all cells of an Eulerian gas, and none if particles are everywhere. It is valid from flip_resample on. */

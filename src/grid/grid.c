@@ -14,8 +14,8 @@ static PetscErrorCode create_dmda(Grid *grid)
     ends[axis] = grid->block.periodic[axis] && cells[axis] > 1 ? DM_BOUNDARY_PERIODIC : DM_BOUNDARY_NONE;
     widths[axis] = NEW(PetscInt, parts[axis]);
     for (int part = 0; part < parts[axis]; part++)
-      widths[axis][part] =
-          layout_start(cells[axis], parts[axis], part + 1) - layout_start(cells[axis], parts[axis], part);
+      widths[axis][part] = layout_first(&grid->layout, axis, cells[axis], part + 1) -
+                           layout_first(&grid->layout, axis, cells[axis], part);
   }
   if (grid->domain.dimensions == 3)
     PetscCall(DMDACreate3d(grid->block.comm, ends[0], ends[1], ends[2], DMDA_STENCIL_STAR, cells[0], cells[1], cells[2],
@@ -70,7 +70,9 @@ PetscErrorCode grid_check_size(const Domain *domain, Layout layout)
   const DeckNode *cells = deck_find(domain->section, "cells");
   double own = 1, all = 1;
   for (int axis = 0; axis < domain->dimensions; axis++) {
-    own *= layout_widest(domain->cells[axis], layout.parts[axis]) + 2 * GHOST_WIDTH;
+    int thinnest, widest;
+    layout_widths(&layout, axis, domain->cells[axis], &thinnest, &widest);
+    own *= widest + 2 * GHOST_WIDTH;
     all *= domain->cells[axis] + 2.0 * GHOST_WIDTH * layout.parts[axis];
   }
   DeckCheck(own < INT32_MAX, cells, "a rank would hold %.3g cells, and can index 2e9; use more ranks", own);
@@ -81,10 +83,15 @@ PetscErrorCode grid_check_size(const Domain *domain, Layout layout)
 
 PetscErrorCode grid_create(World *world, const Domain *domain, Grid **out)
 {
+  return grid_create_with(world, domain, layout_choose(domain->cells, world->ranks), out);
+}
+
+PetscErrorCode grid_create_with(World *world, const Domain *domain, Layout layout, Grid **out)
+{
   Grid *grid = *out = NEW(Grid, 1);
   Block *block = &grid->block;
   PetscFunctionBeginUser;
-  *grid = (Grid){.world = world, .domain = *domain, .layout = layout_choose(domain->cells, world->ranks)};
+  *grid = (Grid){.world = world, .domain = *domain, .layout = layout};
   *block = (Block){.comm = MPI_COMM_NULL, .rank = world->rank, .dimensions = domain->dimensions};
   for (int axis = 0; axis < 3; axis++) {
     block->cells[axis] = domain->cells[axis];
@@ -140,11 +147,7 @@ void field_combine(const Grid *grid, Real *restrict to, double keep, double add,
 
 int grid_owner(const Grid *grid, const int cell[3])
 {
-  int rank = 0;
-  for (int axis = 2; axis >= 0; axis--)
-    rank =
-        rank * grid->layout.parts[axis] + layout_part(grid->domain.cells[axis], grid->layout.parts[axis], cell[axis]);
-  return rank;
+  return layout_owner(&grid->layout, grid->domain.cells, cell);
 }
 
 /* By global index. */
@@ -187,8 +190,8 @@ int grid_ranks_near(const Grid *grid, Bounds bounds, int margin, int *ranks)
   int count = 0;
   if (range.hi[0] == 0) return 0;
   for (int axis = 0; axis < 3; axis++) {
-    range.lo[axis] = layout_part(cells[axis], parts[axis], range.lo[axis]);
-    range.hi[axis] = layout_part(cells[axis], parts[axis], range.hi[axis] - 1) + 1;
+    range.lo[axis] = layout_holder(&grid->layout, axis, cells[axis], range.lo[axis]);
+    range.hi[axis] = layout_holder(&grid->layout, axis, cells[axis], range.hi[axis] - 1) + 1;
   }
   FOR_EACH_CELL (range, i, j, k) ranks[count++] = i + parts[0] * (j + parts[1] * k);
   return count;

@@ -23,6 +23,8 @@ typedef struct {
 PetscErrorCode grid_check_size(const Domain *domain, Layout layout);
 /* Collective. *grid is set first, so it must be destroyed even on failure. */
 PetscErrorCode grid_create(World *world, const Domain *domain, Grid **grid);
+/* The same with a given layout, whose cuts must outlive the grid. */
+PetscErrorCode grid_create_with(World *world, const Domain *domain, Layout layout, Grid **grid);
 PetscErrorCode grid_destroy(Grid *grid);
 
 /* A field of zeros; release it with free(). */

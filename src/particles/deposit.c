@@ -118,6 +118,47 @@ void batch_deposit(const Batch *batch, const Real *values, int stride, const Rea
     WITH_TAP_COUNTS(deposit_all, batch, batch, location, load, deposits);
 }
 
+/* Along one axis: a cube's share at each tap, and how far its value has risen there. */
+typedef struct {
+  Real weight[MOST_TAPS], rise[MOST_TAPS];
+} Slices;
+
+static Slices slice_cube(Real width, Real share, Real rise_in_a_cell)
+{
+  const Real half = (Real)0.5, below = greater(half - share / width, 0), above = greater(half - (1 - share) / width, 0);
+  Slices slices = {.weight = {below, 1 - below - above, above}};
+  FOR_EACH_TAP (tap, MOST_TAPS) slices.rise[tap] = rise_in_a_cell * tap_offset(MOST_TAPS, tap, share);
+  return slices;
+}
+
+void batch_deposit_cubes(const Batch *batch, Real width, const Real *values, int stride, const Real *gradients,
+                         Location location, Deposit *deposits)
+{
+  const Stencil stencil = batch_stencil(batch, location);
+  const Vec3 spacing = batch->solids->grid->domain.spacing;
+  const int planes = batch->place[2] ? MOST_TAPS : 1;
+  for (ptrdiff_t n = 0; n < batch->count; n++) {
+    const bool sees_all = batch->solids->sight[batch->cell[n]] == SIGHT_ALL;
+    const Reach reach = sees_all ? (Reach){0} : stencil_reach(MOST_TAPS, planes, &stencil, (int)n);
+    Slices along[3] = {[2] = {.weight = {1}}};
+    for (int axis = 0; axis < (planes == 1 ? 2 : 3); axis++)
+      along[axis] =
+          slice_cube(width, stencil.share[axis][n], gradients ? gradients[3 * n + axis] * (Real)spacing.at[axis] : 0);
+    for (int k = 0; k < planes; k++) {
+      for (int j = 0; j < MOST_TAPS; j++) {
+        const Real across = along[1].weight[j] * along[2].weight[k];
+        const Real value = values[n * stride] + along[1].rise[j] + along[2].rise[k];
+        Deposit *row = deposits + stencil.first_tap[n] + j * stencil.row + k * stencil.plane;
+        for (int i = 0; i < MOST_TAPS && across > 0; i++) {
+          const Real weight = across * along[0].weight[i] * (sees_all ? 1 : reach_has(&reach, i, j, k));
+          row[i].sum += weight * (value + along[0].rise[i]);
+          row[i].weight += weight;
+        }
+      }
+    }
+  }
+}
+
 PetscErrorCode deposits_average(const Grid *grid, Deposit *deposits, Location location, int reach, Real *field)
 {
   const Real own_weight = (Real)BY_PRECISION(1e-12, 1e-6); /* the old value's, which a particle's swamps */

@@ -92,6 +92,24 @@ void particles_move(Particles *particles, const Solids *solids, Real *const *vel
   }
 }
 
+void particles_move_to(Particles *particles, const Batch *batch, size_t first, BatchValues places[3])
+{
+  const int dimensions = batch->place[2] ? 3 : 2;
+  Real *const kept[3] = {particles_places(particles, 0) + first, particles_places(particles, 1) + first,
+                         dimensions == 2 ? NULL : particles_places(particles, 2) + first};
+  for (const uint16_t *n = batch->near; n < batch->near + batch->near_count; n++)
+    confine(batch->solids->sight[batch->cell[*n]], dimensions, places, *n);
+  settle(dimensions, particles, first, batch->count, kept, places);
+}
+
+PetscErrorCode particles_rehome(Particles *particles)
+{
+  PetscFunctionBeginUser;
+  PetscCall(particles_migrate(particles));
+  particles_sort(particles, UINT32_MAX, 0);
+  PetscFunctionReturn(0);
+}
+
 /* Newton steps along the distance's gradient. False if the surface is not within the cell. */
 static bool push_out(Particles *particles, const Solids *solids, size_t n)
 {

@@ -19,6 +19,11 @@ typedef struct {
 void batch_deposit(const Batch *batch, const Real *values, int stride, const Real *gradients, Location location,
                    Deposit *deposits);
 
+/* The same for particles that are cubes, `width` <= 2 cells wide: a value's weight is the share of the cube that lies
+ * within half a cell of it. A width of 1 is the linear kernel. The batch must have the quadratic one's taps. */
+void batch_deposit_cubes(const Batch *batch, Real width, const Real *values, int stride, const Real *gradients,
+                         Location location, Deposit *deposits);
+
 /* Collective. Replaces the field's own values with the deposits' means, and clears the deposits. They reach that many
  * ghost layers. Where nothing was deposited, the field keeps its value. */
 PetscErrorCode deposits_average(const Grid *grid, Deposit *deposits, Location location, int reach, Real *field);

@@ -22,8 +22,9 @@ int teams_count(const Teams *teams)
 /* A team's first cell. A coarse cell belongs to the team of its first child. */
 static int first_cell(const Teams *teams, int axis, int team)
 {
-  const int cells = teams->cells[axis], parts = teams->layout.parts[axis];
-  const int finest = team < count_along(teams, axis) ? layout_start(cells, parts, team * teams->size[axis]) : cells;
+  const int cells = teams->cells[axis];
+  const int finest =
+      team < count_along(teams, axis) ? layout_first(&teams->layout, axis, cells, team * teams->size[axis]) : cells;
   return (int)(((int64_t)finest + teams->width[axis] - 1) / teams->width[axis]);
 }
 
@@ -34,8 +35,9 @@ static double mean_extent(const Teams *teams, int axis)
 
 static bool may_lack_cells(const Teams *teams, int axis)
 {
-  const int64_t thinnest = teams->cells[axis] / teams->layout.parts[axis];
-  return count_along(teams, axis) > 1 && thinnest * teams->size[axis] < teams->width[axis];
+  int thinnest, widest;
+  layout_widths(&teams->layout, axis, teams->cells[axis], &thinnest, &widest);
+  return count_along(teams, axis) > 1 && (int64_t)thinnest * teams->size[axis] < teams->width[axis];
 }
 
 /* Doubles the teams along the axis where they are thinnest, unless their blocks would not be small. */

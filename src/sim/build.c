@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "effects/forces.h"
+#include "sim/balance.h"
 #include "sim/follow.h"
 #include "sim/footprint.h"
 #include "sim/heap.h"
@@ -38,6 +39,7 @@ static PetscErrorCode resolve_deck(Sim *sim)
   stopping_read(root, &sim->stopping);
   restart_keep_state(sim);
   if (deck_find(root, "domain.follow")) PetscCall(follow_create(sim));
+  balance_create(sim);
   PetscFunctionReturn(clock_read(root, &sim->clock));
 }
 
@@ -83,7 +85,7 @@ static PetscErrorCode build_gas(Sim *sim, const DeckNode *root, const Domain *bo
 {
   PetscFunctionBeginUser;
   sim->on_grid[0].from = list_sizes(&sim->world);
-  PetscCall(grid_create(&sim->world, box, &sim->grid));
+  PetscCall(grid_create_with(&sim->world, box, balance_layout(sim, box), &sim->grid));
   sim->solids = solids_create(sim->grid);
   PetscCall(gas_create(sim->solids, root, &sim->gas));
   sim->on_grid[0].to = list_sizes(&sim->world);
@@ -181,13 +183,17 @@ PetscErrorCode sim_rebuild_gas(Sim *sim, Range cells)
 {
   const DeckNode *root = deck_root(sim->deck);
   const Domain box = domain_part(&sim->domain, cells);
+  int32_t *plan;
   PetscFunctionBeginUser;
+  PetscCall(balance_plan(sim, &box, &plan));
   for (int n = LENGTH(sim->on_grid) - 1; n >= 0; n--) {
     CUT_OUT(sim->world, publishers, sim->on_grid[n]);
     CUT_OUT(sim->world, state, sim->on_grid[n]);
     CUT_OUT(sim->world, gauges, sim->on_grid[n]);
   }
   PetscCall(destroy_gas(sim));
+  free(sim->layout_plan);
+  sim->layout_plan = plan;
   PetscCall(build_gas(sim, root, &box));
   if (sim->debris) PetscCall(debris_change_grid(sim->debris, sim->grid, sim->gas->velocity));
   PetscFunctionReturn(attach_to_gas(sim, root));
@@ -257,6 +263,7 @@ PetscErrorCode sim_destroy(Sim *sim)
   char *const texts[] = {past->settings.chars, past->restarts.chars, past->changes.chars,
                          past->warnings.chars, past->timers.chars,   past->insitu.memory.chars};
   for (int n = 0; n < LENGTH(texts); n++) free(texts[n]);
+  free(sim->layout_plan);
   free(sim->stages.items);
   free(sim->gas_stages.items);
   free(sim);

@@ -2,6 +2,7 @@
 #include "sim/estimate.h"
 
 #include "core/allowance.h"
+#include "gas/sparse.h"
 #include "sim/footprint.h"
 
 static const double megabyte = 1 << 20;
@@ -151,6 +152,28 @@ static void describe_debris(const Sim *sim, const Trial *trial, Text *report, do
   text_add(report, "\n");
 }
 
+/* Says what the trial's particles need, and then fills it with them, for the other lines. */
+static PetscErrorCode describe_sparse_start(Sim *sim, const Trial *trial, int ranks, Text *report)
+{
+  const Footprint each = footprint_of(sim, ranks);
+  double count = (double)sim->gas->flip->particles->count, with_cells = 0, rest = 0, once;
+  PetscFunctionBeginUser;
+  PetscCall(grid_reduce(sim->grid, MPI_SUM, 1, &count));
+  const double most = domain_cell_count(&sim->domain) * sim->gas->flip->per_cell; /* in the trial */
+  const bool has_frames = deck_find(deck_root(sim->deck), "output");
+  text_add(report, "# particles: up to %.3g; about %.3g after the first step", trial->cells * most,
+           trial->cells * count);
+  if (has_frames) PetscCall(frames_bytes(sim->frames, &with_cells, &rest, &once));
+  if (!sim->follows) {
+    text_add(report, ", when a rank needs about %.0f MB",
+             (each.libraries + each.grid + each.bodies - (1 - count / most) * each.sparse) / megabyte);
+    if (has_frames) add_size(report, " and a frame ", trial->frame_cells * with_cells + trial->bodies * rest);
+  }
+  text_add(report, "\n");
+  sparse_fill_domain(sim->gas);
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode estimate_describe(Sim *sim, int ranks, Text *report)
 {
   double disk = 0;
@@ -162,6 +185,9 @@ PetscErrorCode estimate_describe(Sim *sim, int ranks, Text *report)
     if (sim->follows)
       text_add(report,
                "# domain: the grid follows the smoke, so it reaches these figures only if it fills the domain\n");
+    if (section_is_sparse(deck_find(deck_root(sim->deck), "gas")))
+      text_add(report,
+               "# seeding: particles follow the smoke, so they reach these figures only if it fills the domain\n");
     describe_layout(&sim->domain, ranks, report);
     /* A warning, since the run may get another build, or other ranks. */
     if (!sim->follows && grid_check_size(&sim->domain, layout_choose(sim->domain.cells, ranks)))
@@ -170,6 +196,7 @@ PetscErrorCode estimate_describe(Sim *sim, int ranks, Text *report)
   if (bodies > 0) text_add(report, "# bodies: %.0f\n", bodies);
   describe_memory(sim, ranks, report);
   PetscCall(trial_run(sim, ranks, &trial));
+  if (sim->gas && gas_is_sparse(sim->gas)) PetscCall(describe_sparse_start(sim, &trial, ranks, report));
   if (sim->follows) {
     const double to_whole = domain_cell_count(&sim->domain) / domain_cell_count(&sim->grid->domain);
     trial.cells *= to_whole;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/allowance.h"
+#include "gas/sparse.h"
 
 /* Resident sizes, measured: MPI, PETSc and HDF5 at rest; ParaView once loaded; a body with its contacts, between one in
  * a wall and one in a dense block; a cell's part in an assembled matrix and its algebraic multigrid. */
@@ -37,7 +38,7 @@ static bool uses_algebraic_multigrid(void)
   return words_find("hypre gamg ml", type) >= 0;
 }
 
-static double grid_bytes(const Domain *domain, const DeckNode *root, int ranks)
+static void add_grid(const Domain *domain, const DeckNode *root, int ranks, Footprint *each)
 {
   const bool is_written = deck_find(root, "output") || deck_find(root, "checkpoint") || deck_find(root, "insitu");
   const Layout layout = layout_choose(domain->cells, ranks);
@@ -46,16 +47,19 @@ static double grid_bytes(const Domain *domain, const DeckNode *root, int ranks)
     own *= layout_widest(domain->cells[axis], layout.parts[axis]);
     padded *= layout_widest(domain->cells[axis], layout.parts[axis]) + 2 * GHOST_WIDTH;
   }
-  return gas_bytes(root, domain->dimensions, is_written, own, padded) +
-         (uses_algebraic_multigrid() ? assembled_bytes * own : 0);
+  if (section_is_sparse(deck_find(root, "gas")))
+    each->sparse = own * flip_bytes_in_a_cell(root, domain->dimensions, is_written);
+  each->grid = gas_bytes(root, domain->dimensions, is_written, own, padded) +
+               (uses_algebraic_multigrid() ? assembled_bytes * own : 0);
 }
 
 static Footprint footprint_on(const Sim *sim, const Domain *box, int ranks)
 {
   const DeckNode *root = deck_root(sim->deck), *gas = deck_find(root, "gas");
-  return (Footprint){.libraries = base_bytes + (deck_find(root, "insitu") ? paraview_bytes : 0),
-                     .grid = gas ? grid_bytes(box, root, ranks) : 0,
-                     .bodies = bytes_per_body * footprint_body_count(sim) / ranks};
+  Footprint each = {.libraries = base_bytes + (deck_find(root, "insitu") ? paraview_bytes : 0),
+                    .bodies = bytes_per_body * footprint_body_count(sim) / ranks};
+  if (gas) add_grid(box, root, ranks, &each);
+  return each;
 }
 
 Footprint footprint_of(const Sim *sim, int ranks)
@@ -77,9 +81,9 @@ static PetscErrorCode judge(Sim *sim, Footprint each, Need need, Limit limit)
 {
   const DeckNode *root = deck_root(sim->deck);
   const DeckNode *cause = deck_find(root, each.grid > each.bodies ? "domain.cells" : "bodies");
-  char *figures =
-      text_format("%.0f rank%s need%s about %.3g GB of memory, and %s %.3g GB", need.ranks, need.ranks > 1 ? "s" : "",
-                  need.ranks > 1 ? "" : "s", need.likely / 1e9, limit.holder, limit.bytes / 1e9);
+  char *figures = text_format("%.0f rank%s need%s %s %.3g GB of memory, and %s %.3g GB", need.ranks,
+                              need.ranks > 1 ? "s" : "", need.ranks > 1 ? "" : "s", each.sparse > 0 ? "up to" : "about",
+                              need.likely / 1e9, limit.holder, limit.bytes / 1e9);
   PetscErrorCode code = 0;
   if (need.surely > limit.bytes)
     code = deck_refuse(cause, "%s; use fewer %s, or %s", figures, each.grid > each.bodies ? "cells" : "bodies",
@@ -111,7 +115,8 @@ PetscErrorCode footprint_refuse_if_too_large(Sim *sim, const Domain *box)
   const Footprint each = footprint_on(sim, box, world->ranks);
   const bool has_cells = each.grid > 0 && world->rank < layout_ranks(layout_choose(box->cells, world->ranks));
   const double grid = has_cells ? each.grid : 0, libraries = surely_of_libraries * each.libraries;
-  const Need arrays = {grid + each.bodies, surely_of_grid * grid + surely_of_bodies * each.bodies, 1};
+  const Need arrays = {grid + each.bodies,
+                       surely_of_grid * (has_cells ? grid - each.sparse : 0) + surely_of_bodies * each.bodies, 1};
   Need on_host, in_group;
   PetscFunctionBeginUser;
   PetscCall(sum_needs(world->comm, group.group, (Need){arrays.likely + libraries, arrays.surely + libraries, 1},

@@ -8,6 +8,7 @@ typedef struct {
   double libraries; /* mostly pages that a host's ranks share */
   double grid;      /* with particles, on a rank that has cells */
   double bodies;
+  double sparse; /* the part of `grid` that is needed only if smoke is everywhere */
 } Footprint;
 
 Footprint footprint_of(const Sim *sim, int ranks);

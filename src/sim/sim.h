@@ -60,6 +60,7 @@ typedef struct {
   Domain domain; /* has no section if the deck has none; the grid may cover only a part of it */
   bool follows;  /* whether that part follows the smoke */
   double smoke_dropped;
+  int32_t *layout_plan; /* NULL unless the ranks are balanced by particles; see balance.h */
   Grid *grid;
   Solids *solids;
   Gas *gas;

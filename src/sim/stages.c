@@ -31,6 +31,8 @@ static void add_spreading(Sim *sim)
 static void list_split_step(Sim *sim)
 {
   Gas *gas = sim->gas, *flip = gas->flip ? gas : NULL;
+  add(sim, "separation", flip_separate, deck_find(gas->section, "flip.separation") ? gas : NULL);
+  add(sim, "turbulence", shaping_stir, shaping_stirs(sim->shaping) ? sim->shaping : NULL);
   add(sim, "advection", gas_advect, gas);
   add_moving_solids(sim);
   add(sim, "sources", sources_claim_particles, gas_is_sparse(gas) ? sim->sources : NULL);

@@ -1,4 +1,5 @@
 /* One step: its length, and then its stages. */
+#include "sim/balance.h"
 #include "sim/follow.h"
 
 /* Longer than any step that a deck could mean, in seconds. */
@@ -50,6 +51,7 @@ PetscErrorCode sim_take_step(Sim *sim)
 {
   Timers *timers = &sim->world.timers;
   PetscFunctionBeginUser;
+  if (sim->layout_plan) PetscCall(stage_run(timers, (Stage){"balance", balance_look, sim}, &sim->clock.step));
   PetscCall(stage_run(timers, (Stage){"step_length", choose_step, sim}, &sim->clock.step));
   for (size_t n = 0; n < sim->stages.count; n++) PetscCall(stage_run(timers, sim->stages.items[n], &sim->clock.step));
   PetscFunctionReturn(0);

@@ -24,6 +24,30 @@ static void layouts_cover_the_grid_with_parts_thick_enough(void **state)
   assert_memory_equal(layout_choose((int[]){512, 512, 512}, 64).parts, ((int[]){2, 4, 8}), 3 * sizeof(int));
 }
 
+/* A cut is at most half a layer's load from its due, unless that would leave a part too thin. */
+static void uneven_cuts_share_a_load(void **state)
+{
+  (void)state;
+  for (uint64_t seed = 0; seed < 300; seed++) {
+    const int cells = 4 + (int)(random_uniform(seed, 0) * 196);
+    const int parts = layout_most_parts(cells, 1 + (int)(random_uniform(seed, 1) * 12));
+    double before[201] = {0};
+    int cuts[13];
+    for (int cell = 0; cell < cells; cell++)
+      before[cell + 1] = before[cell] + (cell < cells / 2 ? random_uniform(seed, 2 + (uint64_t)cell) : 0);
+    layout_cut(before, cells, parts, 1, cuts);
+    const Layout layout = {{parts, 1, 1}, {cuts}};
+    assert_true(cuts[0] == 0 && cuts[parts] == cells);
+    for (int part = 0; part < parts; part++) {
+      assert_true(cuts[part + 1] - cuts[part] >= THINNEST_PART);
+      for (int cell = cuts[part]; cell < cuts[part + 1]; cell++)
+        assert_int_equal(layout_holder(&layout, 0, cells, cell), part);
+      if (part && cuts[part] - cuts[part - 1] > THINNEST_PART && cells - cuts[part] > THINNEST_PART * (parts - part))
+        assert_near(before[cuts[part]], before[cells] * part / parts, 0.5);
+    }
+  }
+}
+
 static const char *const periodic_boxes[] = {"domain: {upper: [1, 1, 1], cells: [13, 5, 6], boundary: {all: periodic}}",
                                              "domain: {upper: [1, 1, 1], cells: [1, 2, 13], boundary: {all: periodic}}",
                                              "domain: {upper: [1, 1], cells: [5, 9], boundary: {all: periodic}}",
@@ -202,7 +226,7 @@ static void redistancing_finds_a_sphere_and_then_leaves_it_alone(void **state)
 }
 
 HARNESS_MAIN(cmocka_unit_test(layouts_cover_the_grid_with_parts_thick_enough),
-             cmocka_unit_test(ghosts_are_their_owners_cells),
+             cmocka_unit_test(uneven_cuts_share_a_load), cmocka_unit_test(ghosts_are_their_owners_cells),
              cmocka_unit_test(what_is_added_to_ghosts_reaches_their_owners),
              cmocka_unit_test(records_arrive_in_order_of_sender),
              cmocka_unit_test(a_whole_number_of_cells_is_an_exact_shift),
