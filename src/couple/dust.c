@@ -280,7 +280,7 @@ static PetscErrorCode lay_trails(Dust *dust, Emitter *emitter, const Step *step)
   const PetscErrorCode code =
       error_agree(dust->gas->world->comm,
                   emitter->origin == FROM_DEBRIS ? lay_chips(&dust->debris->chips, &batch) : lay_spots(dust, &batch));
-  PetscCall(code == ERROR_INPUT ? error_rephrase(ERROR_RUN, "at t = %g s, ", step->end) : code);
+  PetscCall(code == ERROR_INPUT ? error_rephrase(ERROR_RUN, "%s", "") : code);
   emitter->solids_version = -1;
   PetscCall(trails_finish(&emitter->trails));
   dust->raised += emitter->trails.volume * greater(batch.end - batch.start, 0);

@@ -139,7 +139,7 @@ PetscErrorCode debris_advance(Debris *debris, const Step *step)
   debris->time = step->end;
   if (!code) code = birth_shed(debris);
   code = error_agree(debris->world->comm, code);
-  PetscCall(code == ERROR_INPUT ? error_rephrase(ERROR_RUN, "at t = %g s, ", step->end) : code);
+  PetscCall(code == ERROR_INPUT ? error_rephrase(ERROR_RUN, "%s", "") : code);
   PetscFunctionReturn(migrate(debris));
 }
 
