@@ -88,7 +88,7 @@ def render_run(footage: Footage, given: Parameters, target: Path) -> str:
     if rate is not None and (isinstance(rate, str) or not 0.1 <= rate <= 240):
         raise Refusal(f"fps must be a number from 0.1 to 240, not {rate}")
     settings = choose_settings(footage, given, {})
-    seen = survey([footage], settings.field, settings.low, settings.high)
+    seen = survey([footage], settings.field, settings.low, settings.high, settings.hot)
     start_paraview()
     from .studio import Studio
 
@@ -136,7 +136,7 @@ def render_study(study: Study, given: Parameters, frames: str | None, views: str
     for places in kinds.values():
         settings = choose_settings(opened[places[0]], given, TILE)
         settings = settings if field_names(opened[places[0]]) else replace(settings, field="")
-        seen = survey([opened[place] for place in places], settings.field, settings.low, settings.high)
+        seen = survey([opened[place] for place in places], settings.field, settings.low, settings.high, settings.hot)
         plans.append((places, settings, seen))
     start_paraview()
     from .sheet import write_sheet

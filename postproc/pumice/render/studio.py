@@ -83,10 +83,10 @@ class Studio:
     def __init__(self, settings: Settings, survey: Survey, views: list[str], text_size: int = 0) -> None:
         if simple.GetViews():
             simple.ResetSession()
-        self.field = survey.field
+        self.field, self.glows = survey.field, survey.hot > 0
         names = ["grid"] * bool(survey.field) + [view for view in views if view in ("bodies", "debris")]
         self.producers = {name: simple.PVTrivialProducer() for name in names}
-        settings = replace(settings, field=survey.field, low=survey.low, high=survey.high)
+        settings = replace(settings, field=survey.field, low=survey.low, high=survey.high, hot=survey.hot)
         self.scene = Scene(Alone(), settings, self.producers, {}, text_size)
         self.scene.hold_still(survey.box, survey.subject)
         self.scene.bottom = survey.bottom
@@ -95,6 +95,9 @@ class Studio:
         for name, producer in self.producers.items():
             if name == "grid":
                 data = image(read_gas(footage, number, self.field), self.field)
+                if self.glows:
+                    temperature = read_gas(footage, number, "temperature").values
+                    data.GetCellData().AddArray(as_vtk(temperature.ravel(), "temperature"))
                 producer.WholeExtent = data.GetExtent()
             else:
                 data = (bodies if name == "bodies" else debris)(footage, number)

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from pumice_insitu import glow
 from pumice_insitu.camera import corners_of
 
 from ..footage import Footage, load, spread
@@ -16,6 +17,7 @@ from .gas import field_names, in_space, read_gas
 FRAMES = 24  # that are looked at, in all
 SAMPLES = 2000  # from each
 DENSE = 0.9  # the share of the smoke's mass that is thinner than what is drawn as dense
+BRIGHT = 0.95  # the same for the glow of the hottest frame
 VISIBLE = 0.05  # of that density
 STRAYS = 0.02  # the share of the moving surfaces that may leave the picture on each side
 OUTWARD = np.array([[-1], [1]])
@@ -31,6 +33,7 @@ class Survey:
     box: Array  # what is lit: the grids, and the subject as far as it is in the domain
     subject: Array  # the points that the camera keeps in view
     bottom: float | None  # of the domain
+    hot: float = 0  # the temperature that glows brightest, or 0 if nothing glows
 
 
 def pick(weights: Array, count: int = SAMPLES) -> Array:
@@ -58,10 +61,29 @@ def extremes(moments: Moments, name: str) -> tuple[float, float]:
     return float(ends.min()), float(ends.max())
 
 
+def common_fields(moments: Moments) -> list[str]:
+    lists = [field_names(footage) for footage in dict(moments)]
+    return [name for name in lists[0] if all(name in others for others in lists)]
+
+
+def choose_hot(moments: Moments, wanted: float) -> float:
+    """By default only a fire glows. A few cells may be far hotter than its flames, so most of the glow sets the scale."""
+    if not {"smoke", "temperature"} <= set(common_fields(moments)):
+        if wanted > 0:
+            raise Refusal("hot needs frames with both smoke and temperature; leave it out")
+        return 0
+    if not math.isnan(wanted):
+        return wanted
+    if not any("fire" in footage.deck for footage, _ in moments):
+        return 0
+    fields = (read_gas(footage, number, "temperature").values.ravel() for footage, number in moments)
+    glowing = [values[pick(np.maximum(values - glow.DIMMEST, 0))] for values in fields]
+    return max([glow.LEAST_HOT, *(float(np.quantile(values, BRIGHT)) for values in glowing if values.size)])
+
+
 def choose_field(moments: Moments, wanted: str) -> str:
     """By default smoke, or the speed if there never is any."""
-    lists = [field_names(footage) for footage in dict(moments)]
-    names = [name for name in lists[0] if all(name in others for others in lists)]
+    names = common_fields(moments)
     if wanted and wanted not in names:
         remedy = f"choose from {', '.join(names)}" if names else "they have no gas"
         raise Refusal(f"the frames have no field {wanted}; {remedy}")
@@ -80,13 +102,16 @@ def choose_scale(moments: Moments, name: str) -> tuple[float, float]:
     return 0.0 if name in ("smoke", "velocity") else low, high
 
 
-def sample_gas(moments: Moments, name: str, level: float) -> tuple[Array, Array]:
+def sample_gas(moments: Moments, name: str, level: float, glows: bool) -> tuple[Array, Array]:
     """The bounds of the grids, and points round what shows in them."""
     boxes, points = [], []
     for footage, number in moments:
         gas = read_gas(footage, number, name)
         boxes.append(gas.box)
-        centres = gas.centres(pick(gas.values.ravel() > level))
+        shows = gas.values > level
+        if glows:
+            shows |= read_gas(footage, number, "temperature").values > glow.DIMMEST
+        centres = gas.centres(pick(shows.ravel()))
         reach = corners_of(in_space(np.array([-gas.spacing, gas.spacing])))  # a cell's value fades to the next centre
         points.append(np.clip(centres + np.resize(reach, centres.shape), *gas.box))
     return bounds(np.vstack(boxes)), np.vstack(points)
@@ -120,11 +145,12 @@ def sample_solids(moments: Moments) -> Array:
     return np.vstack([within(movers, core, 0.1), within(others, core, 0.3)])
 
 
-def survey(runs: list[Footage], field: str, low: float, high: float) -> Survey:
-    """For runs that are to be compared. `field` may be empty, and `low` and `high` NaN, to have them chosen."""
+def survey(runs: list[Footage], field: str, low: float, high: float, hot: float = math.nan) -> Survey:
+    """For runs that are to be compared. `field` may be empty, and the numbers NaN, to have them chosen."""
     count = max(FRAMES // len(runs), 3)
     moments = [(footage, list(footage.times)[i]) for footage in runs for i in spread(len(footage.times), count)]
-    field, subject = choose_field(moments, field), sample_solids(moments)
+    hot = choose_hot(moments, hot) if field in ("", "smoke") else 0
+    field, subject = "smoke" if hot else choose_field(moments, field), sample_solids(moments)
     domains = [footage.domain for footage in runs if footage.domain is not None]
     domain = bounds(in_space(np.vstack(domains))) if domains else None
     bottom = None if domain is None else float(domain[0, 2])
@@ -136,9 +162,9 @@ def survey(runs: list[Footage], field: str, low: float, high: float) -> Survey:
     chosen = choose_scale(moments, field)
     low, high = (own if math.isnan(given) else given for given, own in zip((low, high), chosen))
     high = high if high > low else low + 1
-    box, cloud = sample_gas(moments, field, low + VISIBLE * (high - low))
+    box, cloud = sample_gas(moments, field, low + VISIBLE * (high - low), hot > 0)
     subject = np.vstack([cloud, within(subject, domain, 0.1)])
     box = bounds(np.vstack([box, np.clip(subject, *domain)]))
     if not len(subject) or np.ptp(subject, axis=0).max() < 0.1 * np.ptp(box, axis=0).max():
         subject = corners_of(box)
-    return Survey(field, low, high, box, subject, bottom)
+    return Survey(field, low, high, box, subject, bottom, hot)

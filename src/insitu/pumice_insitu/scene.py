@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from paraview import simple
 
-from . import stage
+from . import glow, stage
 from .camera import Camera, direction
 from .debris import Debris
 from .failure import UsageError
@@ -24,6 +24,11 @@ TEXT_COLOUR = [0.8, 0.82, 0.86]
 
 def data_of(producer: Any) -> Any:
     return producer.GetClientSideObject().GetOutputDataObject(0)
+
+
+def usual_fields(names: list[str]) -> list[str]:
+    """Of these, the first that has ever been other than 0 is shown. A fire may have no smoke, but still glows in it."""
+    return [name for name in (["smoke"] if "flame" in names else ["smoke", "velocity"]) if name in names]
 
 
 class Scene:
@@ -40,6 +45,7 @@ class Scene:
         self.box: Array = None  # lower and upper corner of what the camera sees
         self.first_box: Array = None
         self.subject: Array = None
+        self.hot = 0.0  # the temperature that glows brightest, or 0 if nothing glows
         self.bottom: float | None = None  # of the domain
         if "picture_boxes" in memory:
             self.box, self.first_box = np.array(memory["picture_boxes"])
@@ -64,12 +70,13 @@ class Scene:
         name, field = self._field() if "grid" in self.channels else ("", None)
         bodies = stage.Bodies(data_of(self.channels["bodies"])) if "bodies" in self.channels else None
         debris = Debris(data_of(self.channels["debris"]), self.settings.chips) if "debris" in self.channels else None
+        heat = self._heat(name) if field else None
         if self.subject is None and bodies and not field:
             self._frame(bodies)
         if self.box[0, 2] == self.box[1, 2]:
-            self._draw_flat(name, bodies, debris)
+            self._draw_flat(name, heat, bodies, debris)
         else:
-            self._draw_solid(name, field, bodies, debris)
+            self._draw_solid(name, field, heat, bodies, debris)
         self.caption.Text = f" t = {time:.4g} s" + (f"    {name}" if name not in ("", "smoke") else "")
         if not simple.SaveScreenshot(file, self.view, ImageResolution=self.size, CompressionLevel="3"):
             raise UsageError(f"{file} could not be written; is the disk full?")
@@ -81,7 +88,7 @@ class Scene:
         names = [name for name in names if name != "vtkGhostType"]
         if self.settings.field not in ("", *names):
             raise UsageError(f"parameters.field must be one of {', '.join(names)}, not {self.settings.field}")
-        choices = [self.settings.field] if self.settings.field else [n for n in ("smoke", "velocity") if n in names]
+        choices = [self.settings.field] if self.settings.field else usual_fields(names)
         fields = []
         for name in choices or names[:1]:
             fields.append((name, stage.Field(image, cells, name)))
@@ -90,6 +97,19 @@ class Scene:
             if self.extremes[name].any():
                 return fields[-1]
         return fields[0]
+
+    def _heat(self, name: str) -> stage.Field | None:
+        """Levels of glow. Only smoke glows, and unless `hot` is given, only in a run with a fire."""
+        image, hot = data_of(self.channels["grid"]), self.settings.hot
+        has_temperature, has_fire = (image.GetCellData().HasArray(wanted) for wanted in ("temperature", "flame"))
+        if name != "smoke" or not has_temperature or hot == 0 or (math.isnan(hot) and not has_fire):
+            return None
+        heat = stage.Field(image, np.max(self.comm.allgather(image.GetExtent()[1::2]), axis=0), "temperature")
+        so_far = self.extremes.get("glow", [0, glow.LEAST_HOT])
+        self.extremes["glow"] = self._span([0, heat.values.max(initial=so_far[1])])
+        self.hot = float(self.extremes["glow"][1]) if math.isnan(hot) else hot
+        heat.values = glow.level_of(heat.values, self.hot)
+        return heat
 
     def _span(self, pair: Any) -> Array:
         """Collective. The least of the ranks' first values, and the greatest of their second."""
@@ -140,7 +160,7 @@ class Scene:
         return display
 
     def _draw_solid(
-        self, name: str, field: stage.Field | None, bodies: stage.Bodies | None, debris: Debris | None
+        self, name: str, field: stage.Field | None, heat: stage.Field | None, bodies: stage.Bodies | None, debris: Debris | None
     ) -> None:
         floor = self._floor_height(bodies)
         if floor is not None and not field:
@@ -163,7 +183,7 @@ class Scene:
         camera = Camera(self.settings, self.box, self.subject)
         self._look_through(camera)
         if field:
-            self._show_smoke(field, light, extinction, camera.pixel)
+            self._show_smoke(field.lit_volume(light, heat), field, extinction, camera.pixel)
         if bodies:
             display = self._show("bodies", bodies.lit_surface(self._coloured_groups(bodies), light, camera.back))
             display.BackfaceRepresentation = "Cull Backface"  # so that a plane does not hide what is behind it
@@ -180,19 +200,19 @@ class Scene:
         ground = float(max(self.comm.allgather(own)))
         return ground if ground > -math.inf else self.bottom
 
-    def _show_smoke(self, field: stage.Field, light: Light, extinction: float, pixel: float) -> None:
+    def _show_smoke(self, image: Any, field: stage.Field, extinction: float, pixel: float) -> None:
         is_new = "smoke" not in self.layers
-        image = field.lit_volume(light)
         self.rays.load(image, self.settings.opacity, math.inf if self.settings.sharp else pixel)
         display = self._show("smoke", image, [end for n in field.cells for end in (0, int(n) - 1)])
-        if is_new:
+        colours = stage.smoke_colours(TINTS[self.settings.tint or ("soot" if self.hot else "white")], self.hot)
+        if not is_new:
+            display.LookupTable.RGBPoints = colours
+        else:
             unit = float(field.spacing.min())
             levels = np.linspace(0, 1, 33)
             points = [[x, 1 - math.exp(-extinction * unit * x), 0.5, 0] for x in levels]
             display.ColorArrayName = ["POINTS", "brightness"]
-            display.LookupTable = simple.CreateLookupTable(
-                RGBPoints=stage.smoke_colours(TINTS[self.settings.tint]), ColorSpace="RGB"
-            )
+            display.LookupTable = simple.CreateLookupTable(RGBPoints=colours, ColorSpace="RGB")
             display.ScalarOpacityFunction = simple.CreatePiecewiseFunction(Points=np.ravel(points).tolist())
             display.ScalarOpacityUnitDistance = unit
             display.UseSeparateOpacityArray = True
@@ -207,7 +227,7 @@ class Scene:
         self.view.CameraViewUp = camera.up.tolist()
         self.view.CameraViewAngle = camera.view_angle
 
-    def _show_map(self, name: str) -> None:
+    def _show_map(self, name: str, is_fire: bool) -> None:
         if "map" not in self.layers:
             on_points = simple.CellDatatoPointData(Input=self.channels["grid"])
             self.layers["map"] = on_points, simple.Show(on_points, self.view, Representation="Surface")
@@ -215,6 +235,9 @@ class Scene:
         colours = simple.GetColorTransferFunction("map")
         colours.ApplyPreset("Inferno (matplotlib)" if name != "smoke" else "bone_Matlab", True)
         colours.RescaleTransferFunction(*self._range(name))
+        name = "temperature" if is_fire else name
+        if is_fire:
+            colours.RGBPoints, colours.ColorSpace = stage.fire_colours(self.hot), "RGB"
         display.ColorArrayName, display.LookupTable = ["POINTS", name], colours
         display.Ambient, display.Diffuse = 1, 0
         bar = simple.GetScalarBar(colours, self.view)
@@ -223,10 +246,10 @@ class Scene:
         bar.TitleFontSize = bar.LabelFontSize = bar.ScalarBarThickness = self.caption_size
         bar.RangeLabelFormat = bar.LabelFormat = "%.3g"
 
-    def _draw_flat(self, name: str, bodies: stage.Bodies | None, debris: Debris | None) -> None:
+    def _draw_flat(self, name: str, heat: stage.Field | None, bodies: stage.Bodies | None, debris: Debris | None) -> None:
         centre, size = self.box.mean(axis=0), np.ptp(self.box, axis=0)
         if name:
-            self._show_map(name)
+            self._show_map(name, bool(heat) and (not self.settings.field or self.settings.hot > 0))
         if bodies:
             self._show("bodies", bodies.flat_surface(self._coloured_groups(bodies), 0.01 * size.max()))
         centre[1] += (self.settings.aim - 0.5) * size[1]

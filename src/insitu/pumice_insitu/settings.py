@@ -10,6 +10,7 @@ from typing import Any
 import pumice_insitu
 
 from .failure import UsageError
+from .glow import DIMMEST
 
 
 @dataclass
@@ -18,7 +19,8 @@ class Settings:
     low: float = math.nan  # the field's values for clear and for dense; by default the extremes so far
     high: float = math.nan
     opacity: float = 30.0  # the optical depth of dense smoke across the domain's longest side
-    tint: str = "white"  # of the smoke: one of TINTS
+    tint: str = ""  # of the smoke: one of TINTS; by default white, or soot where there is fire
+    hot: float = math.nan  # the temperature that glows brightest; by default a fire's highest so far, and 0 for no glow
     chips: float = 1.0  # debris is drawn so many times its size
     azimuth: float = -60.0  # of the camera, in degrees from the x axis
     elevation: float = 22.0
@@ -52,8 +54,10 @@ def settings_from(given: Mapping[str, Any], prefix: str = "") -> Settings:
         if not isinstance(value, str) and not least <= value <= most:
             raise UsageError(f"{prefix}{name} must be from {least:g} to {most:g}, not {value:g}")
         setattr(settings, name, value)
-    if settings.tint not in TINTS:
+    if settings.tint not in ("", *TINTS):
         raise UsageError(f"{prefix}tint must be one of {', '.join(TINTS)}, not {settings.tint}")
+    if settings.hot != 0 and settings.hot <= DIMMEST:
+        raise UsageError(f"{prefix}hot must be over {DIMMEST:g} K, where things start to glow, or 0")
     if settings.low >= settings.high:
         raise UsageError(f"{prefix}low must be less than {prefix}high")
     return settings

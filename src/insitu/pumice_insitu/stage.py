@@ -12,6 +12,7 @@ from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
 from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
 from vtkmodules.vtkRenderingCore import vtkTexture
 
+from . import glow
 from .light import Array, Light
 
 BACKGROUND = np.array([0.075, 0.085, 0.11])
@@ -19,6 +20,7 @@ BACKGROUND = np.array([0.075, 0.085, 0.11])
 SUN, SKY, FLOOR = np.array([0.86, 0.78, 0.66]), np.array([0.13, 0.17, 0.25]), np.array([0.085, 0.092, 0.115])
 STATIC = [0.3, 0.31, 0.33]
 MORTAR, PLASTER, BROKEN = np.array([[0.5, 0.47, 0.42], [0.85, 0.82, 0.75], [0.9, 0.75, 0.55]])
+CHAR = np.array([0.015, 0.013, 0.012])
 PALETTE = [[0.85, 0.25, 0.08], [0.04, 0.36, 0.72], [0.9, 0.6, 0.1], [0.08, 0.5, 0.3], [0.5, 0.14, 0.45]]
 
 
@@ -88,8 +90,11 @@ class Field:
             edges = [self.origin[a] + self.spacing[a] * np.arange(self.start[a], self.stop[a] + 1) for a in range(3)]
             light.add_smoke(extinction * self.part(self.stop), edges)
 
-    def lit_volume(self, light: Light) -> Any:
-        """An image whose points are the cells' centres. Neighbouring ranks share a layer of them, and so abut."""
+    def lit_volume(self, light: Light, heat: Field | None) -> Any:
+        """An image whose points are the cells' centres. Neighbouring ranks share a layer of them, and so abut.
+
+        `heat` has levels of glow. They are negative brightnesses, so that a flame meets smoke through black.
+        """
         image = vtkImageData()
         image.SetOrigin(self.origin + self.spacing / 2)
         image.SetSpacing(self.spacing)
@@ -99,16 +104,30 @@ class Field:
             centres = [np.arange(self.start[a], self.upper[a]) + 0.5 for a in range(3)]
             sun, sky = light.on_grid([self.origin[a] + self.spacing[a] * centres[a] for a in range(3)])
             density, brightness = self.part(self.upper), 0.8 * sun + 0.2 * sky
+            if heat:
+                level = heat.part(self.upper)
+                density = np.maximum(density, level)
+                brightness = brightness * np.maximum(1 - 8 * level, 0) - level
         add_array(image, "density", density.ravel())
         add_array(image, "brightness", brightness.ravel())
         return image
 
 
-def smoke_colours(albedo: list[float]) -> list[float]:
-    """A colour map from brightness: the sky's blue in the shade, and the sun's warmth outside it."""
+def smoke_colours(albedo: list[float], hot: float) -> list[float]:
+    """A colour map from brightness: the sky's blue in the shade, the sun's warmth outside it, and below 0 a glow."""
     levels = np.linspace(0, 1, 17)[:, None]
     colours = on_screen(albedo * (SKY * (0.25 + 0.75 * np.sqrt(levels)) + 0.95 * SUN * levels**1.5))
-    return [float(number) for number in np.hstack([levels, colours]).ravel()]
+    points = np.hstack([levels, colours])
+    if hot:
+        points = np.vstack([np.hstack([-levels, on_screen(glow.colour_of(levels[:, 0], hot))])[:0:-1], points])
+    return [float(number) for number in points.ravel()]
+
+
+def fire_colours(hot: float) -> list[float]:
+    """A colour map from temperature."""
+    levels = np.linspace(0, 1, 17)
+    colours = on_screen(glow.colour_of(levels, hot))
+    return [float(number) for number in np.column_stack([np.linspace(glow.DIMMEST, hot, 17), colours]).ravel()]
 
 
 class Bodies:
@@ -130,6 +149,8 @@ class Bodies:
         self.is_ground = self.is_plane & is_level
         self.groups, self.is_dynamic = of_triangles("group"), of_triangles("dynamic") != 0
         self.materials, self.is_inner = of_triangles("material"), of_triangles("inner") != 0
+        char = mesh.GetCellData().GetArray("char")
+        self.char = np.zeros(len(self.triangles)) if char is None else vtk_to_numpy(char)
         if self.is_inner.any():  # colours lie on points, so inner and outer faces must share none
             kept, places = np.unique(2 * self.triangles.astype(np.int64) + self.is_inner[:, None], return_inverse=True)
             self.points, self.triangles = self.points[kept // 2], places.reshape(-1, 3)
@@ -143,6 +164,7 @@ class Bodies:
         colours = np.where(np.isin(self.groups, coloured_groups)[:, None], np.array(PALETTE)[place], STATIC)
         colours[self.materials == 2], colours[self.materials == 3] = MORTAR, PLASTER
         colours[self.is_inner] += 0.4 * (BROKEN - colours[self.is_inner])
+        colours += np.sqrt(self.char)[:, None] * (CHAR - colours)
         albedo = np.zeros_like(self.points)
         albedo[self.triangles] = (colours * self.tones[:, None])[:, None]
         return albedo
