@@ -4,13 +4,17 @@
 #include "effects/shaping.h"
 #include "effects/waves.h"
 
+typedef struct Vorticles Vorticles;
+
 typedef struct {
   Gas *gas;
+  Sources *sources; /* may be NULL */
   const DeckNode *section;
   uint64_t random;
   Waves waves;       /* of turbulence */
   bool stirs;        /* whether those move particles */
   LIST(int) scalars; /* that dissipate */
+  Vorticles *vorticles;
 } Control;
 
 struct Shaping {
@@ -28,3 +32,8 @@ PetscErrorCode disturbance_attach(Control *control);
 PetscErrorCode turbulence_attach(Control *control);
 PetscErrorCode particle_turbulence_attach(Control *control);
 PetscErrorCode wind_attach(Control *control); /* drag is a wind at rest */
+PetscErrorCode vorticles_attach(Control *control);
+
+/* Collective. Bears, carries and buries them, and finds what they do in the step. */
+PetscErrorCode vorticles_step(Control *control, const Step *step);
+void vorticles_destroy(Vorticles *vorticles);

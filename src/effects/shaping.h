@@ -1,5 +1,5 @@
-/* Shaping: controls that give smoke a look, each under a mask (dissipation, disturbance, turbulence, wind and drag).
- * Every rate is per second, and is integrated over the step, so none depends on the step's length. */
+/* Shaping: controls that give smoke a look, each under a mask (dissipation, disturbance, turbulence, vorticles, wind
+ * and drag). Every rate is per second, and is integrated over the step, so none depends on the step's length. */
 #pragma once
 
 #include "effects/sources.h"
@@ -17,6 +17,8 @@ void shaping_destroy(Shaping *shaping);
 bool shaping_fades(const Shaping *shaping);
 bool shaping_spreads(const Shaping *shaping);
 bool shaping_stirs(const Shaping *shaping);
+bool shaping_has_vorticles(const Shaping *shaping);
 PetscErrorCode shaping_emit_and_fade(void *shaping, const Step *step);
 PetscErrorCode shaping_spread(void *shaping, const Step *step);
-PetscErrorCode shaping_stir(void *shaping, const Step *step); /* just before gas_advect */
+PetscErrorCode shaping_stir(void *shaping, const Step *step);            /* just before gas_advect */
+PetscErrorCode shaping_carry_vorticles(void *shaping, const Step *step); /* before the gas moves */

@@ -21,7 +21,7 @@ const Key sim_keys[] = {
     {"sources", KEY_NAMED, NULL, NULL, "shapes, debris, cracks or impacts that emit smoke, heat or fuel",
      .each = &(const Key){.type = KEY_SECTION, .keys = source_keys}},
     {"fire", KEY_SECTION, NULL, NULL, "fuel burns where the gas is hot", .keys = fire_keys},
-    {"shaping", KEY_NAMED, NULL, NULL, "dissipation, disturbance, turbulence, wind and drag in the gas",
+    {"shaping", KEY_NAMED, NULL, NULL, "dissipation, disturbance, turbulence, vorticles, wind and drag in the gas",
      .each = &(const Key){.type = KEY_SECTION, .keys = shaping_keys}},
     {"bodies", KEY_NAMED, NULL, NULL, "rigid bodies", .each = &(const Key){.type = KEY_SECTION, .keys = body_keys},
      .restart = RESTART_SAME_NAMES},

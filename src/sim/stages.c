@@ -91,6 +91,7 @@ static void list_gas_step(Sim *sim)
   add(sim, "dust", dust_cover, sim->dust);
   add(sim, "sources", sources_release_gas, gas->expansion ? sim->sources : NULL);
   add(sim, "rest_fields", rest_begin_step, with_rest);
+  add(sim, "vorticles", shaping_carry_vorticles, shaping_has_vorticles(sim->shaping) ? sim->shaping : NULL);
   add(sim, "premixed", premixed_move, sim->premixed);
   gas_advances_whole(gas) ? list_whole_step(sim) : list_split_step(sim);
   add(sim, "premixed", premixed_burn, sim->premixed);
