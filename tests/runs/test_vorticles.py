@@ -28,7 +28,12 @@ def saved(result, checkpoint=-1):
 
 @pytest.mark.parametrize(
     ("words", "ranks"),
-    [((), 3), (("time.dt=1/60", "gas.advection=central"), 1), (("gas={method: flip, flip: {ratio: 1}}",), 1), ((SOLID,), 2)],
+    [
+        ((), 3),
+        (("time.dt=1/60", "gas.advection=central"), 1),
+        (("gas={method: flip, flip: {ratio: 1}}",), 1),
+        ((SOLID,), 2),
+    ],
 )
 def test_each_gives_its_impulse_from_its_birth_on(pumice, words, ranks):
     """Averaging faces to cells errs by up to (h / radius)^2, and FLIP's two transfers by three times that."""
