@@ -1,4 +1,4 @@
-# The showcase: a steel ball brings down three towers that stand in ground fog, among rising plumes.
+# A steel ball brings down three towers that stand in ground fog, among rising plumes.
 #   pumice run towers.yaml                    Eulerian smoke
 #   pumice run towers.yaml gas.method=flip    smoke carried by particles
 #   pumice run towers.yaml constants.n=24     finer smoke

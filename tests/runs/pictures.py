@@ -9,7 +9,7 @@ PARTING = {
     "gas": None,
     "domain": None,
     "bodies": {"cube": CUBES},
-    "debris": {"from": ["cube"], "per_area": 200, "radius": [0.03, 0.06]},
+    "debris": {"from": ["cube"], "per_area": 340, "radius": [0.02, 0.06]},
 }
 
 
@@ -28,7 +28,7 @@ def is_smoke(picture):
 
 
 def assert_shows_debris(picture):
-    """Of PARTING at 0.2 s, from the side. Its 200 chips have outlines of 0.4 m^2 in all, in a gap of 2 m^2."""
+    """Of PARTING at 0.2 s, from the side. Its 340 particles have outlines of 0.4 m^2 in all, in a gap of 2 m^2."""
     is_solid = picture[:-20].max(axis=2) > 50
     columns = is_solid.sum(axis=0)
     left, right = np.flatnonzero(columns)[[0, -1]]

@@ -126,7 +126,7 @@ def test_the_benchmark_prints_every_rate_and_share(pumice):
     assert re.search(r"^\| flip \| to_grid \| [\d.]+ \| [\d,]+ \| \d+% \|$", report, re.MULTILINE)
 
 
-def test_an_installed_program_runs_the_showcase_and_reports(plain):
+def test_an_installed_program_runs_an_example_and_reports(plain):
     share = plain.program.parents[1] / "share" / "pumice"
     assert files_under(share / "postproc", "*.py") == files_under(SOURCE / "postproc", "*.py")
     assert (share / "inputs" / "deck.schema.json").exists()

@@ -57,7 +57,17 @@ def pictures(result):
     return [pixels(path) for path in sorted((result.folder / "insitu").glob("picture_?????.png"))]
 
 
-FROM_THE_SIDE = {"width": 160, "height": 120, "azimuth": -90, "elevation": 0}
+# With a volume in the view, ParaView cuts all surfaces up between the ranks.
+IN_CLEAR_AIR = {
+    "gravity": [0, 0, 0],
+    "domain": {"lower": [-1.7, -1, -1], "upper": [2.7, 1, 1], "cells": [18, 8, 8], "boundary": {"all": "open"}},
+    "gas": {},
+    "insitu": {
+        "every": 0.2,
+        "parameters": {"field": "smoke", "width": 160, "height": 120, "azimuth": -90, "elevation": 0},
+    },
+}
+
 FADING = {
     "domain": {"upper": [1, 1, 1], "cells": [12, 12, 12]},
     "gas": {**yaml.safe_load(SCENE)["gas"], "diffusivity": {"smoke": 0.3}},
@@ -84,7 +94,7 @@ def shared(module_pumice):
         "scene": (SCENE, {}),
         "bodies": (SCENE, {"gas": None, "domain": None, "bodies": bodies}),
         "flat": (SCENE, {**flat, "bodies": None, "time": {"steps": 0, "dt": 0.1}}),
-        "debris": (SCENE, {**PARTING, "gravity": [0, 0, 0], "insitu": {"every": 0.2, "parameters": FROM_THE_SIDE}}),
+        "debris": (SCENE, PARTING | IN_CLEAR_AIR),
     }
     if shutil.which("pvpython"):
         earlier = module_pumice.run(SCENE, "insitu=null", "output={every: 1}", "time.steps=1", "gas.initial.smoke=x")

@@ -106,6 +106,11 @@ def test_members_of_a_sheet_share_their_scale(tiles):
     assert (tiles["thin"][1][HEIGHT // 2, WIDTH // 2] > 50).all()
 
 
+def test_a_sheet_too_large_to_open_is_refused(module_pumice, members):
+    with pytest.raises(Refusal, match="choose fewer --frames"):
+        render(module_pumice.folder / "study", ["width=8000"])
+
+
 def test_debris_shows_between_bodies_without_a_gas(tiles):
     assert_shows_debris(tiles["debris"][1])
 
@@ -144,7 +149,7 @@ def test_debris_covers_as_much_of_the_picture_at_any_size(pixel):
     triangles = vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()).reshape(-1, 3)
     corners = vtk_to_numpy(mesh.GetPoints().GetData())[triangles]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    covered = np.maximum(normals[:, 2], 0).sum() / 2 + mesh.GetNumberOfVerts() * pixel**2
+    covered = np.maximum(normals[:, 2], 0).sum() / 2
     face = np.linalg.norm(np.cross([-1, 0.8, 0], [-1, 0, 0.6])) / 2 * radius**2
     assert covered == pytest.approx(count * 8 * face / 4, rel=0.01)
 

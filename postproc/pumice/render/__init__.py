@@ -25,6 +25,7 @@ from ..study import Member, Study
 from ..writing import Refusal, claim
 from .film import can_film, natural_rate, write_film
 from .gas import field_names
+from .sheet import Layout, write_sheet
 from .survey import survey
 
 __all__ = ["render"]
@@ -126,6 +127,14 @@ def heading(member: Member, has_frames: bool) -> str:
     return member.label if has_frames else f"{member.label} (no frames)"
 
 
+def choose_tiles(footage: Footage, frames: str | None, members: int) -> list[int]:
+    """By default without the first frame, which seldom differs between members."""
+    numbers = list(footage.times)
+    if frames is not None:
+        return numbers
+    return [numbers[index] for index in spread(len(numbers), COLUMNS + 1)[-COLUMNS if members <= MOST_ROWS else -1 :]]
+
+
 def render_study(study: Study, given: Parameters, frames: str | None, views: str | None, target: Path) -> str:
     """Members of one kind share their camera and their scale, so that they can be compared."""
     opened = open_members(study, frames, views)
@@ -138,8 +147,9 @@ def render_study(study: Study, given: Parameters, frames: str | None, views: str
         settings = settings if field_names(opened[places[0]]) else replace(settings, field="")
         seen = survey([opened[place] for place in places], settings.field, settings.low, settings.high, settings.hot)
         plans.append((places, settings, seen))
+    shown = {place: choose_tiles(footage, frames, len(study.members)) for place, footage in opened.items()}
+    layout = Layout(len(study.members), max(map(len, shown.values())), (settings.width, settings.height))
     start_paraview()
-    from .sheet import write_sheet
     from .studio import Studio
 
     claim(target, [SHEET])
@@ -150,14 +160,10 @@ def render_study(study: Study, given: Parameters, frames: str | None, views: str
         for places, settings, seen in plans:
             studio = Studio(settings, seen, opened[places[0]].views, max(settings.height // 22, 8))
             for place in places:
-                numbers = list(opened[place].times)
-                if frames is None:  # the first frames seldom differ
-                    shown = spread(len(numbers), COLUMNS + 1)[-COLUMNS if len(rows) <= MOST_ROWS else -1 :]
-                    numbers = [numbers[index] for index in shown]
-                for number in numbers:
+                for number in shown[place]:
                     rows[place][1].append(path := Path(scratch, f"{place}_{number}.png"))
                     studio.draw(opened[place], number, path)
-        write_sheet(rows, (settings.width, settings.height), target / SHEET)
+        write_sheet(rows, layout, target / SHEET)
     return f"Wrote {target / SHEET}"
 
 

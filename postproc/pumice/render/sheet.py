@@ -10,19 +10,31 @@ import matplotlib.image
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from ..writing import drafting
+from ..writing import Refusal, drafting
 
 GAP, HEADING = 6, 30  # pixels
+LONGEST = 16_000  # side, in pixels
 DPI = 72  # so that a point is a pixel
 PAPER, INK = "#08090c", "#e6e9ef"
 
 
-def write_sheet(members: list[tuple[str, list[Path]]], size: tuple[int, int], path: Path) -> None:
-    """A member's pictures lie in a row. Members with just one each are set out in a square."""
-    length = max(len(pictures) for _, pictures in members)
-    across = math.ceil(math.sqrt(len(members))) if length == 1 else 1
-    block = length * (size[0] + GAP), HEADING + size[1] + GAP
-    width, height = GAP + across * block[0], math.ceil(len(members) / across) * block[1]
+class Layout:
+    """A member's `length` pictures lie in a row, its block. Members with just one each are set out in a square."""
+
+    def __init__(self, members: int, length: int, tile: tuple[int, int]) -> None:
+        self.tile = tile
+        self.across = math.ceil(math.sqrt(members)) if length == 1 else 1
+        self.block = length * (tile[0] + GAP), HEADING + tile[1] + GAP
+        self.size = GAP + self.across * self.block[0], math.ceil(members / self.across) * self.block[1]
+        if max(self.size) > LONGEST:
+            raise Refusal(
+                f"the sheet would be {self.size[0]} by {self.size[1]} pixels, and {LONGEST} is the most; "
+                "choose fewer --frames, or a smaller width and height"
+            )
+
+
+def write_sheet(members: list[tuple[str, list[Path]]], layout: Layout, path: Path) -> None:
+    (width, height), across, block, size = layout.size, layout.across, layout.block, layout.tile
     with matplotlib.style.context("default"), warnings.catch_warnings(), drafting(path) as draft:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=((width + 0.5) / DPI, (height + 0.5) / DPI), dpi=DPI, facecolor=PAPER)

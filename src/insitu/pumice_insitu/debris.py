@@ -18,12 +18,20 @@ SEMI_AXES = np.array([1, 0.8, 0.6])
 FACES = (OCTANTS * SEMI_AXES)[:, :, None] * np.eye(3)
 FACES[OCTANTS.prod(axis=1) < 0] = FACES[OCTANTS.prod(axis=1) < 0, ::-1]  # all wound outward
 NORMALS = OCTANTS / SEMI_AXES / np.linalg.norm(1 / SEMI_AXES)
+FACES += 1e-3 * NORMALS[:, None]  # ParaView would merge equal corners, and their colours
 AREA = 4 * SEMI_AXES.prod() * np.linalg.norm(1 / SEMI_AXES)  # a convex body's mean outline is a quarter of this
 
 
 def rotate(orientation: Array, vectors: Array) -> Array:
     twice = 2 * np.cross(orientation[..., 1:], vectors)
     return vectors + orientation[..., :1] * twice + np.cross(orientation[..., 1:], twice)
+
+
+def speck(normal: Array) -> Array:
+    """A triangle of area 1. It is no vertex, since ParaView aborts when it cuts those up between ranks."""
+    across = np.cross(normal, np.eye(3)[np.abs(normal).argmin()])
+    across /= np.linalg.norm(across)
+    return np.array([[1, 0], [0, 1], [-1, -1]]) @ np.array([across, np.cross(normal, across)]) * (2 / 3) ** 0.5
 
 
 class Debris:
@@ -55,7 +63,7 @@ class Debris:
         rows, faces = np.nonzero(normals @ towards_camera > -0.3)  # a margin for perspective
         owners = chips[rows]
         corners = rotate(self.orientation[owners, None], self.radius[owners, None, None] * FACES[faces])
-        points = np.vstack([(self.position[owners, None] + corners).reshape(-1, 3), self.position[specks]])
+        dots = np.broadcast_to(pixel * speck(towards_camera), (len(specks), 3, 3))
 
         facing = np.vstack([normals[rows, faces], np.tile(towards_camera, (len(specks), 1))])
         drawn = np.concatenate([owners, specks])
@@ -65,7 +73,5 @@ class Debris:
             colours = stage.shade(albedo, facing, places, light, towards_camera)
         else:
             colours = stage.on_screen(albedo)
-        count = 3 * len(owners)
-        mesh = stage.polygons(points, np.arange(count).reshape(-1, 3))
-        mesh.SetVerts(stage.cell_array(np.arange(count, len(points))[:, None]))
-        return stage.paint(mesh, colours.repeat(np.repeat([3, 1], [len(owners), len(specks)]), axis=0))
+        points = (self.position[drawn, None] + np.vstack([corners, dots])).reshape(-1, 3)
+        return stage.paint(stage.polygons(points, np.arange(len(points)).reshape(-1, 3)), colours.repeat(3, axis=0))

@@ -188,7 +188,7 @@ class Scene:
             display = self._show("bodies", bodies.lit_surface(self._coloured_groups(bodies), light, camera.back))
             display.BackfaceRepresentation = "Cull Backface"  # so that a plane does not hide what is behind it
         if debris:
-            self._show("debris", debris.lit(light, camera.back, camera.pixel)).PointSize = 1
+            self._show("debris", debris.lit(light, camera.back, camera.pixel))
         if floor is not None and self.settings.elevation > 0:
             display = self._show("floor", stage.floor_sheet(light, floor, self.comm.rank == 0))
             display.InterpolateTextures = True
@@ -262,4 +262,4 @@ class Scene:
         if debris:
             pixel = 2 * self.view.CameraParallelScale / self.settings.height
             display = self._show("debris", debris.lit(None, np.array([0, 0, 1]), pixel))
-            display.PointSize, display.Position = 1, [0, 0, 0.02 * size.max()]
+            display.Position = [0, 0, 0.02 * size.max()]

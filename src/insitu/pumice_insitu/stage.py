@@ -39,17 +39,12 @@ def paint(data: Any, colours: Array) -> Any:
     return data
 
 
-def cell_array(corners: Array) -> Any:
-    cells = vtkCellArray()
-    cells.SetData(corners.shape[1], numpy_to_vtk(corners.astype(np.int64).ravel(), deep=True))
-    return cells
-
-
 def polygons(points: Array, corners: Array) -> Any:
-    mesh = vtkPolyData()
+    mesh, cells = vtkPolyData(), vtkCellArray()
     mesh.SetPoints(vtkPoints())
     mesh.GetPoints().SetData(numpy_to_vtk(points.astype(np.float32), deep=True))
-    mesh.SetPolys(cell_array(corners))
+    cells.SetData(corners.shape[1], numpy_to_vtk(corners.astype(np.int64).ravel(), deep=True))
+    mesh.SetPolys(cells)
     return mesh
 
 
