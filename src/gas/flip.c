@@ -27,6 +27,7 @@ PetscErrorCode flip_create(Gas *gas)
   if (section_is_sparse(gas->section)) {
     flip->depth = NEW(uint8_t, gas->grid->block.size);
     flip->wanted = NEW(uint8_t, gas->grid->block.size);
+    flip->row_is_reached = NEW(bool, block_row_count(&gas->grid->block));
     return 0;
   }
   double most = (double)block_cell_count(&gas->grid->block) * flip->per_cell;
@@ -46,6 +47,7 @@ void flip_destroy(Flip *flip)
   free(flip->carried.items);
   free(flip->depth);
   free(flip->wanted);
+  free(flip->row_is_reached);
   particles_destroy(flip->particles);
   free(flip);
 }
@@ -89,7 +91,8 @@ PetscErrorCode flip_to_grid(void *self, const Step *step)
   /* A closed face has gas on both sides if its wall is thin, so what one side deposits must not reach the other. */
   solids_impose_velocity(gas->solids, gas->velocity);
   PetscCall(flip_fill_ghosts(gas));
-  for (const Carried *c = carried; c < end; c++) field_copy(gas->grid, c->saved, *c->field);
+  for (const Carried *c = carried; c < end; c++)
+    flip->depth ? sparse_save(gas, c, 0) : field_copy(gas->grid, c->saved, *c->field);
   PetscFunctionReturn(0);
 }
 
@@ -227,7 +230,10 @@ PetscErrorCode flip_to_particles(void *self, const Step *step)
     Carried *carried = &flip->carried.items[n];
     const Blend *blend = &blends[carried->scalar != NULL];
     if (carried->scalar && diffuses(carried->scalar)) PetscCall(find_range(gas, carried));
-    if (interpolates_once(flip, carried, blend))
+    if (!interpolates_once(flip, carried, blend)) continue;
+    if (flip->depth)
+      sparse_save(gas, carried, -blend->uniform);
+    else
       field_combine(gas->grid, carried->saved, -blend->uniform, 1, *carried->field);
   }
   Samples samples = samples_create(gas, flip->section, step->end);

@@ -27,6 +27,7 @@ struct Flip {
   Real scale;              /* a particle's width in cells, as it deposits; 1 is the kernel's own */
   LIST(Carried) carried;   /* the velocity's components come first */
   uint8_t *depth, *wanted; /* on cells; NULL unless the gas is sparse */
+  bool *row_is_reached;    /* likewise: whether transfers touch a row. The others' pages of memory are never used */
 };
 
 /* On a rank. */

@@ -79,19 +79,25 @@ static PetscErrorCode find_depths(const Gas *gas)
     FOR_EACH_CELL (edge, i, j, k)
       flip->depth[block_beyond(block, block_index(block, i, j, k), side)] = flip->depth[block_index(block, i, j, k)];
   }
-  PetscFunctionReturn(halo_exchange(block, flip->depth, 1, 1));
+  PetscFunctionReturn(halo_exchange(block, flip->depth, 1, flip_reach(flip)));
 }
 
-static PetscErrorCode check_room(const Gas *gas)
+/* Returns how many cells have particles, among those from which transfers reach this rank's own. */
+static double find_reached_rows(const Flip *flip, const Block *block)
 {
-  const Flip *flip = gas->flip;
-  size_t cells = 0;
-  PetscFunctionBeginUser;
-  for (size_t at = 0, size = gas->grid->block.size; at < size; at++) cells += flip->depth[at] != 0;
-  double most = (double)cells * flip->per_cell;
-  PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &most));
-  RunCheck(most < FLIP_MOST_PARTICLES, "a rank would hold %.3g particles, and the limit is 1e9; use more ranks", most);
-  PetscFunctionReturn(0);
+  const Range senders = block_grown(block, flip_reach(flip)), all = block_grown(block, GHOST_WIDTH);
+  double cells = 0;
+  memset(flip->row_is_reached, 0, block_row_count(block));
+  FOR_EACH_ROW (senders, j, k) {
+    const uint8_t *depth = flip->depth + block_index(block, 0, j, k);
+    int count = 0;
+    for (int i = senders.lo[0]; i < senders.hi[0]; i++) count += depth[i] != 0;
+    if (!count) continue;
+    const Range round = range_meet(range_grown(block, (Range){{0, j, k}, {1, j + 1, k + 1}}, flip_reach(flip)), all);
+    FOR_EACH_ROW (round, near_j, near_k) flip->row_is_reached[block_row(block, near_j, near_k)] = true;
+    cells += count;
+  }
+  return cells;
 }
 
 PetscErrorCode sparse_survey(Gas *gas)
@@ -108,7 +114,10 @@ PetscErrorCode sparse_survey(Gas *gas)
   PetscCall(find_depths(gas));
   for (size_t n = 0; n < particles->count; n++)
     if (!flip->depth[particles->cell[n]]) particles_remove(particles, n);
-  PetscFunctionReturn(check_room(gas));
+  double most = find_reached_rows(flip, &gas->grid->block) * flip->per_cell;
+  PetscCall(grid_reduce(gas->grid, MPI_MAX, 1, &most));
+  RunCheck(most < FLIP_MOST_PARTICLES, "a rank would hold %.3g particles, and the limit is 1e9; use more ranks", most);
+  PetscFunctionReturn(0);
 }
 
 PetscErrorCode sparse_average(const Gas *gas, const Carried *carried)
@@ -116,16 +125,33 @@ PetscErrorCode sparse_average(const Gas *gas, const Carried *carried)
   const Block *block = &gas->grid->block;
   const Range own = block_range(block, carried->location);
   const ptrdiff_t across = carried->location == ON_CELLS ? 0 : block->stride[carried->location];
+  const size_t length = (size_t)block->stride[1];
   const uint8_t *restrict depth = gas->flip->depth;
-  Real *restrict field = *carried->field, *restrict means = carried->saved;
+  Real *restrict field = *carried->field;
   PetscFunctionBeginUser;
-  field_copy(gas->grid, means, field);
-  PetscCall(deposits_average(gas->grid, carried->deposits, carried->location, flip_reach(gas->flip), means));
+  PetscCall(halo_add(block, carried->deposits, MPI_TYPE_REAL, 2, flip_reach(gas->flip)));
   FOR_EACH_ROW (own, j, k) {
     const ptrdiff_t first = block_index(block, 0, j, k), end = first + own.hi[0];
-    for (ptrdiff_t at = first; at < end; at++) field[at] = depth[at] && depth[at - across] ? means[at] : field[at];
+    if (!gas->flip->row_is_reached[block_row(block, j, k)]) continue;
+    for (ptrdiff_t at = first; at < end; at++)
+      if (depth[at] && depth[at - across]) field[at] = deposit_mean(carried->deposits[at], field[at]);
   }
+  for (size_t row = 0; row < block_row_count(block); row++)
+    if (gas->flip->row_is_reached[row]) memset(carried->deposits + row * length, 0, length * sizeof(Deposit));
   PetscFunctionReturn(0);
+}
+
+void sparse_save(const Gas *gas, const Carried *carried, double keep)
+{
+  const Block *block = &gas->grid->block;
+  const size_t length = (size_t)block->stride[1];
+  const Real *restrict field = *carried->field, old = (Real)keep;
+  Real *restrict saved = carried->saved;
+  for (size_t row = 0; row < block_row_count(block); row++) {
+    if (!gas->flip->row_is_reached[row]) continue;
+    for (size_t at = row * length; at < (row + 1) * length; at++)
+      saved[at] = (old == 0 ? 0 : old * saved[at]) + field[at];
+  }
 }
 
 void sparse_fill_domain(Gas *gas)

@@ -34,6 +34,9 @@ PetscErrorCode sparse_survey(Gas *gas);
 /* Collective. Takes the place of deposits_average: a value that has a bare cell on either side stays as it is. */
 PetscErrorCode sparse_average(const Gas *gas, const Carried *carried);
 
+/* saved = keep * saved + field, as far as transfers reach. */
+void sparse_save(const Gas *gas, const Carried *carried, double keep);
+
 /* For estimates. The part of gas_bytes that a cell's particles take, and a gas in which no cell is bare. */
 double flip_bytes_in_a_cell(const DeckNode *root, int dimensions, bool is_written);
 void sparse_fill_domain(Gas *gas);

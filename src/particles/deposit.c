@@ -161,7 +161,6 @@ void batch_deposit_cubes(const Batch *batch, Real width, const Real *values, int
 
 PetscErrorCode deposits_average(const Grid *grid, Deposit *deposits, Location location, int reach, Real *field)
 {
-  const Real own_weight = (Real)BY_PRECISION(1e-12, 1e-6); /* the old value's, which a particle's swamps */
   const Block *block = &grid->block;
   const Range range = block_range(block, location);
   Deposit *uncleared = deposits;
@@ -170,7 +169,7 @@ PetscErrorCode deposits_average(const Grid *grid, Deposit *deposits, Location lo
   FOR_EACH_ROW (range, j, k) {
     Deposit *row = deposits + block_index(block, 0, j, k);
     Real *restrict q = field + block_index(block, 0, j, k);
-    for (int i = 0; i < range.hi[0]; i++) q[i] = (row[i].sum + own_weight * q[i]) / (row[i].weight + own_weight);
+    for (int i = 0; i < range.hi[0]; i++) q[i] = deposit_mean(row[i], q[i]);
     memset(uncleared, 0, (size_t)(row + range.hi[0] - uncleared) * sizeof(Deposit));
     uncleared = row + range.hi[0];
   }

@@ -14,6 +14,12 @@ typedef struct {
   Real sum, weight;
 } Deposit;
 
+ALWAYS_INLINE Real deposit_mean(Deposit deposit, Real old)
+{
+  const Real own_weight = (Real)BY_PRECISION(1e-12, 1e-6); /* the old value's, which a particle's swamps */
+  return (deposit.sum + own_weight * old) / (deposit.weight + own_weight);
+}
+
 /* Adds values[n * stride] to the field of deposits round particle n, whose cell must be an own one. If `gradients` is
  * not NULL, each value is continued along its gradient. */
 void batch_deposit(const Batch *batch, const Real *values, int stride, const Real *gradients, Location location,
