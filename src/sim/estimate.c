@@ -153,9 +153,8 @@ static void describe_debris(const Sim *sim, const Trial *trial, Text *report, do
 }
 
 /* Says what the trial's particles need, and then fills it with them, for the other lines. */
-static PetscErrorCode describe_sparse_start(Sim *sim, const Trial *trial, int ranks, Text *report)
+static PetscErrorCode describe_sparse_start(Sim *sim, const Trial *trial, Footprint each, Text *report)
 {
-  const Footprint each = footprint_of(sim, ranks);
   double count = (double)sim->gas->flip->particles->count, with_cells = 0, rest = 0, once;
   PetscFunctionBeginUser;
   PetscCall(grid_reduce(sim->grid, MPI_SUM, 1, &count));
@@ -195,8 +194,9 @@ PetscErrorCode estimate_describe(Sim *sim, int ranks, Text *report)
   }
   if (bodies > 0) text_add(report, "# bodies: %.0f\n", bodies);
   describe_memory(sim, ranks, report);
+  const Footprint at_full_size = footprint_of(sim, ranks);
   PetscCall(trial_run(sim, ranks, &trial));
-  if (sim->gas && gas_is_sparse(sim->gas)) PetscCall(describe_sparse_start(sim, &trial, ranks, report));
+  if (sim->gas && gas_is_sparse(sim->gas)) PetscCall(describe_sparse_start(sim, &trial, at_full_size, report));
   if (sim->follows) {
     const double to_whole = domain_cell_count(&sim->domain) / domain_cell_count(&sim->grid->domain);
     trial.cells *= to_whole;
