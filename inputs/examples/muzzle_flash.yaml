@@ -2,23 +2,23 @@
 # Slow motion is only a matter of more frames, and gives the same burn:
 #   pumice run muzzle_flash.yaml --out flash    then: pumice render flash fps=24
 #   pumice sweep muzzle_flash.yaml constants.fps=24,180
-constants: {n: 96, fps: 180}  # cells a metre, and frames a second
-time: {end: 1/6, cfl: 2}
+constants: {n: 80, fps: 180}  # cells a metre, and frames a second
+time: {end: 1/8}
 domain:
-  lower: [-0.25, -0.25, -0.25]
-  upper: [1, 0.25, 0.25]
-  cells: [1.25*n, n/2, n/2]
+  lower: [-0.25, -0.2, -0.2]
+  upper: [1, 0.2, 0.2]
+  cells: [1.25*n, 0.4*n, 0.4*n]
   boundary: {all: open}
 gas:
+  advection: weno5  # the schemes that trace would not keep the smoke in so thin a jet
   ambient_temperature: 300
-  vorticity_confinement: 20
 fire: {burn_rate: 60, heat: 900, soot: 0.3, expansion: 1.2, cooling: 5, radiation: 5e-10, flame_time: 0.01}
 sources:
   charge:
     shape: {cylinder: [0.03, 0.16]}
     position: [-0.1, 0, 0]
     rotation: [0, 90, 0]
-    noise: {size: 0.06, period: 0.02, cover: 0.7}
+    noise: {size: 0.07, period: 0.02, cover: 0.7}
     add: {fuel: 200, temperature: 4e4}
     during: [0, 0.02]
 bodies:
@@ -30,5 +30,5 @@ bodies:
     motion: static
   breech: {shape: {cylinder: [0.055, 0.04]}, position: [-0.21, 0, 0], rotation: [0, 90, 0], motion: static}
 probes:
-  reach: {value: x*smoke, reduce: integral}
+  heat: {value: temperature - 300, reduce: integral}
 output: {every: 1/fps, fields: [smoke, temperature, flame]}

@@ -12,6 +12,14 @@ PARTING = {
     "debris": {"from": ["cube"], "per_area": 340, "radius": [0.02, 0.06]},
 }
 
+# Seen from -y: clean gas at 2000 K on the left, and at 1100 K on the right.
+GLOWING = {
+    "domain": {"upper": [2, 1, 1], "cells": [16, 8, 8]},
+    "gas": {"initial": {"temperature": "2000*(x < 0.75) + 1100*(x > 1.25)", "fuel": "x < 0.75"}},
+    "fire": {"burn_rate": 0},
+    "bodies": {"far": {"shape": {"sphere": 0.1}, "position": [1, 0.8, 0.1], "motion": "static"}},
+}
+
 
 def pixels(path):
     """Indexed [row from the bottom, column, colour]."""
@@ -34,6 +42,15 @@ def assert_shows_debris(picture):
     left, right = np.flatnonzero(columns)[[0, -1]]
     gap = columns[left + (right - left) // 3 : right - (right - left) // 3]
     assert 0.1 < gap.mean() / columns[left + (right - left) // 8] < 0.4
+
+
+def assert_shows_glow(picture):
+    """Of GLOWING, from the side: the hotter gas is bright and yellow, and the cooler dull and red."""
+    row = picture[len(picture) // 2]
+    left, right = np.flatnonzero(row[:, 0] > row[:, 2] + 20)[[0, -1]]
+    hot, warm = row[left + (right - left) // 5], row[right - (right - left) // 5]
+    assert all(hot > warm + 20) and hot[0] >= hot[1] > hot[2] + 20
+    assert warm[0] > warm[1] + 50 > warm[2] + 70
 
 
 def height(mask):

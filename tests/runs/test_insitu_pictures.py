@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import yaml
 from conftest import needs_paraview
-from pictures import PARTING, assert_shows_debris, height, is_red, is_smoke, pixels
+from pictures import GLOWING, PARTING, assert_shows_debris, assert_shows_glow, height, is_red, is_smoke, pixels
 from studies import run_together
 
 pytestmark = [needs_paraview, pytest.mark.skipif(not shutil.which("xvfb-run"), reason="no xvfb-run")]
@@ -95,6 +95,7 @@ def shared(module_pumice):
         "bodies": (SCENE, {"gas": None, "domain": None, "bodies": bodies}),
         "flat": (SCENE, {**flat, "bodies": None, "time": {"steps": 0, "dt": 0.1}}),
         "debris": (SCENE, PARTING | IN_CLEAR_AIR),
+        "fire": (SCENE, GLOWING | {"insitu": IN_CLEAR_AIR["insitu"]}),
     }
     if shutil.which("pvpython"):
         earlier = module_pumice.run(SCENE, "insitu=null", "output={every: 1}", "time.steps=1", "gas.initial.smoke=x")
@@ -130,6 +131,11 @@ def test_the_picture_shows_bodies_alone(shared):
 
 def test_the_picture_shows_the_debris_of_all_ranks(shared):
     assert_shows_debris(pictures(shared["debris"])[1])
+
+
+def test_the_picture_shows_fire_by_its_temperature(shared):
+    for picture in pictures(shared["fire"]):
+        assert_shows_glow(picture)
 
 
 def test_the_picture_in_2d_is_a_map_of_the_domain(shared):

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from conftest import SOURCE, needs_paraview
-from pictures import PARTING, assert_shows_debris, height, is_red, is_smoke, pixels
+from pictures import GLOWING, PARTING, assert_shows_debris, assert_shows_glow, height, is_red, is_smoke, pixels
 from studies import run_together
 
 sys.path[:0] = [str(SOURCE / "postproc"), str(SOURCE / "src/insitu")]
@@ -18,6 +18,7 @@ from pumice.render import film, render, sheet  # noqa: E402
 from pumice.render.gas import read_gas  # noqa: E402
 from pumice.render.survey import survey  # noqa: E402
 from pumice.writing import Refusal  # noqa: E402
+from pumice_insitu import glow  # noqa: E402
 from pumice_insitu.camera import Camera  # noqa: E402
 from pumice_insitu.settings import Settings  # noqa: E402
 
@@ -41,6 +42,7 @@ MEMBERS = {
     "thick": {"bodies": None},
     "thin": {"bodies": None, "gas": {"initial": {"smoke": "0.03*(x > 1 && x < 1.75 && abs(z - 0.5) < 0.25)"}}},
     "debris": PARTING,
+    "fire": GLOWING,
     "flat": {**FLAT, "gas": {"initial": {"smoke": "(y < 0.5)*(x < 0.75)"}}},
     "$no_frames{": {"output": None},
 }
@@ -113,6 +115,17 @@ def test_a_sheet_too_large_to_open_is_refused(module_pumice, members):
 
 def test_debris_shows_between_bodies_without_a_gas(tiles):
     assert_shows_debris(tiles["debris"][1])
+
+
+def test_fire_glows_without_smoke(tiles):
+    assert_shows_glow(tiles["fire"][1])
+
+
+def test_the_glow_has_a_black_bodys_hue():
+    """Daylight is white. Far below it Wien's law holds: each colour falls as exp(-c2 / (wavelength T))."""
+    assert glow.hue(6500) == pytest.approx([1, 1, 1])
+    change = np.exp(-1.438777e-2 * (1 / 550e-9 - 1 / 610e-9) * (1 / 1000 - 1 / 2000))
+    assert glow.hue(1000)[1] / glow.hue(2000)[1] == pytest.approx(change, rel=1e-4)
 
 
 def test_a_2d_run_is_a_map_of_its_domain(tiles):

@@ -67,7 +67,7 @@ def common_fields(moments: Moments) -> list[str]:
 
 
 def choose_hot(moments: Moments, wanted: float) -> float:
-    """By default only a fire glows. A few cells may be far hotter than its flames, so most of the glow sets the scale."""
+    """By default only a fire glows. A few cells may be far hotter than its flames, and set no scale."""
     if not {"smoke", "temperature"} <= set(common_fields(moments)):
         if wanted > 0:
             raise Refusal("hot needs frames with both smoke and temperature; leave it out")

@@ -160,7 +160,12 @@ class Scene:
         return display
 
     def _draw_solid(
-        self, name: str, field: stage.Field | None, heat: stage.Field | None, bodies: stage.Bodies | None, debris: Debris | None
+        self,
+        name: str,
+        field: stage.Field | None,
+        heat: stage.Field | None,
+        bodies: stage.Bodies | None,
+        debris: Debris | None,
     ) -> None:
         floor = self._floor_height(bodies)
         if floor is not None and not field:
@@ -246,7 +251,9 @@ class Scene:
         bar.TitleFontSize = bar.LabelFontSize = bar.ScalarBarThickness = self.caption_size
         bar.RangeLabelFormat = bar.LabelFormat = "%.3g"
 
-    def _draw_flat(self, name: str, heat: stage.Field | None, bodies: stage.Bodies | None, debris: Debris | None) -> None:
+    def _draw_flat(
+        self, name: str, heat: stage.Field | None, bodies: stage.Bodies | None, debris: Debris | None
+    ) -> None:
         centre, size = self.box.mean(axis=0), np.ptp(self.box, axis=0)
         if name:
             self._show_map(name, bool(heat) and (not self.settings.field or self.settings.hot > 0))
