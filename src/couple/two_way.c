@@ -13,6 +13,9 @@
 /* In cells. A body is corrected in speed alone, so its place may be wrong by half of this. */
 static const double largest_correction = 0.5;
 
+/* In cells. An adaptive step keeps a body this near to its path. */
+static const double largest_stray = 0.05;
+
 struct TwoWay {
   Gas *gas;
   Rigid *rigid;
@@ -88,6 +91,11 @@ PetscErrorCode two_way_destroy(TwoWay *two_way)
   free(two_way->impulses.items);
   free(two_way);
   PetscFunctionReturn(0);
+}
+
+PetscErrorCode two_way_limit_step(const TwoWay *two_way, double *dt)
+{
+  return immersion_limit_step(two_way->rigid, largest_stray * domain_finest_spacing(&two_way->gas->grid->domain), dt);
 }
 
 /* From here on, a wetted cell's body is a place in the part's lists. */

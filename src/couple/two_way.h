@@ -8,6 +8,8 @@ typedef struct TwoWay TwoWay;
 
 TwoWay *two_way_create(Gas *gas, Rigid *rigid, Obstacles *obstacles);
 PetscErrorCode two_way_destroy(TwoWay *two_way);
+/* Collective. Shortens an adaptive step. */
+PetscErrorCode two_way_limit_step(const TwoWay *two_way, double *dt);
 
 /* Stages. The first follows gas_advance, and notes what its pressure has done to the bodies. The second is the last
  * projection of each part of a step, and the third follows the last part. */

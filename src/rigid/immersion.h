@@ -15,6 +15,11 @@ static inline Screw screw_add_scaled(Screw a, double scale, Screw b)
   return (Screw){vec_add_scaled(a.linear, scale, b.linear), vec_add_scaled(a.angular, scale, b.angular)};
 }
 
+static inline double screw_dot(Screw a, Screw b)
+{
+  return vec_dot(a.linear, b.linear) + vec_dot(a.angular, b.angular);
+}
+
 /* A load that acts at `arm` from a point, about that point. */
 static inline Screw screw_about(Screw load, Vec3 arm)
 {
@@ -31,16 +36,19 @@ static inline void screw_fold(void *total, const void *value)
 typedef struct {
   bool is_free; /* if not, the rest is 0 */
   int64_t carrier;
-  Vec3 centre, arm; /* the carrier's centre, and from there to the body's */
-  double inverse_mass;
-  Mat3 inverse_inertia;
+  Vec3 centre, arm;              /* the carrier's centre, and from there to the body's */
+  Screw to_push[3], to_twist[3]; /* its answers to a unit impulse along each axis, and about it */
   Screw drift; /* the carrier's change of motion since the bodies' step, if this part brings no impulse */
 } Freedom;
 
 static inline Screw freedom_answer(const Freedom *freedom, Screw impulse)
 {
-  return (Screw){vec_scale(freedom->inverse_mass, impulse.linear),
-                 mat_apply(&freedom->inverse_inertia, impulse.angular)};
+  Screw answer = {0};
+  for (int axis = 0; axis < 3; axis++) {
+    answer = screw_add_scaled(answer, impulse.linear.at[axis], freedom->to_push[axis]);
+    answer = screw_add_scaled(answer, impulse.angular.at[axis], freedom->to_twist[axis]);
+  }
+  return answer;
 }
 
 typedef struct {
@@ -50,10 +58,12 @@ typedef struct {
 
 /* All of these are collective. */
 
+/* Shortens a step, so that no body strays by more than `distance` if the load that it assumes is wrong. */
+PetscErrorCode immersion_limit_step(const Rigid *rigid, double distance, double *dt);
 /* Begins a part. Gives the freedom of the bodies that this rank names, each once. */
 PetscErrorCode immersion_begin_part(Rigid *rigid, FluidPart part, const int64_t *ids, size_t count, Freedom *freedoms);
 /* Ends it with this rank's impulses on the same bodies, about their centres. */
 PetscErrorCode immersion_end_part(Rigid *rigid, const Screw *impulses);
-/* Follows the last part. Gives the first unhindered body whose speed had to be corrected by more than `largest_kick`,
+/* Follows the last part. Gives the first body whose free flight had to be corrected by more than `largest_kick`,
  * or INT64_MAX. */
 PetscErrorCode immersion_end_step(Rigid *rigid, double dt, double largest_kick, int64_t *jolted);

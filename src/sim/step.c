@@ -16,12 +16,15 @@ PetscErrorCode sim_full_step(Sim *sim, double *dt)
   if (sim->rigid) PetscCall(rigid_step_limit(sim->rigid, clock->step.end, dt));
   if (sim->debris) PetscCall(debris_limit_step(sim->debris, dt));
   *dt = lesser(lesser(*dt, clock_longest_step(clock)), ages);
+  if (sim->two_way) PetscCall(two_way_limit_step(sim->two_way, dt));
   if (sim->gas)
     PetscCall(gas_step_limit(sim->gas, clock->step.end, clock->cfl, sim->obstacles ? obstacles_rate(sim->obstacles) : 0,
                              *dt, dt));
   DeckCheck(*dt < ages, time, "nothing moves, so nothing sets the step's length; give dt, dt_max or end");
   RunCheck(*dt > 1e-12 * clock->step.end && *dt > 0,
            "the step has shrunk to %g s, so the flow is blowing up; check the forces", *dt);
+  RunCheck(isfinite(clock->last_step) || *dt > 1e-15 * lesser(clock->end, 1),
+           "the step is %g s, so the run would never reach its end; check the sources and forces", *dt);
   PetscFunctionReturn(0);
 }
 

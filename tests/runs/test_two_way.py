@@ -70,6 +70,44 @@ def test_a_light_ball_stops_at_the_ceiling(pumice):
     assert after == pytest.approx(0.84, abs=0.002)
 
 
+def test_a_light_slab_that_has_risen_to_the_ceiling_is_at_rest(pumice):
+    """Its added mass is some thirty times its own, and the ceiling has to stop both."""
+    slab = "bodies.ball={shape: {box: [0.6, 0.6, 0.15]}, position: [0.5, 0.5, 0.8], density: 100}"
+    result = pumice.run(RISER, slab, "time={end: 0.5}", "constants.n=16", ranks=2)
+    arrival = np.argmax(result["height"] > 0.924)
+    assert 0 < arrival < len(result["time"]) - 8
+    assert np.abs(result["rise"][arrival + 3 :]).max() < 0.05 * result["rise"].max()
+    assert result["kinetic_energy"][arrival + 3 :].max() < 900 * 0.6 * 0.6 * 0.15 * G * 0.125  # what the rise set free
+
+
+def test_an_adaptive_step_keeps_a_bubble_on_its_path(pumice):
+    """Without its added mass it would start at a thousand times g."""
+    result = pumice.run(RISER, "constants={ratio: 0.001, n: 20}", "time={end: 0.05}")
+    path = G * 0.999 / (0.001 + ADDED) * result["time"] ** 2 / 2
+    assert result["height"] - 0.5 == pytest.approx(path, abs=0.1 / 20)
+    assert not result.summary["warnings"]
+
+
+def test_a_light_buoy_swings_on_its_tether(pumice):
+    """An ideal fluid adds to its inertia, and takes no energy."""
+    tether = "joints.tether={type: ball, bodies: [ball], at: [0.49, 0.5, 0]}"
+    result = pumice.run(
+        RISER, tether, "constants={ratio: 0.05, n: 20}", "time={end: 0.8, dt: 0.008}", "probes.x={body: ball, value: x}"
+    )
+    inertia = 0.05 * (1 + 0.4 * (0.16 / 0.5) ** 2) + ADDED
+    turn = np.argmin(result["x"])
+    assert result["time"][turn] == pytest.approx(math.pi * math.sqrt(0.5 * inertia / (0.95 * G)), rel=0.04)
+    assert 0.49 - result["x"][turn] == pytest.approx(0.01, rel=0.1)
+
+
+def test_a_light_ball_rests_at_the_end_of_its_rope(pumice):
+    rope = "joints.rope={type: spring, bodies: [ball], to: [0.5, 0.5, 0], limits: [0, 0.53]}"
+    words = ("constants={ratio: 0.02, n: 16}", "time={steps: 24, dt: 0.005}", "probes.pull={joint: rope, value: force}")
+    result = pumice.run(RISER, rope, *words)
+    assert np.abs(result["rise"][-8:]).max() < 0.02 * result["rise"].max()
+    assert result["pull"][-1] == pytest.approx(980 * FILLED * G, rel=0.1)
+
+
 def test_friction_holds_a_block_in_a_wind_and_weak_glue_does_not(pumice):
     deck = """
     time: {steps: 40, dt: 0.01}
@@ -164,3 +202,4 @@ def test_what_cannot_be_coupled_is_named(pumice):
     assert "two_way needs both a gas and bodies" in pumice.run(RISER, "gas=null", status=2).text
     assert "coupling: has no effect" in pumice.run(RISER, "bodies.ball.motion=static", "time.steps=1").text
     assert "take shorter steps" in pumice.run(RISER, "time={steps: 1, dt: 0.03}").text
+    assert "take shorter steps" in pumice.run(RISER, "time={steps: 1, dt: 0.03}", "constants.ratio=0.001").text
