@@ -104,6 +104,9 @@ static bool is_constant(const Deck *deck, const char *name)
   return false;
 }
 
+/* These came to keys that had other variables before, so a deck may have a constant of the same name. That wins. */
+static const char later_variables[] = "dust_u dust_v dust_w";
+
 PetscErrorCode deck_check_variables(const DeckNode *node, const char *variables)
 {
   PetscFunctionBeginUser;
@@ -115,8 +118,9 @@ PetscErrorCode deck_check_variables(const DeckNode *node, const char *variables)
   }
   for (size_t i = 0; i < node->expression->constants.count; i++) {
     const char *name = node->expression->constants.items[i];
-    DeckCheck(words_find(variables, name) < 0 || !is_constant(node->deck, name), node,
-              "%s is both one of your constants and a built-in variable here; rename the constant", name);
+    DeckCheck(words_find(variables, name) < 0 || words_find(later_variables, name) >= 0 ||
+                  !is_constant(node->deck, name),
+              node, "%s is both one of your constants and a built-in variable here; rename the constant", name);
   }
   PetscFunctionReturn(0);
 }

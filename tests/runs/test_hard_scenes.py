@@ -229,3 +229,22 @@ def test_a_failed_solve_names_the_place_of_its_largest_residual(pumice):
     text = pumice.run(PLUME, *words, "-pressure_pc_type", "jacobi", ranks=2, status=1).text
     cell = re.search(r"step 3 .*stage pressure: .*in cell \((\d), (\d), (\d)\)", text).groups()
     assert np.abs(np.array(cell, dtype=float) - [7, 1.5, 8]).sum() <= 1.5
+
+
+VENT = """
+constants: {dust_u: 3}
+time: {end: 0.1}
+domain: {upper: [1, 1], cells: [8, 8], boundary: {all: periodic}}
+gas: {}
+sources:
+  vent: {shape: {box: [2, 2]}, position: [0.5, 0.5], add: {velocity: [dust_u, 0]}}
+"""
+
+
+def test_a_first_step_that_could_never_reach_the_end_fails(pumice):
+    words = ("domain.boundary={all: open}", "sources.vent.divergence=1e30")
+    assert "would never reach its end" in pumice.run(VENT, *words, status=1, timeout=20).text
+
+
+def test_a_constant_wins_over_a_variable_that_came_later(pumice):
+    assert pumice.run(VENT)["max_speed"][-1] == pytest.approx(3 * 0.1)
