@@ -3,8 +3,11 @@
 import pickle
 import sys
 
-from paraview import servermanager, simple
+from paraview import servermanager
+from pumice_insitu.startup import load_simple
 from vtkmodules.util.numpy_support import vtk_to_numpy
+
+simple = load_simple()
 
 
 def arrays(data):

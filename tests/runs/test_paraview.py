@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import SOURCE
 from studies import run_together
 
 pytestmark = pytest.mark.skipif(not shutil.which("pvbatch"), reason="ParaView's pvbatch is not installed")
@@ -85,6 +86,7 @@ def seen(request, module_pumice):
         saved,
         *(results[deck].folder / index for deck, index in INDEXES),
         ranks=readers,
+        env={"PYTHONPATH": str(SOURCE / "src/insitu"), "PYTHONDONTWRITEBYTECODE": "1"},
     )
     assert "ERR|" not in text and "WARN|" not in text, text
     series = pickle.loads(saved.read_bytes())
