@@ -1,5 +1,6 @@
 #include "effects/fire.h"
 
+#include "effects/audit.h"
 #include "effects/combustion.h"
 #include "effects/premixed.h"
 #include "gas/sparse.h"
@@ -20,6 +21,8 @@ const Key fire_keys[] = {
 /* Volume that is overdue is made up in about this many steps. */
 static const double steps_to_catch_up = 4;
 enum { MOST_TURNS = 100000 };
+static const int audited[] = {GAS_FUEL, GAS_SMOKE};
+static const double most_unnoticed_drift = 0.1;
 
 struct Fire {
   Gas *gas;
@@ -31,6 +34,7 @@ struct Fire {
   /* On cells, if the gas expands: the logarithm of the volume that it has yet to gain, and the latest divergence. */
   Real *owed, *swelling;
   Kindling kindling; /* may be zero */
+  Audit audits[LENGTH(audited)];
 };
 
 /* Fields on cells, in the gas's scratch. */
@@ -254,6 +258,41 @@ void fire_add_burnt(Fire *fire, double amount)
   fire->burnt_so_far += amount;
 }
 
+double fire_burnt(const Fire *fire)
+{
+  return fire->burnt_so_far;
+}
+
+PetscErrorCode fire_open_audit(void *self, const Step *step)
+{
+  Fire *fire = self;
+  PetscFunctionBeginUser;
+  for (int n = 0; n < LENGTH(audited); n++) PetscCall(audit_open(&fire->audits[n], fire->gas, audited[n], step->dt));
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode fire_close_audit(void *self, const Step *step)
+{
+  Fire *fire = self;
+  const Gas *gas = fire->gas;
+  (void)step;
+  PetscFunctionBeginUser;
+  for (int n = 0; n < LENGTH(audited); n++) {
+    Audit *audit = &fire->audits[n];
+    PetscCall(audit_close(audit, gas, audited[n]));
+    const double seen = audit->due + audit->gone; /* smoke may also have faded */
+    const double all = audited[n] == GAS_FUEL ? seen + fire->burnt_so_far - audit->made
+                                              : greater(seen - audit->made, fire->soot * fire->burnt_so_far);
+    if (all > 0 && fabs(audit->made) > most_unnoticed_drift * all)
+      world_warn(gas->world,
+                 "%s advection has %s over %g%% of the %s; where amounts matter, give gas.advection=weno5, which "
+                 "conserves them",
+                 deck_text(gas->section, "advection"), audit->made > 0 ? "added" : "lost", 100 * most_unnoticed_drift,
+                 gas->scalars.items[audited[n]].name);
+  }
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode fire_burn(void *self, const Step *step)
 {
   Fire *fire = self;
@@ -298,6 +337,7 @@ static PetscErrorCode fill_state(void *self, View *view)
   Fire *fire = self;
   view->grid = grid_view(fire->gas->grid);
   view_add_shared(view, "burnt", VALUE_FLOAT64, 1, &fire->burnt_so_far);
+  view_add_shared(view, "audits", VALUE_FLOAT64, LENGTH(audited) * AUDIT_NUMBERS, fire->audits);
   if (!fire->owed) return 0;
   view_add(view, (ViewArray){"owed", NULL, ON_CELLS, VALUE_REAL, 1, fire->owed});
   view_add(view, (ViewArray){"swelling", NULL, ON_CELLS, VALUE_REAL, 1, fire->swelling});

@@ -23,6 +23,9 @@ void fire_set_kindling(Fire *fire, Kindling kindling);
 
 /* Counts fuel that has been burnt in another way toward the column fuel_burnt. */
 void fire_add_burnt(Fire *fire, double amount);
+double fire_burnt(const Fire *fire);
 
-/* A stage. */
+/* Stages. The audit goes round an advection that does not conserve, and warns if that spoils the fuel or the smoke. */
 PetscErrorCode fire_burn(void *fire, const Step *step);
+PetscErrorCode fire_open_audit(void *fire, const Step *step);
+PetscErrorCode fire_close_audit(void *fire, const Step *step);

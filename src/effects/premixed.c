@@ -31,6 +31,8 @@ static const double band_reach = 4, jump_reach = 1.5, sight = 6;
 static const double longest_move = 0.5;
 /* The flame stops at this share of the lean limit. */
 static const double leanest = 0.8;
+/* Of what has burnt, in the band of a flame that is going out. */
+static const double most_unnoticed_lean_fuel = 0.1;
 
 struct Premixed {
   Gas *gas;
@@ -39,7 +41,7 @@ struct Premixed {
   double speed, ratio, lean_limit, ignition, heat, soot;
   LevelSet front;
   Real *advance; /* on cells, in the step in hand: the front's speed through the gas that is there */
-  double area;
+  double area, largest_area;
 };
 
 /* From 0 to 1. */
@@ -120,24 +122,37 @@ static Jump jump_in_cell(const Premixed *flame, ptrdiff_t cell)
   return (Jump){own + share / squares, slope / sqrt(squares / 2)};
 }
 
+static void warn_of_lean_fuel(const Premixed *flame, double lean)
+{
+  if (flame->area < flame->largest_area / 2 && lean > most_unnoticed_lean_fuel * fire_burnt(flame->fire))
+    world_warn(flame->gas->world,
+               "the premixed flame is going out beside lean fuel that is over %g%% of fuel_burnt. A coarse grid thins "
+               "the edge of a cloud like that, so it burns and expands too little; use more cells, and weno5 or FLIP",
+               100 * most_unnoticed_lean_fuel);
+}
+
 /* Fuel is counted as it enters the front. Within it, the gas has grown without being thinned. */
 static PetscErrorCode release_gas(Premixed *flame, const Real *fuel_ahead, double dt)
 {
   const Gas *gas = flame->gas;
   const LevelSet *front = &flame->front;
-  double area = 0, fuel = 0;
+  const Real *own_fuel = gas->scalars.items[GAS_FUEL].field;
+  double area = 0, fuel = 0, lean = 0;
   PetscFunctionBeginUser;
   for (const ptrdiff_t *cell = front->band.items; cell < front->band.items + front->band.count; cell++) {
     const double density = flammability(flame, fuel_ahead[*cell]) * jump_in_cell(flame, *cell).slope;
     gas->expansion[*cell] += (flame->ratio - 1) * flame->speed * density;
-    const double own = density * (1 - gas->solids->fraction[*cell]) * domain_cell_volume(&gas->grid->domain);
-    area += own;
-    fuel += own * fuel_ahead[*cell];
+    const double volume = (1 - gas->solids->fraction[*cell]) * domain_cell_volume(&gas->grid->domain);
+    area += volume * density;
+    fuel += volume * density * fuel_ahead[*cell];
+    lean += volume * own_fuel[*cell] * (1 - flammability(flame, greater(own_fuel[*cell], fuel_ahead[*cell])));
   }
-  double sums[2] = {area, fuel};
+  double sums[] = {area, fuel, lean};
   PetscCall(grid_reduce(gas->grid, MPI_SUM, LENGTH(sums), sums));
   flame->area = sums[0];
+  flame->largest_area = greater(flame->largest_area, flame->area);
   fire_add_burnt(flame->fire, flame->speed * dt * sums[1]);
+  warn_of_lean_fuel(flame, sums[2]);
   PetscFunctionReturn(0);
 }
 
@@ -365,6 +380,7 @@ static PetscErrorCode fill_state(void *self, View *view)
   view->grid = grid_view(flame->gas->grid);
   view_add(view, (ViewArray){"distance", NULL, ON_CELLS, VALUE_REAL, 1, flame->front.distance});
   view_add_shared(view, "area", VALUE_FLOAT64, 1, &flame->area);
+  view_add_shared(view, "largest_area", VALUE_FLOAT64, 1, &flame->largest_area);
   return 0;
 }
 

@@ -16,6 +16,11 @@ static void add_moving_solids(Sim *sim)
   add(sim, "dust", dust_cover, sim->dust);
 }
 
+static Fire *audited_fire(const Sim *sim)
+{
+  return sim->gas->flip || sim->gas->scheme->scalars ? NULL : sim->fire;
+}
+
 static Stage emission(const Sim *sim)
 {
   return shaping_fades(sim->shaping) ? (Stage){"dissipation", shaping_emit_and_fade, sim->shaping}
@@ -33,8 +38,10 @@ static void list_split_step(Sim *sim)
   Gas *gas = sim->gas, *flip = gas->flip ? gas : NULL;
   add(sim, "separation", flip_separate, deck_find(gas->section, "flip.separation") ? gas : NULL);
   add(sim, "turbulence", shaping_stir, shaping_stirs(sim->shaping) ? sim->shaping : NULL);
+  add(sim, "fire", fire_open_audit, audited_fire(sim));
   add(sim, "advection", gas_advect, gas);
   add_moving_solids(sim);
+  add(sim, "fire", fire_close_audit, audited_fire(sim));
   add(sim, "sources", sources_claim_particles, gas_is_sparse(gas) ? sim->sources : NULL);
   add(sim, "resampling", flip_resample, flip);
   add(sim, "fire", fire_burn, sim->fire);
@@ -73,9 +80,11 @@ static void list_whole_step(Sim *sim)
     const Stage stage = in_place[second ? LENGTH(sim->halves) - 1 - n : n];
     if (n == LENGTH(in_place)) {
       add_spreading(sim);
+      add(sim, "fire", fire_open_audit, audited_fire(sim));
       add(sim, "advection", gas_advance, gas); /* forces, viscosity and pressure are stages within it */
       add(sim, "coupling", two_way_note_pressure, sim->two_way);
       add_moving_solids(sim);
+      add(sim, "fire", fire_close_audit, audited_fire(sim));
       add(sim, "pressure", gas_project_again, sim->obstacles && !sim->two_way ? gas : NULL);
       add(sim, "pressure", two_way_project, sim->two_way);
     }

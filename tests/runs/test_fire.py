@@ -148,3 +148,20 @@ def test_fuel_is_carried_without_a_fire(pumice):
 )
 def test_what_cannot_work_is_named(pumice, words, status, message):
     assert message in pumice.run(STILL, *words, status=status).text
+
+
+@pytest.mark.parametrize(("speed", "drifts"), [(0.5, False), (4, True)])
+def test_advection_that_makes_or_loses_fuel_is_reported(pumice, speed, drifts):
+    """A sealed box keeps its fuel, or has burnt it. Long steps through a vortex do not."""
+    swirl = f"gas.initial.velocity=[{speed}*sin(pi*x)*cos(pi*y), -{speed}*cos(pi*x)*sin(pi*y)]"
+    blob = "gas.initial.fuel=exp(-((x - 0.5)^2 + (y - 0.15)^2)/0.01)"
+    words = ("domain.cells=[16, 16]", "gas.advection=semi_lagrangian", "fire={burn_rate: 0.5, soot: 0}", swirl, blob)
+    result = pumice.run(STILL, *words, "time={end: 0.5, dt: 0.1}", ranks=2)
+    drift = (result["fuel"] + result["fuel_burnt"]) / result["fuel"][0] - 1
+    assert (np.abs(drift).max() > 0.1) == drifts == ("over 10% of the fuel" in result.text)
+
+
+def test_what_swells_or_passes_a_face_is_not_taken_for_drift(pumice):
+    faces = "domain.boundary={all: slip, xlo: {type: inflow, velocity: [1, 0], fuel: 1, temperature: 600}, xhi: open}"
+    result = pumice.run(STILL, faces, "domain.cells=[32, 4]", "fire.expansion=1", "time={end: 2}", ranks=2)
+    assert result["fuel_burnt"][-1] > 1 and not result.summary["warnings"]

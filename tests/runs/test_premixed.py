@@ -32,6 +32,16 @@ def test_a_plane_flame_moves_and_pushes_as_its_jump_says(pumice, method, step):
     assert (result["smoke"][-1], result["temperature"][-1]) == pytest.approx((0.5, 1500), rel=0.1)
 
 
+def test_cells_without_particles_burn_too(pumice):
+    words = ("gas.method=flip", "gas.flip={seeding: sources, threshold: {smoke: 9, temperature: 1e4}}")
+    words += ("gas.initial.temperature=1000*(x < 2/n)",)
+    probes = (f"probes.{name}={{value: {name}, at: [0.3, 0]}}" for name in ("fuel", "temperature"))
+    result = pumice.run(PLANE, "constants={n: 64, speed: 0.5, ratio: 5}", "time.end=0.2", *words, *probes)
+    assert not result["particles"].any()
+    assert late_slope(Run(result.folder), result["front"]) == pytest.approx(2.5, rel=2e-3)
+    assert (result["fuel"][-1], result["temperature"][-1]) == pytest.approx((0, 1500), rel=0.1, abs=1e-3)
+
+
 def test_a_spherical_flame_grows_round_gas_at_rest(pumice):
     """The front lags by about a cell over the radius, so two grids extrapolate to the right speed."""
     coarse, fine = (Run(pumice.run(SPHERE, f"constants.n={n}").folder) for n in (20, 30))
@@ -107,6 +117,16 @@ def test_a_flame_that_is_too_cool_warns_and_goes_out(pumice):
     )
     assert "burns to only 350 K" in result.text and "expansion_ratio: the domain is sealed" in result.text
     assert result.field("fuel").mean() > 0.9 and result["flame_area"][-1] == 0
+
+
+@pytest.mark.parametrize(("ratio", "falls_short"), [(1, False), (6, True)])
+def test_a_cloud_burns_whole_or_the_run_says_so(pumice, ratio, falls_short):
+    words = ("gas.initial.fuel=(x - 0.5)^2 + (y - 0.5)^2 < 0.025", "sources.match.position=[0.5, 0.5]")
+    square = "domain={upper: [1, 1], cells: [56, 56], boundary: {all: open}}"
+    flame = f"fire.premixed={{speed: 0.5, expansion_ratio: {ratio}}}"
+    result = pumice.run(BOX, *words, flame, square, "sources.match.shape.sphere=0.03", "pressure={}")
+    share = result["fuel_burnt"][-1] / (result.field("fuel", 0).sum() / 56**2)
+    assert (share < 0.8) == falls_short == ("going out beside lean fuel" in result.text)
 
 
 def test_a_name_that_the_flame_writes_is_refused(pumice):
