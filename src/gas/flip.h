@@ -15,6 +15,7 @@ typedef struct {
   Real *saved;          /* the field as the particles gave it */
   Deposit *deposits;
   double least, most; /* for a scalar that diffuses */
+  double most_shown;  /* the largest integral of a scalar's departure that a sparse gas has published */
 } Carried;
 
 struct Flip {

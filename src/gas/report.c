@@ -2,8 +2,8 @@
 #include "gas/report.h"
 
 #include "gas/boundary.h"
-#include "gas/flip.h"
 #include "gas/rest.h"
+#include "gas/sparse.h"
 
 static void add_field(View *view, const char *name, const char *symbol, Location location, Real *field)
 {
@@ -82,7 +82,7 @@ static PetscErrorCode fill_particle_view(void *self, View *view)
     for (size_t i = 0; i < particles->count && scalar->ambient != 0; i++) values[i] = scalar->ambient;
     add_field(view, scalar->name, NULL, ON_POINTS, values);
   }
-  return 0;
+  return gas_is_sparse(gas) && gas->started ? sparse_warn_of_haze(gas) : 0;
 }
 
 void report_register(Gas *gas)

@@ -7,6 +7,8 @@
 
 #include "gas/extent.h"
 
+static const double most_unnoticed_haze = 0.05;
+
 bool section_is_sparse(const DeckNode *gas_section)
 {
   return deck_find(gas_section, "flip") && deck_choice(gas_section, "flip.seeding") == 1;
@@ -152,6 +154,39 @@ void sparse_save(const Gas *gas, const Carried *carried, double keep)
     for (size_t at = row * length; at < (row + 1) * length; at++)
       saved[at] = (old == 0 ? 0 : old * saved[at]) + field[at];
   }
+}
+
+/* Against the most that there has been, since all of a scalar is haze once it has faded. */
+static PetscErrorCode weigh_haze(const Gas *gas, Carried *carried)
+{
+  const Block *block = &gas->grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  const Scalar *scalar = carried->scalar;
+  const uint32_t *first = gas->flip->particles->first;
+  double sums[2] = {0, 0}; /* in cells with particles, and without */
+  PetscFunctionBeginUser;
+  FOR_EACH_CELL (own, i, j, k) {
+    const ptrdiff_t at = block_index(block, i, j, k);
+    sums[first[at] == first[at + 1]] += fabs(scalar->field[at] - scalar->ambient) * (1 - gas->solids->fraction[at]);
+  }
+  PetscCall(grid_reduce(gas->grid, MPI_SUM, LENGTH(sums), sums));
+  carried->most_shown = greater(carried->most_shown, sums[0] + sums[1]);
+  if (sums[1] > most_unnoticed_haze * carried->most_shown)
+    world_warn(gas->world,
+               "over %g%% of the %s is too faint to have particles, so their frames lack it, and so will pumice "
+               "volumize; the grid has it all. Lower gas.flip.threshold.%s",
+               100 * most_unnoticed_haze, scalar->name, scalar->name);
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode sparse_warn_of_haze(const Gas *gas)
+{
+  const Flip *flip = gas->flip;
+  const Scalar *flame = deck_find(deck_parent(gas->section), "fire") ? &gas->scalars.items[GAS_FLAME] : NULL;
+  PetscFunctionBeginUser;
+  for (Carried *carried = flip->carried.items; carried < flip->carried.items + flip->carried.count; carried++)
+    if (carried->scalar && !carried->scalar->is_hidden && carried->scalar != flame) PetscCall(weigh_haze(gas, carried));
+  PetscFunctionReturn(0);
 }
 
 void sparse_fill_domain(Gas *gas)

@@ -37,6 +37,9 @@ PetscErrorCode sparse_average(const Gas *gas, const Carried *carried);
 /* saved = keep * saved + field, as far as transfers reach. */
 void sparse_save(const Gas *gas, const Carried *carried, double keep);
 
+/* Collective. Warns if the particles lack much of a scalar. Call it when they are published. */
+PetscErrorCode sparse_warn_of_haze(const Gas *gas);
+
 /* For estimates. The part of gas_bytes that a cell's particles take, and a gas in which no cell is bare. */
 double flip_bytes_in_a_cell(const DeckNode *root, int dimensions, bool is_written);
 void sparse_fill_domain(Gas *gas);

@@ -169,3 +169,12 @@ def test_particle_turbulence_has_its_speed_at_any_step_in_a_wind(pumice):
 def test_an_eulerian_gas_refuses_particle_turbulence(pumice):
     words = ("gas.method=eulerian", "shaping.wisps={type: particle_turbulence, speed: 1, size: 1}")
     assert "shaping.wisps.type: an eulerian gas has no particles" in pumice.run(STILL, *words, status=2).text
+
+
+@pytest.mark.parametrize(("threshold", "warns"), [(0.01, False), (0.3, True)])
+def test_frames_that_lack_the_haze_are_warned_of(pumice, threshold, warns):
+    """A Gaussian in a plane has the share q of its smoke where it is below q of its peak, less a cell's rim."""
+    cloud = "gas.initial.smoke=exp(-((x - 0.5)^2 + (y - 0.5)^2)/0.04)"
+    words = ("domain.cells=[48, 48]", f"gas.flip.threshold.smoke={threshold}", cloud)
+    result = pumice.run(STILL, *words, "time.end=0.125", ranks=2)
+    assert ("Lower gas.flip.threshold.smoke" in result.text) == warns
