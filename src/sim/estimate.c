@@ -1,6 +1,8 @@
 /* Memory comes from the model in footprint.c. Files are sized from the trial's own views, and scaled up. */
 #include "sim/estimate.h"
 
+#include <string.h>
+
 #include "core/allowance.h"
 #include "gas/sparse.h"
 #include "sim/footprint.h"
@@ -8,6 +10,14 @@
 static const double megabyte = 1 << 20;
 /* Measured: a number in diagnostics.csv, with its comma. */
 static const double column_bytes = 17;
+/* Measured, for a patch of a burning surface: in memory, with what drawing it adds; and in a frame, in single
+ * precision. */
+static const double patch_bytes = 260, drawn_patch_bytes = 350, stored_patch_bytes = 180;
+
+/* Of burning surfaces. */
+typedef struct {
+  double in_trial, in_run;
+} Patches;
 
 static void add_size(Text *report, const char *before, double bytes)
 {
@@ -30,11 +40,10 @@ static void describe_layout(const Domain *domain, int ranks, Text *report)
   text_add(report, "\n");
 }
 
-static void describe_memory(const Sim *sim, int ranks, Text *report)
+static void describe_memory(const Domain *domain, Footprint each, int ranks, Text *report)
 {
-  const Footprint each = footprint_of(sim, ranks);
   const double fullest = each.libraries + each.grid + each.bodies;
-  const int with_cells = each.grid > 0 ? layout_ranks(layout_choose(sim->domain.cells, ranks)) : 0;
+  const int with_cells = each.grid > 0 ? layout_ranks(layout_choose(domain->cells, ranks)) : 0;
   const double here = lesser(allowance_of_host(), allowance_of_group("").bytes);
   const double all = ranks * (each.libraries + each.bodies) + with_cells * each.grid;
   text_add(report, "# memory: about %.0f MB a rank, on %d", fullest / megabyte, ranks);
@@ -64,7 +73,25 @@ static Count count_frames(const Clock *clock)
   return (Count){lesser(intervals, clock->last_step) + 1, known ? "" : "at most "};
 }
 
-static PetscErrorCode describe_frames(const Sim *sim, const Trial *trial, Text *report, double *total)
+static bool shows(const DeckNode *output, const char *view)
+{
+  return output && (!deck_find(output, "views") || list_names(deck_find(output, "views"), view));
+}
+
+/* Their number is known only once the bodies are built. */
+static PetscErrorCode add_patches(const Sim *sim, const Domain *domain, const Trial *trial, int ranks, Patches *patches,
+                                  Footprint *each)
+{
+  const DeckNode *root = deck_root(sim->deck);
+  const bool are_drawn = shows(deck_find(root, "output"), "bodies") || deck_find(root, "insitu");
+  PetscFunctionBeginUser;
+  PetscCall(burning_count_patches(sim->burning, domain, &patches->in_trial, &patches->in_run));
+  patches->in_run *= trial->bodies;
+  each->bodies += patches->in_run * (patch_bytes + are_drawn * drawn_patch_bytes) / ranks;
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode describe_frames(const Sim *sim, const Trial *trial, Patches patches, Text *report, double *total)
 {
   const DeckNode *output = deck_find(deck_root(sim->deck), "output");
   double with_cells, rest, once;
@@ -74,23 +101,30 @@ static PetscErrorCode describe_frames(const Sim *sim, const Trial *trial, Text *
     PetscFunctionReturn(0);
   }
   PetscCall(frames_bytes(sim->frames, &with_cells, &rest, &once));
-  const double frame = trial->frame_cells * with_cells + trial->bodies * rest;
+  const double untried = shows(output, "bodies") * (patches.in_run - trial->bodies * patches.in_trial) *
+                         stored_patch_bytes * (deck_choice(output, "precision") == 0 ? 1 : 1.6);
+  const bool is_once = !strcmp(deck_text(output, "geometry"), "once");
+  const double frame = trial->frame_cells * with_cells + trial->bodies * rest + !is_once * untried;
   const Count frames = count_frames(&sim->clock);
   text_add(report, "# frames: %s%.0f", frames.bound, frames.count);
   add_size(report, " of about ", frame);
   text_add(report, " each%s\n", deck_number(output, "compression") > 0 ? ", before compression" : "");
-  *total += frames.count * frame + trial->bodies * once;
+  *total += frames.count * frame + trial->bodies * once + is_once * untried;
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode add_state_bytes(const Sim *sim, const Trial *trial, const StateView *part, double *bytes)
+static PetscErrorCode add_state_bytes(const Sim *sim, const Trial *trial, Patches patches, const StateView *part,
+                                      double *bytes)
 {
   View view;
   PetscFunctionBeginUser;
   PetscCall(view_open_state(part, &view));
   const double items =
       view.kind == VIEW_GRID ? (double)view.grid.n[0] * view.grid.n[1] * view.grid.n[2] : (double)view.point_count;
-  const double scale = part->solver == sim->gas ? trial->cells : part->solver == sim->rigid ? trial->bodies : 1;
+  const double scale = part->solver == sim->gas       ? trial->cells
+                       : part->solver == sim->rigid   ? trial->bodies
+                       : part->solver == sim->burning ? patches.in_run / greater(patches.in_trial, 1)
+                                                      : 1;
   for (size_t n = 0; n < view.arrays.count; n++)
     if (view.arrays.items[n].location != ON_EVERY_RANK)
       *bytes += scale * items * (double)view_item_size(&view.arrays.items[n]);
@@ -98,13 +132,14 @@ static PetscErrorCode add_state_bytes(const Sim *sim, const Trial *trial, const 
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode describe_checkpoints(const Sim *sim, const Trial *trial, Text *report, double *total)
+static PetscErrorCode describe_checkpoints(const Sim *sim, const Trial *trial, Patches patches, Text *report,
+                                           double *total)
 {
   const DeckNode *root = deck_root(sim->deck), *section = deck_find(root, "checkpoint");
   double bytes = 0;
   PetscFunctionBeginUser;
   for (size_t n = 0; n < sim->world.state.count; n++)
-    PetscCall(add_state_bytes(sim, trial, &sim->world.state.items[n], &bytes));
+    PetscCall(add_state_bytes(sim, trial, patches, &sim->world.state.items[n], &bytes));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, sim->world.comm));
   /* An old one goes only when the new one is whole. */
   const double most = (double)sim->stopping.keep + 1;
@@ -143,7 +178,7 @@ static void describe_debris(const Sim *sim, const Trial *trial, Text *report, do
   add_size(report, " of memory, ", state);
   text_add(report, " to a checkpoint");
   if (deck_find(root, "checkpoint")) *total += (double)(sim->stopping.keep + 1) * state;
-  if (output && (!deck_find(output, "views") || list_names(deck_find(output, "views"), "debris"))) {
+  if (shows(output, "debris")) {
     const double frame = count * debris_frame_bytes(sim->debris, deck_choice(output, "precision") == 0);
     add_size(report, " and ", frame);
     text_add(report, " to a frame");
@@ -193,17 +228,21 @@ PetscErrorCode estimate_describe(Sim *sim, int ranks, Text *report)
       world_warn(&sim->world, "%s. Until then, a run will be refused", error_message());
   }
   if (bodies > 0) text_add(report, "# bodies: %.0f\n", bodies);
-  describe_memory(sim, ranks, report);
-  const Footprint at_full_size = footprint_of(sim, ranks);
+  const Domain whole = sim->domain;
+  Footprint at_full_size = footprint_of(sim, ranks);
+  Patches patches = {0};
   PetscCall(trial_run(sim, ranks, &trial));
+  if (sim->burning) PetscCall(add_patches(sim, &whole, &trial, ranks, &patches, &at_full_size));
+  if (sim->burning) text_add(report, "# patches: about %.0f, on the bodies that burn\n", patches.in_run);
+  describe_memory(&whole, at_full_size, ranks, report);
   if (sim->gas && gas_is_sparse(sim->gas)) PetscCall(describe_sparse_start(sim, &trial, at_full_size, report));
   if (sim->follows) {
     const double to_whole = domain_cell_count(&sim->domain) / domain_cell_count(&sim->grid->domain);
     trial.cells *= to_whole;
     trial.frame_cells *= to_whole;
   }
-  PetscCall(describe_frames(sim, &trial, report, &disk));
-  PetscCall(describe_checkpoints(sim, &trial, report, &disk));
+  PetscCall(describe_frames(sim, &trial, patches, report, &disk));
+  PetscCall(describe_checkpoints(sim, &trial, patches, report, &disk));
   if (sim->debris) describe_debris(sim, &trial, report, &disk);
   PetscCall(describe_diagnostics(sim, report, &disk));
   add_size(report, "# disk: about ", disk);

@@ -131,3 +131,15 @@ bodies: {ball: {shape: {sphere: 5/4096}, position: [0.5, 0.5], motion: static}}
     text = pumice.call("check", pumice.write("deck.yaml", deck), "--ranks", "64")
     assert "if that is so on the deck's own grid" in text and "narrow" not in text
     assert "sealed box" in pumice.call("check", "deck.yaml", "domain.boundary.xhi=slip", status=2)
+
+
+def test_burning_surfaces_are_counted_at_their_own_size(pumice):
+    """The trial's grid and patches are far coarser. A patch is half a cell wide."""
+    block = "bodies.block={shape: {box: [0.5, 0.25, 0.25]}, position: [0.5, 0.5, 0.5], motion: static}"
+    words = ("constants.n=256", "time.steps=0", "fire={}", block, "bodies.block.burn={fuel: 1, burn_time: 1}")
+    usual, fine = check(pumice, *words), check(pumice, *words, "bodies.block.burn.patch_size=1/2048")
+    counts = [int(re.search(r"# patches: about (\d+)", report)[1]) for report in (usual, fine)]
+    assert counts == pytest.approx([0.625 * 512**2, 0.625 * 2048**2], rel=1e-3)
+    added = {line: size_in(fine, line) - size_in(usual, line) for line in ("memory", "checkpoints")}
+    assert added["memory"] > 100 * (counts[1] - counts[0])  # a patch's own record
+    assert added["checkpoints"] == pytest.approx(37 * (counts[1] - counts[0]), rel=0.1)  # two ids, two doubles, 5 bytes

@@ -22,5 +22,9 @@ Kindling burning_attach(Burning *burning, Gas *gas, const Obstacles *obstacles);
 /* Collective. Widens a range of the lattice to the cells that may get fuel in the next step. */
 PetscErrorCode burning_claim(Burning *burning, double dt, Range *cells);
 
+/* For estimates. Collective. How many patches there are, and about how many there would be in the deck's own domain,
+ * for which a coarser one may be standing in. */
+PetscErrorCode burning_count_patches(const Burning *burning, const Domain *domain, double *held, double *meant);
+
 /* A stage, before the bodies' step. */
 PetscErrorCode burning_weaken_glue(void *burning, const Step *step);

@@ -25,10 +25,33 @@ const DeckNode *burning_section(const Burning *burning, int64_t id)
   return id < 0 ? NULL : deck_find(rigid_body_entry(burning->rigid, id), "burn");
 }
 
-double burning_patch_size(const Burning *burning, const DeckNode *section)
+static double patch_size_in(const Domain *domain, const DeckNode *section)
 {
   const DeckNode *given = deck_find(section, "patch_size");
-  return given && !burning->domain->stands_in ? deck_number(given, "") : domain_finest_spacing(burning->domain) / 2;
+  return given && !domain->stands_in ? deck_number(given, "") : domain_finest_spacing(domain) / 2;
+}
+
+double burning_patch_size(const Burning *burning, const DeckNode *section)
+{
+  return patch_size_in(burning->domain, section);
+}
+
+PetscErrorCode burning_count_patches(const Burning *burning, const Domain *domain, double *held, double *meant)
+{
+  double counts[2] = {(double)burning->patches.count, 0};
+  PetscFunctionBeginUser;
+  for (size_t n = 0; n < burning->holdings.count; n++) {
+    const Holding *holding = &burning->holdings.items[n];
+    const double size = patch_size_in(domain, burning_section(burning, holding->id));
+    double area = 0;
+    for (const Patch *patch = holding->first; patch < holding->end; patch++) area += patch->area;
+    counts[1] += greater(area / pow(size, domain->dimensions - 1),
+                         size <= holding->patch_size ? (double)(holding->end - holding->first) : 0);
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, LENGTH(counts), MPI_DOUBLE, MPI_SUM, burning->world->comm));
+  *held = counts[0];
+  *meant = counts[1];
+  PetscFunctionReturn(0);
 }
 
 /* The number of shares in which a body's patches are dealt out. It does not depend on the ranks. */
