@@ -163,11 +163,14 @@ static PetscErrorCode weigh_haze(const Gas *gas, Carried *carried)
   const Range own = block_range(block, ON_CELLS);
   const Scalar *scalar = carried->scalar;
   const uint32_t *first = gas->flip->particles->first;
-  double sums[2] = {0, 0}; /* in cells with particles, and without */
+  const double threshold = scalar_threshold(deck_find(gas->flip->section, "threshold"), scalar);
+  double sums[2] = {0, 0}; /* what has particles or is about to, and the haze */
   PetscFunctionBeginUser;
   FOR_EACH_CELL (own, i, j, k) {
     const ptrdiff_t at = block_index(block, i, j, k);
-    sums[first[at] == first[at + 1]] += fabs(scalar->field[at] - scalar->ambient) * (1 - gas->solids->fraction[at]);
+    const double departure = fabs(scalar->field[at] - scalar->ambient);
+    const bool is_bare = !gas->flip->depth[at] && first[at] == first[at + 1]; /* between steps, either may be stale */
+    sums[is_bare && departure <= threshold] += departure * (1 - gas->solids->fraction[at]);
   }
   PetscCall(grid_reduce(gas->grid, MPI_SUM, LENGTH(sums), sums));
   carried->most_shown = greater(carried->most_shown, sums[0] + sums[1]);

@@ -197,7 +197,9 @@ static PetscErrorCode describe_sparse_start(Sim *sim, const Trial *trial, Footpr
   const bool has_frames = deck_find(deck_root(sim->deck), "output");
   text_add(report, "# particles: up to %.3g; about %.3g after the first step", trial->cells * most,
            trial->cells * count);
+  sim->world.quiet = true; /* the first traces of smoke may well be haze */
   if (has_frames) PetscCall(frames_bytes(sim->frames, &with_cells, &rest, &once));
+  sim->world.quiet = false;
   if (!sim->follows) {
     text_add(report, ", when a rank needs about %.0f MB",
              (each.libraries + each.grid + each.bodies - (1 - count / most) * each.sparse) / megabyte);

@@ -115,6 +115,7 @@ def test_check_gives_the_start_and_the_most(pumice):
     words = ("domain.cells=[128, 128]", "gas.initial.smoke=x < 0.1")
     sparse, full = pumice.call("check", deck, *words), pumice.call("check", deck, *words, "gas.flip.seeding=everywhere")
     assert re.findall("# (?:memory|frames|disk).*", sparse) == re.findall("# (?:memory|frames|disk).*", full)
+    assert "warning" not in sparse
     most, start = re.search(r"# particles: up to (\S+); about (\S+) after", sparse).groups()
     assert (float(most), float(start)) == pytest.approx((8 * 128 * 128, 8 * 128 * 14.5), rel=0.04)
 
