@@ -59,6 +59,12 @@ static void add_fluxes(const Gas *gas, const Scalar *scalar, double *entering, d
   }
 }
 
+PetscErrorCode audit_integrate(const Gas *gas, const Real *field, double *integral)
+{
+  *integral = sum_amount(gas, field) * domain_cell_volume(&gas->grid->domain);
+  return grid_reduce(gas->grid, MPI_SUM, 1, integral);
+}
+
 PetscErrorCode audit_open(Audit *audit, const Gas *gas, int scalar, double dt)
 {
   enum { AMOUNT, GAINING, LEAVING, SUM_COUNT };
@@ -75,9 +81,9 @@ PetscErrorCode audit_open(Audit *audit, const Gas *gas, int scalar, double dt)
 
 PetscErrorCode audit_close(Audit *audit, const Gas *gas, int scalar)
 {
-  double amount = sum_amount(gas, gas->scalars.items[scalar].field) * domain_cell_volume(&gas->grid->domain);
+  double amount;
   PetscFunctionBeginUser;
-  PetscCall(grid_reduce(gas->grid, MPI_SUM, 1, &amount));
+  PetscCall(audit_integrate(gas, gas->scalars.items[scalar].field, &amount));
   audit->made += amount - audit->due;
   audit->due = amount;
   PetscFunctionReturn(0);

@@ -13,6 +13,9 @@ typedef struct {
 
 enum { AUDIT_NUMBERS = sizeof(Audit) / sizeof(double) };
 
+/* Collective. Of a field on cells, over the gas. */
+PetscErrorCode audit_integrate(const Gas *gas, const Real *field, double *integral);
+
 /* Collective. They go before and after the advection of a step, and the solids' motion. */
 PetscErrorCode audit_open(Audit *audit, const Gas *gas, int scalar, double dt);
 PetscErrorCode audit_close(Audit *audit, const Gas *gas, int scalar);

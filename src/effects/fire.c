@@ -34,6 +34,7 @@ struct Fire {
   /* On cells, if the gas expands: the logarithm of the volume that it has yet to gain, and the latest divergence. */
   Real *owed, *swelling;
   Kindling kindling; /* may be zero */
+  Real *pilots; /* on cells, if that can light a premixed flame: how far above ambient it has lately held the gas */
   Audit audits[LENGTH(audited)];
 };
 
@@ -184,6 +185,19 @@ static PetscErrorCode gather_feed(const Fire *fire, const Step *time, const Feed
   PetscFunctionReturn(sources_hold(fire->sources, GAS_TEMPERATURE, time, feed->least_temperature));
 }
 
+static void note_pilots(const Fire *fire, const Real *least_temperature)
+{
+  for (size_t at = 0; at < fire->gas->grid->block.size; at++)
+    fire->pilots[at] = greater(fire->pilots[at], least_temperature[at] - fire->chemistry.ambient);
+}
+
+void fire_take_pilots(Fire *fire, Real *heating)
+{
+  if (!fire->pilots) return;
+  field_combine(fire->gas->grid, heating, 1, 1, fire->pilots);
+  field_zero(fire->gas->grid, fire->pilots);
+}
+
 /* For a time in which no source starts or stops. */
 static PetscErrorCode burn_steadily(const Fire *fire, const Step *time, const Feed *feed)
 {
@@ -196,6 +210,7 @@ static PetscErrorCode burn_steadily(const Fire *fire, const Step *time, const Fe
   PetscCall(gather_feed(fire, time, feed));
   if (fire->kindling.feed)
     PetscCall(fire->kindling.feed(fire->kindling.self, time, feed->supply, feed->least_temperature));
+  if (fire->pilots) note_pilots(fire, feed->least_temperature);
   PetscCall(light_burner(fire, feed, time->dt, &burner));
   FOR_EACH_ROW (own, j, k) {
     for (int part = 0; next_part(fire->gas, j, k, &part, &row);) {
@@ -233,24 +248,6 @@ static void release_gas(const Fire *fire, const Step *step, const Real *burnt)
       owed[i] += gained;
     }
   }
-}
-
-static PetscErrorCode count_burnt(Fire *fire, const Real *burnt)
-{
-  const Gas *gas = fire->gas;
-  const Range own = block_range(&gas->grid->block, ON_CELLS);
-  Reals sums = reals(0);
-  PetscFunctionBeginUser;
-  FOR_EACH_ROW (own, j, k) {
-    const ptrdiff_t first = block_index(&gas->grid->block, 0, j, k);
-    for (int i = 0; i < own.hi[0]; i += REAL_LANES)
-      sums += reals_keep_first(reals_load(burnt + first + i) * (1 - reals_load(gas->solids->fraction + first + i)),
-                               own.hi[0] - i);
-  }
-  double sum = reals_sum(sums) * domain_cell_volume(&gas->grid->domain);
-  PetscCall(grid_reduce(gas->grid, MPI_SUM, 1, &sum));
-  fire->burnt_so_far += sum;
-  PetscFunctionReturn(0);
 }
 
 void fire_add_burnt(Fire *fire, double amount)
@@ -298,6 +295,7 @@ PetscErrorCode fire_burn(void *self, const Step *step)
   Fire *fire = self;
   Real *const *scratch = fire->gas->scratch;
   const Feed feed = {scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]};
+  double burnt;
   PetscFunctionBeginUser;
   field_zero(fire->gas->grid, feed.burnt);
   Step time = *step;
@@ -308,7 +306,9 @@ PetscErrorCode fire_burn(void *self, const Step *step)
     time.start = time.end;
   } while (time.start < step->end);
   if (fire->owed) release_gas(fire, step, feed.burnt);
-  PetscFunctionReturn(count_burnt(fire, feed.burnt));
+  PetscCall(audit_integrate(fire->gas, feed.burnt, &burnt));
+  fire_add_burnt(fire, burnt);
+  PetscFunctionReturn(0);
 }
 
 static PetscErrorCode foresee(void *self, Outlook *outlook)
@@ -344,16 +344,20 @@ static PetscErrorCode fill_state(void *self, View *view)
   return 0;
 }
 
+void fire_warn_if_sealed(const Fire *fire, const DeckNode *expansion)
+{
+  if (!domain_is_vented(&fire->gas->grid->domain))
+    deck_warn(fire->gas->world, expansion,
+              "the domain is sealed, so all its gas shrinks evenly to make room, without growing denser; if that is "
+              "not meant, give it an open face");
+}
+
 static void warn_of_idle_keys(const Fire *fire)
 {
   const Gas *gas = fire->gas;
   if (!gas->scalars.items[GAS_FUEL].varies && fire->chemistry.cooling == 0 && fire->chemistry.radiation == 0)
     deck_warn(gas->world, fire->section, "nothing burns, since there is no fuel; give gas.initial.fuel, or a source");
-  if (fire->expansion != 0 && !domain_is_vented(&gas->grid->domain))
-    deck_warn(
-        gas->world, deck_find(fire->section, "expansion"),
-        "the domain is sealed, so all its gas shrinks evenly to make room, without growing denser; if that is not "
-        "meant, give it an open face");
+  if (fire->expansion != 0) fire_warn_if_sealed(fire, deck_find(fire->section, "expansion"));
 }
 
 PetscErrorCode fire_create(Gas *gas, Sources *sources, const DeckNode *section, Fire **out)
@@ -387,11 +391,13 @@ PetscErrorCode fire_create(Gas *gas, Sources *sources, const DeckNode *section, 
 void fire_set_kindling(Fire *fire, Kindling kindling)
 {
   fire->kindling = kindling;
+  if (kindling.feed && deck_find(fire->section, "premixed")) fire->pilots = grid_new_field(fire->gas->grid);
 }
 
 void fire_destroy(Fire *fire)
 {
   if (!fire) return;
+  free(fire->pilots);
   free(fire->owed);
   free(fire->swelling);
   free(fire);

@@ -25,6 +25,12 @@ void fire_set_kindling(Fire *fire, Kindling kindling);
 void fire_add_burnt(Fire *fire, double amount);
 double fire_burnt(const Fire *fire);
 
+/* For a premixed flame. Raises a field on cells wherever the kindling has held the gas hot since the last call. */
+void fire_take_pilots(Fire *fire, Real *heating);
+
+/* For a key that makes the gas expand. */
+void fire_warn_if_sealed(const Fire *fire, const DeckNode *expansion);
+
 /* Stages. The audit goes round an advection that does not conserve, and warns if that spoils the fuel or the smoke. */
 PetscErrorCode fire_burn(void *fire, const Step *step);
 PetscErrorCode fire_open_audit(void *fire, const Step *step);

@@ -188,7 +188,7 @@ PetscErrorCode premixed_move(void *self, const Step *step)
 
 typedef struct {
   Real *held_fuel; /* by sources and faces; these three are on cells */
-  Real *heating;   /* above ambient wherever a source heats the gas */
+  Real *heating;   /* above ambient wherever a source or a burning body heats the gas */
   Real *kept;      /* the share of the fuel that this step leaves */
   double lit;      /* the sum over this rank's cells of the fuel that heat has set off */
 } Feed;
@@ -221,6 +221,7 @@ static PetscErrorCode gather_feed(const Premixed *flame, const Step *step, const
     PetscCall(sources_hold(flame->sources, GAS_TEMPERATURE, step, feed->heating));
     PetscCall(gas->supplier.supply(gas->supplier.self, GAS_TEMPERATURE, step, feed->heating));
   }
+  fire_take_pilots(flame->fire, feed->heating);
   hold_entering_fuel(gas, feed->held_fuel);
   PetscFunctionReturn(0);
 }
@@ -250,7 +251,7 @@ static double share_kept(const Premixed *flame, double before, double after)
 }
 
 /* Puts a cell on its side of the front, and returns the share of its fuel that is left. Heat lights flammable gas only
- * if a source gives it: the front's own heat is smeared ahead by advection, and must not carry the flame. */
+ * if a source or a pilot gives it: the front's own heat is smeared ahead by advection, and must not carry the flame. */
 static double settle_cell(const Premixed *flame, Feed *feed, const Step *step, ptrdiff_t cell)
 {
   const Scalar *temperature = &flame->gas->scalars.items[GAS_TEMPERATURE];
@@ -403,10 +404,7 @@ static PetscErrorCode check_deck(const Premixed *flame, const DeckNode *section)
               "gas at the lean limit burns to only %g K, and the flame goes out if its products are below "
               "fire.ignition; raise fire.heat or lean_limit, or lower fire.ignition",
               coolest);
-  if (flame->ratio > 1 && !domain_is_vented(&gas->grid->domain))
-    deck_warn(gas->world, deck_find(section, "expansion_ratio"),
-              "the domain is sealed, so all its gas shrinks evenly to make room, without growing denser; if that is "
-              "not meant, give it an open face");
+  if (flame->ratio > 1) fire_warn_if_sealed(flame->fire, deck_find(section, "expansion_ratio"));
   return 0;
 }
 

@@ -88,6 +88,16 @@ def test_a_brief_spark_burns_all_up_to_a_wall_or_a_gap(pumice, barrier):
     assert fuel[:, 22:] == pytest.approx(1)
 
 
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_a_burning_body_lights_the_mixture(pumice, method):
+    """Two plane fronts leave the wall. They start within a cell or two of it."""
+    wall = "{shape: {box: [0.125, 2]}, position: [0.5, 0.25], motion: static}"
+    burn = "bodies.wall.burn={fuel: 1e-6, burn_time: 1, temperature: 900, pilot: 900}"
+    result = pumice.run(BOX, method, "sources=null", f"bodies.wall={wall}", burn, "time.end=0.125", ranks=2)
+    assert result["flame_area"][-1] == pytest.approx(2 * 0.5, rel=0.01)
+    assert result["fuel_burnt"][-1] == pytest.approx(2 * 0.125, abs=1.5 / 32)
+
+
 def test_a_source_is_a_burner_that_the_flame_cannot_enter(pumice):
     """The gas leaves it more slowly than the flame moves."""
     jet = "{shape: {box: [1/4, 1/8]}, position: [1/4, 1/16], set: {fuel: 1, temperature: 300, velocity: [0, 1.5]}}"
