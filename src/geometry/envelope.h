@@ -24,6 +24,6 @@ typedef struct {
   LIST(bool) is_gone; /* by a face's name */
 } Envelope;
 
-/* Leaves out points that are up to `slack` outside, which must be above round-off. 0 if they are too flat for a hull. */
+/* Leaves out points up to `slack` outside, which must be above round-off. 0 if they are too flat for a hull. */
 double envelope_volume(Envelope *envelope, const Vec3 *points, size_t count, double slack);
 void envelope_clear(Envelope *envelope);

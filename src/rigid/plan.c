@@ -129,7 +129,8 @@ static PetscErrorCode unite_linkages(Plan *plan)
   }
   for (const Bond *bond = rigid->bonds.items; bond < rigid->bonds.items + rigid->bonds.count; bond++) {
     const Cluster *cluster = &rigid->bodies.items[bond->edge.a].glued->cluster;
-    if (cluster->motion == MOTION_DYNAMIC && cluster->size <= SMALL_CLUSTER) sets_join(sets, bond->edge.a, bond->edge.b);
+    if (cluster->motion == MOTION_DYNAMIC && cluster->size <= SMALL_CLUSTER)
+      sets_join(sets, bond->edge.a, bond->edge.b);
   }
   PetscCall(halo_label(rigid, sets, &linkages));
   PetscCall(take_census(plan, linkages));

@@ -327,7 +327,7 @@ def test_restarts_and_ranks_change_nothing(pumice, word):
     ("word", "message"),
     [
         ("shaping.fade.fields=[smok]", "shaping.fade.fields: the gas carries no `smok`"),
-        ("shaping.fray.mask=fuel", "shaping.fray.mask"),
+        ("shaping.fray.mask=dye", "shaping.fray.mask"),
     ],
 )
 def test_bad_controls_are_refused(pumice, word, message):
