@@ -40,8 +40,8 @@ class Scene:
 
 
 SCENES = {
-    "eulerian": Scene("plume.yaml", ["constants.n=128", "time.steps=3"], Model(230, 27, 17)),
-    "flip": Scene("plume.yaml", ["constants.n=96", "time.steps=3", "gas.method=flip"], Model(455, 43, 20)),
+    "eulerian": Scene("plume.yaml", ["constants.n=128", "time.steps=3"], Model(138, 16, 15)),
+    "flip": Scene("plume.yaml", ["constants.n=96", "time.steps=3", "gas.method=flip"], Model(366, 36, 18)),
     "walls": Scene("walls.yaml", ["constants.side=24", "time.steps=3"]),
     "block": Scene("walls.yaml", ["time.steps=3", "bodies.brick.repeat=[40, 60, 6]", f"bodies.brick.position={BOND}"]),
 }
@@ -62,7 +62,7 @@ def predict(model: Model, report: str, iterations: float) -> dict[str, float]:
     return {
         "bytes": shared_cells * (model.halo_bytes + 57 * iterations),
         "messages": sum(sides) * (model.exchanges + (10 * levels + 1) * iterations),
-        "collectives": (model.collectives + 3 * iterations) * any(sides),
+        "collectives": (model.collectives + 2 * iterations) * any(sides),
     }
 
 
