@@ -22,6 +22,7 @@ include src/grid/module.am
 include src/pressure/module.am
 include src/particles/module.am
 include src/gas/module.am
+include src/liquid/module.am
 include src/rigid/module.am
 include src/rigid/forces/module.am
 include src/rigid/joints/module.am

@@ -5,10 +5,6 @@
 #include "geometry/algebra.h"
 #include "grid/advect.h"
 
-/* The cells that a body may cross before the gas sees it again. The gas that it passes is replaced by that beside it.
- */
-static const double longest_move = 2;
-
 typedef LIST(BodyImage) Images;
 
 struct Obstacles {
@@ -175,7 +171,7 @@ static int ranks_passed(const void *self, const BodyImage *body, int *ranks)
   return grid_ranks_near(grid, course_bounds(&course, &grid->domain), DRAW_MARGIN, ranks);
 }
 
-static PetscErrorCode plan_courses(Obstacles *obstacles, const BodyImage *bodies, size_t count, double *cells)
+static PetscErrorCode plan_courses(Obstacles *obstacles, const BodyImage *bodies, size_t count, double longest_move, double *cells)
 {
   obstacles->courses.count = 0;
   for (size_t n = 0; n < count; n++) {
@@ -192,7 +188,7 @@ static PetscErrorCode plan_courses(Obstacles *obstacles, const BodyImage *bodies
   return 0;
 }
 
-PetscErrorCode obstacles_plan(Obstacles *obstacles, const Step *step, int *parts)
+PetscErrorCode obstacles_plan(Obstacles *obstacles, const Step *step, double longest_move, int *parts)
 {
   const Grid *grid = obstacles->canvas.solids->grid;
   const BodyImage *bodies;
@@ -202,7 +198,7 @@ PetscErrorCode obstacles_plan(Obstacles *obstacles, const Step *step, int *parts
   obstacles->step = *step;
   obstacles->share_left = 1;
   PetscCall(rigid_share_bodies(obstacles->rigid, AUDIENCE_FLUID, ranks_passed, obstacles, &bodies, &count));
-  PetscCall(error_agree(grid->world->comm, plan_courses(obstacles, bodies, count, &cells)));
+  PetscCall(error_agree(grid->world->comm, plan_courses(obstacles, bodies, count, longest_move, &cells)));
   PetscCall(grid_reduce(grid, MPI_MAX, 1, &cells));
   *parts = (int)greater(ceil(cells / longest_move - 1e-3), 1); /* a prescribed body's velocity is not exact */
   PetscFunctionReturn(0);

@@ -13,8 +13,8 @@ void obstacles_destroy(Obstacles *obstacles);
 PetscErrorCode obstacles_update(void *obstacles, const Step *step);
 
 /* Collective. Call it when the bodies have taken a step. The fluid must take it in that many equal parts, so that no
- * body jumps over much of it. */
-PetscErrorCode obstacles_plan(Obstacles *obstacles, const Step *step, int *parts);
+ * body crosses more than `longest_move` cells in one. */
+PetscErrorCode obstacles_plan(Obstacles *obstacles, const Step *step, double longest_move, int *parts);
 /* A stage: draws the bodies where they were at the end of a part of that step, if any has moved. */
 PetscErrorCode obstacles_move(void *obstacles, const Step *part);
 

@@ -17,7 +17,10 @@ static const double largest_correction = 0.5;
 static const double largest_stray = 0.05;
 
 struct TwoWay {
-  Gas *gas;
+  Gas *gas; /* one of these two is NULL */
+  Liquid *liquid;
+  const Solids *solids;
+  double kinematic_viscosity;
   Rigid *rigid;
   Obstacles *obstacles;
   WettedList wetted;
@@ -60,8 +63,15 @@ static void take_friction(void *self, int32_t body, Vec3 point, Vec3 impulse)
 TwoWay *two_way_create(Gas *gas, Rigid *rigid, Obstacles *obstacles)
 {
   TwoWay *two_way = NEW(TwoWay, 1);
-  *two_way = (TwoWay){.gas = gas, .rigid = rigid, .obstacles = obstacles};
+  *two_way = (TwoWay){.gas = gas, .solids = gas->solids, .kinematic_viscosity = deck_number(gas->section, "kinematic_viscosity"), .rigid = rigid, .obstacles = obstacles};
   gas->friction = (FrictionTaker){take_friction, two_way};
+  return two_way;
+}
+
+TwoWay *two_way_create_for_liquid(Liquid *liquid, Rigid *rigid, Obstacles *obstacles)
+{
+  TwoWay *two_way = NEW(TwoWay, 1);
+  *two_way = (TwoWay){.liquid = liquid, .solids = liquid->solids, .rigid = rigid, .obstacles = obstacles};
   return two_way;
 }
 
@@ -95,14 +105,14 @@ PetscErrorCode two_way_destroy(TwoWay *two_way)
 
 PetscErrorCode two_way_limit_step(const TwoWay *two_way, double *dt)
 {
-  return immersion_limit_step(two_way->rigid, largest_stray * domain_finest_spacing(&two_way->gas->grid->domain), dt);
+  return immersion_limit_step(two_way->rigid, largest_stray * domain_finest_spacing(&two_way->solids->grid->domain), dt);
 }
 
 /* From here on, a wetted cell's body is a place in the part's lists. */
 static void find_wetted(TwoWay *two_way)
 {
   WettedList *wetted = &two_way->wetted;
-  wetted_find(two_way->gas->solids, two_way->obstacles, two_way->gas->viscosity != NULL, wetted);
+  wetted_find(two_way->solids, two_way->obstacles, two_way->kinematic_viscosity > 0, wetted);
   for (size_t n = 0; n < wetted->count; n++) wetted->items[n].body = place_of(two_way, wetted->items[n].body);
 }
 
@@ -137,10 +147,9 @@ static int32_t host_near(const Grid *grid, Vec3 point)
 
 static PetscErrorCode meet_bodies(TwoWay *two_way)
 {
-  const Gas *gas = two_way->gas;
+  const Grid *grid = two_way->solids->grid;
   const size_t count = two_way->ids.count;
-  const FluidPart part = {two_way->dt, deck_number(gas->section, "kinematic_viscosity"),
-                          domain_finest_spacing(&gas->grid->domain)};
+  const FluidPart part = {two_way->dt, two_way->kinematic_viscosity, domain_finest_spacing(&grid->domain)};
   PetscFunctionBeginUser;
   two_way->freedoms = NEW(Freedom, count);
   two_way->seats = NEW(int32_t, count);
@@ -148,10 +157,10 @@ static PetscErrorCode meet_bodies(TwoWay *two_way)
   for (size_t n = 0; n < count; n++) {
     const Freedom *freedom = &two_way->freedoms[n];
     if (!freedom->is_free) continue;
-    two_way->seats[n] = meeting_seat(&two_way->carriers, (Seat){freedom->carrier, gas->world->rank},
-                                     host_near(gas->grid, freedom->centre));
+    two_way->seats[n] = meeting_seat(&two_way->carriers, (Seat){freedom->carrier, grid->world->rank},
+                                     host_near(grid, freedom->centre));
   }
-  PetscCall(meeting_convene(gas->world, &two_way->carriers));
+  PetscCall(meeting_convene(grid->world, &two_way->carriers));
   two_way->changes = NEW(Screw, two_way->carriers.seats.count);
   PetscFunctionReturn(0);
 }
@@ -162,7 +171,7 @@ static PetscErrorCode add_outflow(void *self, const Real *pressure, double scale
   TwoWay *two_way = self;
   const size_t count = two_way->ids.count;
   const Wetted *first = two_way->wetted.items, *end = first + two_way->wetted.count;
-  const double per_volume = scale / domain_cell_volume(&two_way->gas->grid->domain);
+  const double per_volume = scale / domain_cell_volume(&two_way->solids->grid->domain);
   Screw *bodies = NEW(Screw, count), *carriers = two_way->changes; /* impulses at first, and then motions */
   PetscFunctionBeginUser;
   for (size_t n = 0; n < count && !pressure; n++) bodies[n] = two_way->impulses.items[n];
@@ -187,18 +196,41 @@ static PetscErrorCode add_outflow(void *self, const Real *pressure, double scale
   PetscFunctionReturn(0);
 }
 
+/* A pressure at the cells' centres lifts a body as if each face's solid share stood for a whole cell. This adds what
+ * makes that the true volume, so that a floating body's draught does not go in steps of a cell. */
+static void add_missing_buoyancy(TwoWay *two_way)
+{
+  const Solids *solids = two_way->solids;
+  const Grid *grid = solids->grid;
+  const Wetted *first = two_way->wetted.items;
+  const Vec3 weight = vec_scale(two_way->liquid->density * domain_cell_volume(&grid->domain), grid->world->gravity);
+  for (const Wetted *at = first; at < first + two_way->wetted.count; at++) {
+    if (two_way->liquid->depth[at->cell] <= 0 || (at > first && at[-1].cell == at->cell)) continue;
+    Screw load = {0};
+    for (int axis = 0; axis < grid->block.dimensions; axis++) {
+      const float *open = solids->open[axis] + at->cell;
+      const double counted = 1 - (open[0] + open[grid->block.stride[axis]]) / 2;
+      load.linear.at[axis] = (counted - solids->fraction[at->cell]) * weight.at[axis];
+    }
+    Screw *impulse = &two_way->impulses.items[at->body];
+    *impulse = screw_add_scaled(*impulse, two_way->dt, screw_about(load, at->arm));
+  }
+}
+
 PetscErrorCode two_way_project(void *self, const Step *part)
 {
   TwoWay *two_way = self;
   Gas *gas = two_way->gas;
-  const Real *pressure = gas_last_pressure(gas);
+  const Real *pressure = gas ? gas_last_pressure(gas) : two_way->liquid->pressure;
+  const Yielding yielding = {add_outflow, two_way};
   PetscFunctionBeginUser;
   two_way->dt = part->dt;
   find_wetted(two_way);
   /* The equation has the true surface, so what the steps add to that is taken from the pressure before. */
-  if (gas->viscosity) add_pressure(two_way, pressure, part->dt, -part->dt);
+  if (two_way->kinematic_viscosity > 0) add_pressure(two_way, pressure, part->dt, -part->dt);
+  if (two_way->liquid) add_missing_buoyancy(two_way);
   PetscCall(meet_bodies(two_way));
-  PetscCall(gas_project_yielding(gas, part, &(Yielding){add_outflow, two_way}));
+  PetscCall(gas ? gas_project_yielding(gas, part, &yielding) : liquid_project_yielding(two_way->liquid, part, &yielding));
   add_pressure(two_way, pressure, 0, part->dt);
   PetscCall(immersion_end_part(two_way->rigid, two_way->impulses.items));
   PetscFunctionReturn(forget_part(two_way));
@@ -208,16 +240,17 @@ PetscErrorCode two_way_finish(void *self, const Step *step)
 {
   TwoWay *two_way = self;
   Gas *gas = two_way->gas;
-  const double largest_kick = largest_correction * domain_finest_spacing(&gas->grid->domain) / step->dt;
+  const Grid *grid = two_way->solids->grid;
+  const double largest_kick = largest_correction * domain_finest_spacing(&grid->domain) / step->dt;
   int64_t id;
   PetscFunctionBeginUser;
   PetscCall(immersion_end_step(two_way->rigid, step->dt, largest_kick, &id));
   if (id != INT64_MAX && !two_way->has_warned) {
     two_way->has_warned = true;
-    deck_warn(gas->world, rigid_body_entry(two_way->rigid, id),
-              "the gas's force on it changes so much in a step that its path is off by part of a cell or more; take "
-              "shorter steps, with time.dt or time.dt_max");
+    deck_warn(grid->world, rigid_body_entry(two_way->rigid, id),
+              "the %s's force on it changes so much in a step that its path is off by part of a cell or more; take "
+              "shorter steps, with time.dt or time.dt_max", gas ? "gas" : "liquid");
   }
   PetscCall(obstacles_update(two_way->obstacles, step));
-  PetscFunctionReturn(gas_take_solids_velocity(gas));
+  PetscFunctionReturn(gas ? gas_take_solids_velocity(gas) : 0);
 }

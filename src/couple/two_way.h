@@ -1,12 +1,14 @@
-/* The gas moves the bodies. */
+/* A gas or a liquid moves the bodies. */
 #pragma once
 
 #include "couple/obstacles.h"
 #include "gas/gas.h"
+#include "liquid/liquid.h"
 
 typedef struct TwoWay TwoWay;
 
 TwoWay *two_way_create(Gas *gas, Rigid *rigid, Obstacles *obstacles);
+TwoWay *two_way_create_for_liquid(Liquid *liquid, Rigid *rigid, Obstacles *obstacles);
 PetscErrorCode two_way_destroy(TwoWay *two_way);
 /* Collective. Shortens an adaptive step. */
 PetscErrorCode two_way_limit_step(const TwoWay *two_way, double *dt);

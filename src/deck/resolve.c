@@ -84,6 +84,16 @@ static PetscErrorCode check_removal(const DeckNode *node, const Key *key, World 
   PetscFunctionReturn(0);
 }
 
+/* The first that is there, of names such as "gas or liquid". */
+static const DeckNode *first_child_of(const DeckNode *section, const char *names)
+{
+  const char *rest = strstr(names, " or ");
+  char *name = text_format("%.*s", (int)strcspn(names, " "), names);
+  const DeckNode *child = node_child(section, name);
+  free(name);
+  return child || !rest ? child : first_child_of(section, rest + strlen(" or "));
+}
+
 /* Whether the key's `only_if` holds. The sibling that it names comes earlier in the table, so it is resolved. */
 static bool has_effect(const DeckNode *section, const Key *key, Text *unless)
 {
@@ -92,7 +102,7 @@ static bool has_effect(const DeckNode *section, const Key *key, Text *unless)
   const bool wants_absent = key->only_if[0] == '!';
   const char *start = key->only_if + wants_absent;
   char *name = text_format("%.*s", (int)strcspn(start, "="), start);
-  const DeckNode *sibling = node_child(section, name);
+  const DeckNode *sibling = first_child_of(section, name);
   const bool holds = wants_absent ? !sibling : sibling && (!equals || words_find(equals + 1, sibling->text) >= 0);
   if (!holds && sibling && equals) text_add(unless, "with %s: %s", name, sibling->text);
   if (!holds && !(sibling && equals)) text_add(unless, "%s %s", sibling ? "with" : "without", name);

@@ -87,14 +87,6 @@ typedef struct {
   void *self;
 } FrictionTaker;
 
-/* Solids that give way during a projection. Collective over the ranks that have cells: adds to `sum` the scale times
- * the divergence that their change of motion brings. That is the change which the pressure makes, or without one, the
- * change which they make anyway. */
-typedef struct {
-  PetscErrorCode (*add_outflow)(void *self, const Real *pressure, double scale, Real *sum);
-  void *self;
-} Yielding;
-
 typedef struct Flip Flip;
 typedef struct Viscosity Viscosity;
 
@@ -184,10 +176,10 @@ PetscErrorCode gas_follow_solids(void *gas, const Step *step);
 PetscErrorCode gas_diffuse(void *gas, const Step *step);
 PetscErrorCode gas_react(void *gas, const Step *step);
 
-/* Whether the deck lets the gas move the bodies. */
+/* Whether the deck asks that its fluid move the bodies. */
 static inline bool is_two_way(const DeckNode *root)
 {
-  return deck_choice(root, "coupling") == 1;
+  return deck_find(root, "coupling") && deck_choice(root, "coupling") == 1;
 }
 
 /* The pressure that a step's last projection finds; beforehand, the one that it last found. */

@@ -102,24 +102,13 @@ static PetscErrorCode correct_velocity(const Gas *gas, const Real *pressure, dou
   PetscFunctionReturn(0);
 }
 
-typedef struct {
-  const Yielding *yielding;
-  double scale;
-} Answer;
-
-static PetscErrorCode add_answer(void *self, const Real *pressure, Real *sum)
-{
-  const Answer *answer = self;
-  return answer->yielding->add_outflow(answer->yielding->self, pressure, answer->scale, sum);
-}
-
 /* `yielding` may be NULL. */
 static PetscErrorCode project(Gas *gas, double dt, const Yielding *yielding, Real *pressure)
 {
   const double scale = gas->density / dt;
   const Ghosts ghosts = boundary_for_pressure(gas);
   Real *b = gas->scratch[0];
-  const PressureTerm term = {add_answer, &(Answer){yielding, scale}, {gas->scratch[1], gas->scratch[2]}};
+  const PressureTerm term = {yielding_add_answer, &(YieldingAnswer){yielding, scale}, {gas->scratch[1], gas->scratch[2]}};
   PressureReport report;
   PetscFunctionBeginUser;
   const bool redrawn = gas->solver_version != gas->solids->version;

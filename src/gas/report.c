@@ -10,21 +10,6 @@ static void add_field(View *view, const char *name, const char *symbol, Location
   view_add(view, (ViewArray){name, symbol, location, VALUE_REAL, 1, field});
 }
 
-static Real *velocity_on_cells(const Gas *gas, View *view)
-{
-  const Block *block = &gas->grid->block;
-  const Range own = block_range(block, ON_CELLS);
-  Real *centred = view_scratch(view, 3 * block->size, sizeof(Real));
-  FOR_EACH_ROW (own, j, k) {
-    const ptrdiff_t first = block_index(block, 0, j, k);
-    for (int axis = 0; axis < block->dimensions; axis++) {
-      const Real *u = gas->velocity[axis] + first;
-      for (int i = 0; i < block->n[0]; i++) centred[3 * (first + i) + axis] = (u[i] + u[i + block->stride[axis]]) / 2;
-    }
-  }
-  return centred;
-}
-
 static PetscErrorCode fill_ghosts(const Gas *gas, int width)
 {
   const Ghosts for_pressure = boundary_for_pressure(gas);
@@ -37,19 +22,11 @@ static PetscErrorCode fill_ghosts(const Gas *gas, int width)
 
 static PetscErrorCode fill_grid_view(void *self, View *view)
 {
-  static const char *const components[] = {"u", "v", "w"};
   const Gas *gas = self;
   PetscFunctionBeginUser;
   view->grid = grid_view(gas->grid);
   PetscCall(fill_ghosts(gas, view->purpose == VIEW_FOR_GRADIENTS ? 2 : 1));
-  if (view->purpose == VIEW_FOR_OUTPUT) {
-    Real *velocity = velocity_on_cells(gas, view);
-    PetscCall(halo_exchange(&gas->grid->block, velocity, 3 * sizeof(Real), 1));
-    view_add(view, (ViewArray){"velocity", NULL, ON_CELLS, VALUE_REAL, 3, velocity});
-  } else {
-    for (int axis = 0; axis < LENGTH(components) && gas->velocity[axis]; axis++)
-      add_field(view, components[axis], components[axis], (Location)axis, gas->velocity[axis]);
-  }
+  PetscCall(grid_publish_velocity(gas->grid, gas->velocity, view));
   add_field(view, "pressure", "p", ON_CELLS, gas->pressure);
   for (size_t n = 0; n < gas->scalars.count; n++) {
     const Scalar *scalar = &gas->scalars.items[n];

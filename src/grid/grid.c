@@ -256,3 +256,31 @@ ViewGrid grid_view(const Grid *grid)
   }
   return view;
 }
+
+static Real *velocity_on_cells(const Grid *grid, Real *const *velocity, View *view)
+{
+  const Block *block = &grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  Real *centred = view_scratch(view, 3 * block->size, sizeof(Real));
+  FOR_EACH_ROW (own, j, k) {
+    const ptrdiff_t first = block_index(block, 0, j, k);
+    for (int axis = 0; axis < block->dimensions; axis++) {
+      const Real *u = velocity[axis] + first;
+      for (int i = 0; i < block->n[0]; i++) centred[3 * (first + i) + axis] = (u[i] + u[i + block->stride[axis]]) / 2;
+    }
+  }
+  return centred;
+}
+
+PetscErrorCode grid_publish_velocity(const Grid *grid, Real *const *velocity, View *view)
+{
+  static const char *const names[] = {"u", "v", "w"};
+  if (view->purpose == VIEW_FOR_OUTPUT) {
+    Real *centred = velocity_on_cells(grid, velocity, view);
+    view_add(view, (ViewArray){"velocity", NULL, ON_CELLS, VALUE_REAL, 3, centred});
+    return halo_exchange(&grid->block, centred, 3 * sizeof(Real), 1);
+  }
+  for (int axis = 0; axis < LENGTH(names) && velocity[axis]; axis++)
+    view_add(view, (ViewArray){names[axis], names[axis], (Location)axis, VALUE_REAL, 1, velocity[axis]});
+  return 0;
+}

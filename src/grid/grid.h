@@ -77,3 +77,5 @@ PetscErrorCode grid_reduce(const Grid *grid, MPI_Op operation, int count, double
 PetscErrorCode grid_join_ranges(const Grid *grid, Range *range);
 
 ViewGrid grid_view(const Grid *grid);
+/* Collective. Adds a velocity on faces to a view, in the form that its purpose needs. */
+PetscErrorCode grid_publish_velocity(const Grid *grid, Real *const *velocity, View *view);

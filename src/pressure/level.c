@@ -35,6 +35,7 @@ void level_init(Level *level, Block block, const float scale[3])
 void level_clear(Level *level)
 {
   for (int axis = 0; axis < 3; axis++) free(level->face[axis]);
+  free(level->sink);
   free(level->inverse_diagonal);
   free(level->stencil_at);
   free(level->row_is_plain);
@@ -50,18 +51,18 @@ static bool same_stencil(const Level *level, ptrdiff_t a, ptrdiff_t b)
     const float *face = level->face[side_axis(side)] + side % 2 * block->stride[side_axis(side)];
     if (memcmp(face + a, face + b, (size_t)block->n[0] * sizeof(float)) != 0) return false;
   }
-  return true;
+  return !level->sink || !memcmp(level->sink + a, level->sink + b, (size_t)block->n[0] * sizeof(float));
 }
 
 static void invert_diagonal(Level *level, ptrdiff_t first)
 {
   const ptrdiff_t row = level->block.stride[1], plane = level->block.stride[2];
   const float *x = level->face[0] + first, *y = level->face[1] + first, *z = level->face[2] + first;
-  const float *scale = level->scale;
+  const float *scale = level->scale, *sink = level->sink ? level->sink + first : NULL;
   float *restrict inverse = level->inverse_diagonal + first;
   for (int i = 0, n = level->block.n[0]; i < n; i++) {
-    const float diagonal =
-        scale[0] * (x[i] + x[i + 1]) + scale[1] * (y[i] + y[i + row]) + scale[2] * (z[i] + z[i + plane]);
+    float diagonal = scale[0] * (x[i] + x[i + 1]) + scale[1] * (y[i] + y[i + row]) + scale[2] * (z[i] + z[i + plane]);
+    if (sink) diagonal += sink[i];
     inverse[i] = diagonal > 0 ? 1 / diagonal : 0;
   }
 }
@@ -131,6 +132,12 @@ ALWAYS_INLINE Floats residual(const Stencil *s, ptrdiff_t i, Floats left)
   return floats_load(s->b + i) + s->scale_x * along_x + s->scale_y * along_y + s->scale_z * along_z;
 }
 
+/* The row's sinks, or NULL. */
+ALWAYS_INLINE const float *sinks_of(const Level *level, int j, int k)
+{
+  return level->sink ? level->sink + level->stencil_at[block_row(&level->block, j, k)] : NULL;
+}
+
 /* 1 at the row's cells of that colour. */
 ALWAYS_INLINE Floats colour_mask(const Level *level, int colour, int j, int k)
 {
@@ -172,11 +179,13 @@ ALWAYS_INLINE void relax_plain_row(const Stencil *s, Floats weight, int n, float
 }
 
 /* Beyond the row's end the inverse diagonal is 0. */
-ALWAYS_INLINE void relax_any_row(const Stencil *s, Floats weight, int n, float *x)
+ALWAYS_INLINE void relax_any_row(const Stencil *s, const float *sink, Floats weight, int n, float *x)
 {
   Floats left = floats_load(x - 1);
   for (int i = 0; i < n; i += FLOAT_LANES) {
-    const Floats relaxed = floats_load(x + i) + weight * floats_load(s->inverse + i) * residual(s, i, left);
+    Floats left_over = residual(s, i, left);
+    if (sink) left_over -= floats_load(sink + i) * floats_load(x + i);
+    const Floats relaxed = floats_load(x + i) + weight * floats_load(s->inverse + i) * left_over;
     left = floats_load(x + i + FLOAT_LANES - 1);
     floats_store(x + i, relaxed);
   }
@@ -191,8 +200,10 @@ void level_relax_row(Level *level, int colour, float over_relaxation, int j, int
   float *x = level->x + block_index(&level->block, 0, j, k);
   if (level->row_is_plain[block_row(&level->block, j, k)])
     relax_plain_row(&s, weight, level->block.n[0], x);
+  else if (level->sink)
+    relax_any_row(&s, sinks_of(level, j, k), weight, level->block.n[0], x);
   else
-    relax_any_row(&s, weight, level->block.n[0], x);
+    relax_any_row(&s, NULL, weight, level->block.n[0], x);
   wrap(&level->block, x);
 }
 
@@ -212,6 +223,9 @@ void level_residual_row(Level *level, int j, int k)
   float *row = level->row;
   for (ptrdiff_t i = 0, n = level->block.n[0]; i < n; i += FLOAT_LANES)
     floats_store(row + i, residual(&s, i, floats_load(s.x + i - 1)));
+  const float *sink = sinks_of(level, j, k);
+  for (ptrdiff_t i = 0, n = level->block.n[0]; sink && i < n; i += FLOAT_LANES)
+    floats_store(row + i, floats_load(row + i) - floats_load(sink + i) * floats_load(s.x + i));
 }
 
 ALWAYS_INLINE void add_lanes(double *sums, Floats row)
@@ -231,6 +245,9 @@ void level_add_row_sums(const Level *level, const float *other, int j, int k, Le
     with_other += x * floats_load(other + i);
     with_residual += x * residual(&s, i, floats_load(s.x + i - 1));
   }
+  const float *sink = sinks_of(level, j, k); /* 0 beyond the row's end */
+  for (int i = 0, n = level->block.n[0]; sink && i < n; i += FLOAT_LANES)
+    with_residual -= floats_load(sink + i) * floats_load(s.x + i) * floats_load(s.x + i);
   add_lanes(sums->with_b, with_b);
   add_lanes(sums->with_other, with_other);
   add_lanes(sums->with_residual, with_residual);

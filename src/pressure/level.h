@@ -1,6 +1,6 @@
 /* The Poisson operator on one level of the multigrid, in single precision:
  *
- *   (A x)_c = sum over the faces f of c of  scale[axis] face[f] (x_c - x_beyond f).
+ *   (A x)_c = sum over the faces f of c of  scale[axis] face[f] (x_c - x_beyond f)  +  sink[c] x_c.
  *
  * Beyond the domain x is 0, so a boundary face with a coefficient holds the pressure, and one without is a wall. */
 #pragma once
@@ -13,7 +13,8 @@ typedef struct {
   Block block; /* one ghost layer; rows are padded with zeros, so that each starts on a cache line */
   float scale[3];
   float *face[3];
-  float *inverse_diagonal; /* 0 in a cell without open faces */
+  float *sink;             /* NULL unless there is a free surface */
+  float *inverse_diagonal; /* 0 in a cell without open faces or a sink */
   /* For each own row, the index at which a row with equal coefficients starts. Away from solids all rows share a few,
    * which then stay in cache: a sweep streams only x and b. */
   ptrdiff_t *stencil_at;

@@ -91,6 +91,11 @@ static int parent(const Tier *coarse, int axis, int fine_index)
   return (global >> coarse->halved[axis]) - parents_block(coarse)->start[axis];
 }
 
+static ptrdiff_t parent_row(const Tier *coarse, int j, int k)
+{
+  return block_index(parents_block(coarse), parent(coarse, 0, 0), parent(coarse, 1, j), parent(coarse, 2, k));
+}
+
 /* Sums a fine row into its coarse row, whose index for the first value is `to`. */
 static void add_to_parents(const Tier *coarse, const float *restrict fine, int n, float weight, float *restrict to)
 {
@@ -188,6 +193,27 @@ static PetscErrorCode coarsen_faces(Tier *coarse, int axis)
   PetscFunctionReturn(coarse->level ? halo_exchange(&coarse->level->block, field, sizeof(float), 1) : 0);
 }
 
+/* A sink stands for faces to the free surface, so it too conducts over a longer distance. */
+static PetscErrorCode coarsen_sinks(Tier *coarse)
+{
+  const Level *fine = coarse[-1].level;
+  const Range own = block_range(&fine->block, ON_CELLS);
+  const int *halved = coarse->halved;
+  const float share = exp2f(-(float)(halved[0] + halved[1] + halved[2]) / (float)fine->block.dimensions);
+  if (coarse->level && !coarse->level->sink) coarse->level->sink = level_new_field(coarse->level);
+  float *field = coarse->level ? coarse->level->sink : NULL, *sums = begin_sums(coarse, field);
+  PetscFunctionBeginUser;
+  FOR_EACH_ROW (own, j, k)
+    add_to_parents(coarse, fine->sink + block_index(&fine->block, 0, j, k), own.hi[0], share,
+                   sums + parent_row(coarse, j, k));
+  PetscCall(finish_sums(coarse, field));
+  if (!coarse->level) PetscFunctionReturn(0);
+  const Block *block = &coarse->level->block;
+  const Range cells = block_range(block, ON_CELLS);
+  FOR_EACH_ROW (cells, j, k) field[block_index(block, block->n[0], j, k)] = 0; /* the neighbour's, which vectors meet */
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode multigrid_update(Multigrid *multigrid)
 {
   const Block *finest = &multigrid->tiers.items[0].level->block;
@@ -195,14 +221,10 @@ PetscErrorCode multigrid_update(Multigrid *multigrid)
   for (size_t depth = 1; depth < multigrid->tiers.count; depth++) {
     Tier *tier = &multigrid->tiers.items[depth];
     for (int axis = 0; axis < finest->dimensions; axis++) PetscCall(coarsen_faces(tier, axis));
+    if (tier[-1].level->sink) PetscCall(coarsen_sinks(tier));
     if (tier->level) level_prepare(tier->level);
   }
   PetscFunctionReturn(0);
-}
-
-static ptrdiff_t parent_row(const Tier *coarse, int j, int k)
-{
-  return block_index(parents_block(coarse), parent(coarse, 0, 0), parent(coarse, 1, j), parent(coarse, 2, k));
 }
 
 /* A level's part of a cycle. */

@@ -25,6 +25,16 @@ void operator_clear(Operator *poisson)
   free(poisson->line);
 }
 
+void operator_set_sinks(Operator *poisson, const float *sink)
+{
+  Level *level = &poisson->level;
+  const Range own = block_range(&level->block, ON_CELLS);
+  if (!level->sink) level->sink = level_new_field(level);
+  FOR_EACH_ROW (own, j, k)
+    memcpy(level->sink + block_index(&level->block, 0, j, k), sink + block_index(&poisson->grid->block, 0, j, k),
+           (size_t)own.hi[0] * sizeof(float));
+}
+
 PetscErrorCode operator_set_faces(Operator *poisson, float *const open[3])
 {
   const Block *from = &poisson->grid->block, *block = &poisson->level.block;
@@ -76,7 +86,7 @@ static PetscErrorCode exchange_surface(Operator *poisson, const double *x)
   PetscFunctionReturn(0);
 }
 
-void operator_apply_row(const Operator *poisson, const double *x, int j, int k, double *product)
+ALWAYS_INLINE void apply_faces(const Operator *poisson, const double *x, int j, int k, double *product)
 {
   const Level *level = &poisson->level;
   const Block *block = &level->block;
@@ -110,6 +120,16 @@ void operator_apply_row(const Operator *poisson, const double *x, int j, int k, 
                  sy * (fy[i] * (here - south[i]) + fy[i + row] * (here - north[i])) +
                  sz * (fz[i] * (here - below[i]) + fz[i + plane] * (here - above[i]));
   }
+}
+
+void operator_apply_row(const Operator *poisson, const double *x, int j, int k, double *product)
+{
+  const Level *level = &poisson->level;
+  apply_faces(poisson, x, j, k, product);
+  if (!level->sink) return;
+  const float *sink = level->sink + block_index(&level->block, 0, j, k);
+  const double *own = x + operator_row_start(poisson, j, k);
+  for (int i = 0, n = level->block.n[0]; i < n; i++) product[i] += sink[i] * own[i];
 }
 
 PetscErrorCode operator_apply(Operator *poisson, Vec x, Vec product)
@@ -149,6 +169,7 @@ static PetscErrorCode assemble_cell(const Operator *poisson, const int cell[3], 
     columns[count] = global_cell(block, beyond);
     values[count++] = -coefficient;
   }
+  if (poisson->level.sink) values[0] += poisson->level.sink[block_index(block, cell[0], cell[1], cell[2])];
   if (values[0] == 0) values[0] = 1;
   return MatSetValuesStencil(matrix, 1, columns, count, columns, values, ADD_VALUES);
 }

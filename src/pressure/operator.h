@@ -21,6 +21,8 @@ void operator_clear(Operator *poisson);
 
 /* Collective. `open` holds the faces' coefficients on the grid's block; the domain's boundary is added here. */
 PetscErrorCode operator_set_faces(Operator *poisson, float *const open[3]);
+/* Call it before that, if there are sinks. They too are on the grid's block. */
+void operator_set_sinks(Operator *poisson, const float *sink);
 
 /* Where a row starts in a vector, which has no ghosts. */
 static inline ptrdiff_t operator_row_start(const Operator *poisson, int j, int k)

@@ -114,6 +114,15 @@ static void find_portals(Search *search, size_t run, int side)
   }
 }
 
+static void vent_sinks(Search *search, size_t run)
+{
+  const int *at = search->members.items[run].at;
+  const float *sink = search->level->sink + block_index(&search->level->block, at[0], at[1], at[2]);
+  int drains = 0;
+  for (int i = 0; i < search->pockets->runs.items[run].length; i++) drains |= sink[i] > 0;
+  if (drains) search->members.items[root_of(search, run)].label = POCKET_VENTED;
+}
+
 /* A piece is named by its first cell. Each portal learns the name behind it, and is then a seam. */
 static PetscErrorCode join_pieces(Search *search)
 {
@@ -188,6 +197,7 @@ PetscErrorCode pockets_find(const Level *level, Pockets *pockets)
   find_local_regions(&search);
   for (size_t run = 0; run < search.members.count; run++)
     for (int side = 0; side < 2 * level->block.dimensions; side++) find_portals(&search, run, side);
+  for (size_t run = 0; level->sink && run < search.members.count; run++) vent_sinks(&search, run);
   PetscCall(join_pieces(&search));
   PetscCall(spread_labels(&search));
   number_pockets(&search);

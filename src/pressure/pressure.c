@@ -190,6 +190,13 @@ PetscErrorCode pressure_set_faces(Pressure *pressure, float *const coefficients[
   return error_agree(pressure->grid->world->comm, pressure->ksp ? set_own_faces(pressure, coefficients) : 0);
 }
 
+PetscErrorCode pressure_set_faces_and_sinks(Pressure *pressure, float *const coefficients[3], const float *sink,
+                                            const Real *solid)
+{
+  if (pressure->ksp) operator_set_sinks(&pressure->poisson, sink);
+  return pressure_set_faces(pressure, coefficients, solid);
+}
+
 static PetscErrorCode load_right_side(Pressure *pressure, const Real *field, double *largest_mean)
 {
   double *values;

@@ -22,6 +22,26 @@ typedef struct {
   Real *spares[2]; /* fields */
 } PressureTerm;
 
+/* Solids that give way during a projection. Collective over the ranks that have cells: adds to `sum` the scale times
+ * the divergence that their change of motion brings. That is the change which the pressure makes, or without one, the
+ * change which they make anyway. */
+typedef struct {
+  PetscErrorCode (*add_outflow)(void *self, const Real *pressure, double scale, Real *sum);
+  void *self;
+} Yielding;
+
+typedef struct {
+  const Yielding *yielding;
+  double scale;
+} YieldingAnswer;
+
+/* A PressureTerm's function, for one of those. */
+static inline PetscErrorCode yielding_add_answer(void *self, const Real *pressure, Real *sum)
+{
+  const YieldingAnswer *answer = self;
+  return answer->yielding->add_outflow(answer->yielding->self, pressure, answer->scale, sum);
+}
+
 /* Collective. Raises ERROR_INPUT for a bad PETSc option. *pressure is set first, so destroy it even on failure. */
 PetscErrorCode pressure_create(const Grid *grid, const DeckNode *section, bool takes_terms, Pressure **pressure);
 PetscErrorCode pressure_destroy(Pressure *pressure);
@@ -31,6 +51,11 @@ const DeckNode *pressure_section(const Pressure *pressure);
 /* Collective. Call it before the first solve, and whenever the coefficients change. `solid` holds the cells' solid
  * shares, by which a sealed region's mean pressure is taken; it may be NULL. */
 PetscErrorCode pressure_set_faces(Pressure *pressure, float *const coefficients[3], const Real *solid);
+
+/* Collective. The same with a free surface, which adds  sink p / h^2  to the left-hand side, where h is the finest
+ * spacing. A cell without a sink or a coefficient is left out, and gets p = 0. A solver has sinks always or never. */
+PetscErrorCode pressure_set_faces_and_sinks(Pressure *pressure, float *const coefficients[3], const float *sink,
+                                            const Real *solid);
 
 /* Collective. Gives each cell of a sealed region the field's mean there, and every other cell of the gas 0. */
 PetscErrorCode pressure_sealed_means(Pressure *pressure, Real *field);

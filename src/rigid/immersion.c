@@ -312,7 +312,7 @@ PetscErrorCode immersion_limit_step(const Rigid *rigid, double distance, double 
   for (const Body *body = rigid->bodies.items; body < rigid->bodies.items + rigid->owned; body++) {
     if (body->motion != MOTION_DYNAMIC || rigid->groups.items[body->group].hidden_from_gas) continue;
     const double added = most_added_mass(rigid, body);
-    Vec3 force = vec_scale(body->mass - rigid->fluid_density * body->shape->volume, rigid->world->gravity);
+    Vec3 force = vec_scale(body->mass - rigid->lifting_density * body->shape->volume, rigid->world->gravity);
     if (!body->glued) force = vec_add(force, body->fluid_load.velocity);
     const double doubt = added / (added + body->mass) * vec_length(force) / body->mass;
     if (doubt * *dt * *dt > 2 * distance) *dt = sqrt(2 * distance / doubt);

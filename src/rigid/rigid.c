@@ -36,6 +36,7 @@ PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls
                    .walls = walls,
                    .may_sleep = deck_flag(root, "rigid.sleep") && !walls.fluid_density,
                    .fluid_density = walls.fluid_density,
+.lifting_density = walls.fluid_has_weight ? 0 : walls.fluid_density,
                    .has_joints = deck_count(deck_find(root, "joints")) > 0,
                    .crack_passes = (int)deck_integer(root, "rigid.crack_passes"),
                    .gravity = world->gravity};
@@ -47,7 +48,7 @@ PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls
   if (rigid->has_recorded) PetscCall(replay_begin(rigid));
   if (!deck_flag(root, "rigid.sleep") && !rigid->dynamic_count)
     deck_warn(world, deck_find(root, "rigid.sleep"), "has no effect without dynamic bodies");
-  if (rigid->fluid_density > 0 && !rigid->dynamic_count)
+  if (rigid->fluid_density > 0 && !rigid->dynamic_count && deck_find(root, "coupling"))
     deck_warn(world, deck_find(root, "coupling"), "has no effect without dynamic bodies");
   publish_bodies(rigid);
   glue_publish(rigid);

@@ -16,6 +16,7 @@ typedef struct {
   Bounds box;
   bool closed[6];
   double fluid_density; /* 0 unless the bodies feel the fluid; see immersion.h */
+  bool fluid_has_weight; /* so that its load holds Archimedes' force */
 } RigidWalls;
 
 /* Collective. Reads `bodies` and `rigid` below the deck's root, publishes the bodies' views, and adds the gauge of

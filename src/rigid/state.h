@@ -108,6 +108,7 @@ struct Rigid {
   Replay *replay;       /* or NULL */
   Forces *forces;       /* or NULL */
   double fluid_density; /* 0 unless the bodies feel a fluid */
+  double lifting_density; /* the same, or 0 if the fluid's load holds Archimedes' force */
   Immersion *immersion; /* while that follows their step */
 
   LIST(Chunk) chunks;

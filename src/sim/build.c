@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "effects/forces.h"
+#include "rigid/forces/forces.h"
 #include "sim/balance.h"
 #include "sim/follow.h"
 #include "sim/footprint.h"
@@ -9,19 +10,41 @@
 #include "sim/inherit.h"
 #include "sim/restart.h"
 
+/* A liquid does unless it is told not to. */
+static bool fluid_moves_bodies(const DeckNode *root)
+{
+  const DeckNode *bodies = deck_find(root, "bodies");
+  if (deck_find(root, "coupling") || !deck_find(root, "liquid")) return is_two_way(root);
+  for (int n = 0; n < deck_count(bodies); n++)
+    if (entry_is_dynamic(deck_item(bodies, n))) return true;
+  return false;
+}
+
+static PetscErrorCode check_liquid(const DeckNode *root)
+{
+  static const char *const unsupported[] = {"gas", "debris", "domain.follow"};
+  DeckCheck(deck_find(root, "domain"), deck_find(root, "liquid"),
+            "a liquid needs a grid; add domain: {upper: [1, 1, 1], cells: [32, 32, 32]}");
+  for (int n = 0; n < LENGTH(unsupported); n++)
+    DeckCheck(!deck_find(root, unsupported[n]), deck_find(root, unsupported[n]),
+              "this is not supported together with a liquid; remove one of them");
+  return 0;
+}
+
 static PetscErrorCode check_sections(const DeckNode *root)
 {
   const DeckNode *gas = deck_find(root, "gas"), *sources = deck_find(root, "sources");
+  if (deck_find(root, "liquid")) PetscCall(check_liquid(root));
   DeckCheck(gas || !deck_count(sources), sources, "there is no gas to emit into; add gas: {}");
   DeckCheck(gas || !deck_count(deck_find(root, "shaping")), deck_find(root, "shaping"),
             "there is no gas to shape; add gas: {}");
   DeckCheck(gas || !deck_find(root, "fire"), deck_find(root, "fire"), "there is no gas to burn in; add gas: {}");
-  DeckCheck(gas || deck_count(deck_find(root, "bodies")) || deck_find(root, "debris.cache"), root,
+  DeckCheck(fluid_section(root) || deck_count(deck_find(root, "bodies")) || deck_find(root, "debris.cache"), root,
             "there is nothing to simulate; add gas: {} or bodies");
   DeckCheck(!gas || deck_find(root, "domain"), gas,
             "a gas needs a grid; add domain: {upper: [1, 1, 1], cells: [32, 32, 32]}");
-  DeckCheck(!is_two_way(root) || (gas && deck_count(deck_find(root, "bodies"))), deck_find(root, "coupling"),
-            "two_way needs both a gas and bodies; add them, or give one_way");
+  DeckCheck(!is_two_way(root) || (fluid_section(root) && deck_count(deck_find(root, "bodies"))), deck_find(root, "coupling"),
+            "two_way needs both a gas and bodies, or a liquid and bodies; add them, or give one_way");
   return 0;
 }
 
@@ -72,7 +95,8 @@ static RigidWalls walls_of(const Sim *sim)
   RigidWalls walls = {.box = {domain->lower, domain->upper}};
   for (int side = 0; side < 2 * domain->dimensions; side++)
     walls.closed[side] = domain->face[side] == FACE_SLIP || domain->face[side] == FACE_NOSLIP;
-  if (is_two_way(deck_root(sim->deck))) walls.fluid_density = sim->gas->density;
+  if (fluid_moves_bodies(deck_root(sim->deck))) walls.fluid_density = sim->gas ? sim->gas->density : sim->liquid->density;
+  walls.fluid_has_weight = sim->liquid;
   return walls;
 }
 
@@ -90,6 +114,14 @@ static PetscErrorCode build_gas(Sim *sim, const DeckNode *root, const Domain *bo
   PetscCall(gas_create(sim->solids, root, &sim->gas));
   sim->on_grid[0].to = list_sizes(&sim->world);
   PetscFunctionReturn(0);
+}
+
+static PetscErrorCode build_liquid(Sim *sim, const DeckNode *root)
+{
+  PetscFunctionBeginUser;
+  PetscCall(grid_create(&sim->world, &sim->domain, &sim->grid));
+  sim->solids = solids_create(sim->grid);
+  PetscFunctionReturn(liquid_create(sim->solids, root, fluid_moves_bodies(root), &sim->liquid));
 }
 
 static PetscErrorCode build_debris(Sim *sim, const DeckNode *root)
@@ -211,6 +243,18 @@ static PetscErrorCode start_gas(Sim *sim, const DeckNode *root)
   PetscFunctionReturn(sim->premixed ? premixed_start(sim->premixed) : 0);
 }
 
+static PetscErrorCode start_liquid(Sim *sim, const DeckNode *root)
+{
+  PetscFunctionBeginUser;
+  if (sim->rigid) {
+    sim->obstacles = obstacles_create(sim->rigid, sim->solids);
+    PetscCall(obstacles_update(sim->obstacles, &sim->clock.step));
+    if (fluid_moves_bodies(root)) sim->two_way = two_way_create_for_liquid(sim->liquid, sim->rigid, sim->obstacles);
+  }
+  liquid_keep_state(sim->liquid);
+  PetscFunctionReturn(sim->checkpoint ? restore(sim) : liquid_start(sim->liquid));
+}
+
 PetscErrorCode sim_open_caches(Sim *sim)
 {
   return sim->caches ? 0 : caches_open(&sim->world, deck_root(sim->deck), &sim->clock, &sim->caches);
@@ -230,6 +274,7 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
   if (deck_find(root, "insitu"))
     PetscCall(insitu_create(world, deck_find(root, "insitu"), folder, &sim->past.insitu, &sim->insitu));
   if (deck_find(root, "gas")) PetscCall(build_gas(sim, root, &box));
+  if (deck_find(root, "liquid")) PetscCall(build_liquid(sim, root));
   if (deck_count(deck_find(root, "bodies")))
     PetscCall(rigid_create(world, root, walls_of(sim), caches_entries(sim->caches), &sim->rigid));
   PetscCall(burning_create(world, root, &sim->domain, sim->rigid, &sim->burning));
@@ -237,6 +282,7 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
   if (deck_find(root, "debris")) PetscCall(build_debris(sim, root));
   PetscCall(restore(sim));
   if (sim->gas) PetscCall(start_gas(sim, root));
+  if (sim->liquid) PetscCall(start_liquid(sim, root));
   sim_list_stages(sim);
   if (!clock_reason_to_end(&sim->clock)) PetscCall(sim_full_step(sim, &first_dt));
   PetscCall(frames_create(world, deck_find(root, "output"), folder, &sim->frames));
@@ -253,6 +299,7 @@ PetscErrorCode sim_destroy(Sim *sim)
   if (sim->diagnostics) PetscCall(diagnostics_destroy(sim->diagnostics));
   debris_destroy(sim->debris);
   burning_destroy(sim->burning);
+  PetscCall(liquid_destroy(sim->liquid));
   PetscCall(destroy_gas(sim));
   if (sim->rigid) PetscCall(rigid_destroy(sim->rigid));
   caches_destroy(sim->caches);
@@ -266,6 +313,7 @@ PetscErrorCode sim_destroy(Sim *sim)
   free(sim->layout_plan);
   free(sim->stages.items);
   free(sim->gas_stages.items);
+  free(sim->liquid_stages.items);
   free(sim);
   PetscFunctionReturn(0);
 }

@@ -121,7 +121,7 @@ static PetscErrorCode add_state_bytes(const Sim *sim, const Trial *trial, Patche
   PetscCall(view_open_state(part, &view));
   const double items =
       view.kind == VIEW_GRID ? (double)view.grid.n[0] * view.grid.n[1] * view.grid.n[2] : (double)view.point_count;
-  const double scale = part->solver == sim->gas       ? trial->cells
+  const double scale = part->solver == sim->gas || part->solver == sim->liquid ? trial->cells
                        : part->solver == sim->rigid   ? trial->bodies
                        : part->solver == sim->burning ? patches.in_run / greater(patches.in_trial, 1)
                                                       : 1;
@@ -217,7 +217,9 @@ PetscErrorCode estimate_describe(Sim *sim, int ranks, Text *report)
   PetscFunctionBeginUser;
   PetscCall(sim_open_caches(sim));
   const double bodies = footprint_body_count(sim);
-  if (deck_find(deck_root(sim->deck), "gas")) {
+  if (fluid_section(deck_root(sim->deck))) {
+    if (deck_find(deck_root(sim->deck), "liquid"))
+      text_add(report, "# liquid: its particles reach the figure for memory only if it fills the domain\n");
     if (sim->follows)
       text_add(report,
                "# domain: the grid follows the smoke, so it reaches these figures only if it fills the domain\n");

@@ -49,16 +49,19 @@ static void add_grid(const Domain *domain, const DeckNode *root, int ranks, Foot
   }
   if (section_is_sparse(deck_find(root, "gas")))
     each->sparse = own * flip_bytes_in_a_cell(root, domain->dimensions, is_written);
-  each->grid = gas_bytes(root, domain->dimensions, is_written, own, padded) +
-               (uses_algebraic_multigrid() ? assembled_bytes * own : 0);
+  each->grid = uses_algebraic_multigrid() ? assembled_bytes * own : 0;
+  if (deck_find(root, "gas")) each->grid += gas_bytes(root, domain->dimensions, is_written, own, padded);
+  if (!deck_find(root, "liquid")) return;
+  each->sparse = own * liquid_particle_bytes_in_a_cell(root, domain->dimensions, is_written);
+  each->grid += padded * liquid_bytes_in_a_cell(domain->dimensions) + each->sparse;
 }
 
 static Footprint footprint_on(const Sim *sim, const Domain *box, int ranks)
 {
-  const DeckNode *root = deck_root(sim->deck), *gas = deck_find(root, "gas");
+  const DeckNode *root = deck_root(sim->deck);
   Footprint each = {.libraries = base_bytes + (deck_find(root, "insitu") ? paraview_bytes : 0),
                     .bodies = bytes_per_body * footprint_body_count(sim) / ranks};
-  if (gas) add_grid(box, root, ranks, &each);
+  if (fluid_section(root)) add_grid(box, root, ranks, &each);
   return each;
 }
 

@@ -64,6 +64,7 @@ typedef struct {
   Grid *grid;
   Solids *solids;
   Gas *gas;
+  Liquid *liquid;
   Sources *sources;
   Fire *fire;
   Premixed *premixed;
@@ -81,6 +82,7 @@ typedef struct {
   Entries on_grid[2]; /* those of the gas, and of what is attached to it */
   StageList stages;
   StageList gas_stages; /* one of the stages runs these, once for each part of the gas's step */
+  StageList liquid_stages; /* likewise */
   HalfStage halves[8];
   Diagnostics *diagnostics;
   Frames *frames;
@@ -94,6 +96,12 @@ typedef struct {
 } Sim;
 
 extern const Key sim_keys[];
+
+/* The deck's gas or liquid; NULL if it has neither, and so no grid. */
+static inline const DeckNode *fluid_section(const DeckNode *root)
+{
+  return deck_find(root, deck_find(root, "gas") ? "gas" : "liquid");
+}
 
 /* All of these are collective. */
 

@@ -4,6 +4,10 @@
 #include "gas/sparse.h"
 #include "sim/follow.h"
 
+/* The cells that a body may cross before a fluid sees it again. The gas that it passes is replaced by that beside it,
+ * but the liquid must be moved out of its way. */
+static const double longest_move_in_gas = 2, longest_move_in_liquid = 1;
+
 static void add(Sim *sim, const char *name, StageRun run, void *solver)
 {
   if (solver) LIST_PUSH(sim->gas_stages, (Stage){name, run, solver});
@@ -107,14 +111,18 @@ static void list_gas_step(Sim *sim)
   add(sim, "rest_fields", rest_end_step, with_rest);
 }
 
-static PetscErrorCode run_gas_stages(Sim *sim, const Step *part)
+static PetscErrorCode run_in_parts(Sim *sim, const StageList *stages, const Step *step, int parts)
 {
   const unsigned mode = subnormals_flush();
   PetscErrorCode code = 0;
-  for (size_t n = 0; n < sim->gas_stages.count && !code; n++)
-    code = stage_run(&sim->world.timers, sim->gas_stages.items[n], part);
+  Step part = {step->number, .end = step->start, .dt = step->dt / parts, .full_dt = step->full_dt};
+  for (int left = parts - 1; left >= 0 && !code; left--) {
+    part.start = part.end;
+    part.end = step->end - left * part.dt;
+    for (size_t n = 0; n < stages->count && !code; n++) code = stage_run(&sim->world.timers, stages->items[n], &part);
+  }
   subnormals_restore(mode);
-  return gas_explain_failure(sim->gas, code);
+  return code;
 }
 
 /* The gas follows fast bodies, and its own fast expansion, in several parts of a step. */
@@ -123,15 +131,36 @@ static PetscErrorCode step_gas(void *self, const Step *step)
   Sim *sim = self;
   int parts = 1;
   PetscFunctionBeginUser;
-  if (sim->obstacles) PetscCall(obstacles_plan(sim->obstacles, step, &parts));
+  if (sim->obstacles) PetscCall(obstacles_plan(sim->obstacles, step, longest_move_in_gas, &parts));
   if (sim->fire && sim->gas->expansion) PetscCall(gas_count_parts(sim->gas, step, &parts));
-  Step part = {step->number, .end = step->start, .dt = step->dt / parts, .full_dt = step->full_dt};
-  for (int left = parts - 1; left >= 0; left--) {
-    part.start = part.end;
-    part.end = step->end - left * part.dt;
-    PetscCall(run_gas_stages(sim, &part));
-  }
-  PetscFunctionReturn(0);
+  PetscFunctionReturn(gas_explain_failure(sim->gas, run_in_parts(sim, &sim->gas_stages, step, parts)));
+}
+
+static void list_liquid_step(Sim *sim)
+{
+  Liquid *liquid = sim->liquid;
+  const Stage stages[] = {{"advection", liquid_move, liquid},
+                          {"solids", obstacles_move, sim->obstacles},
+                          {"solids", liquid_leave_solids, sim->obstacles ? liquid : NULL},
+                          {"to_grid", liquid_to_grid, liquid},
+                          {"free_surface", liquid_find_surface, liquid},
+                          {"pressure", liquid_project, sim->two_way ? NULL : liquid},
+                          {"pressure", two_way_project, sim->two_way},
+                          {"evening", liquid_even_out, liquid},
+                          {"extension", liquid_extend, liquid},
+                          {"to_particles", liquid_to_particles, liquid}};
+  for (int n = 0; n < LENGTH(stages); n++)
+    if (stages[n].solver) LIST_PUSH(sim->liquid_stages, stages[n]);
+}
+
+static PetscErrorCode step_liquid(void *self, const Step *step)
+{
+  Sim *sim = self;
+  int parts = 1;
+  PetscFunctionBeginUser;
+  if (sim->obstacles) PetscCall(obstacles_plan(sim->obstacles, step, longest_move_in_liquid, &parts));
+  PetscCall(liquid_count_parts(sim->liquid, step, &parts));
+  PetscFunctionReturn(run_in_parts(sim, &sim->liquid_stages, step, parts));
 }
 
 /* Debris goes before the gas, which takes its dust in the same step. */
@@ -144,7 +173,7 @@ static void list_debris(Sim *sim)
 
 void sim_list_stages(Sim *sim)
 {
-  sim->stages.count = sim->gas_stages.count = 0;
+  sim->stages.count = sim->gas_stages.count = sim->liquid_stages.count = 0;
   if (sim->dust) LIST_PUSH(sim->stages, (Stage){"dust", dust_watch, sim->dust});
   if (sim->burning) LIST_PUSH(sim->stages, (Stage){"fire", burning_weaken_glue, sim->burning});
   if (sim->rigid) LIST_PUSH(sim->stages, (Stage){"rigid", rigid_step, sim->rigid});
@@ -152,6 +181,10 @@ void sim_list_stages(Sim *sim)
   if (sim->gas) {
     list_gas_step(sim);
     LIST_PUSH(sim->stages, (Stage){sim->obstacles ? "solids" : "advection", step_gas, sim});
+  }
+  if (sim->liquid) {
+    list_liquid_step(sim);
+    LIST_PUSH(sim->stages, (Stage){"step_length", step_liquid, sim});
   }
   if (sim->follows) LIST_PUSH(sim->stages, (Stage){"follow", follow_count_leak, sim});
   if (sim->two_way) LIST_PUSH(sim->stages, (Stage){"coupling", two_way_finish, sim->two_way});

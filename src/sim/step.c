@@ -20,6 +20,8 @@ PetscErrorCode sim_full_step(Sim *sim, double *dt)
   if (sim->gas)
     PetscCall(gas_step_limit(sim->gas, clock->step.end, clock->cfl, sim->obstacles ? obstacles_rate(sim->obstacles) : 0,
                              *dt, dt));
+  if (sim->liquid)
+    PetscCall(liquid_limit_step(sim->liquid, clock->cfl, sim->obstacles ? obstacles_rate(sim->obstacles) : 0, dt));
   DeckCheck(*dt < ages, time, "nothing moves, so nothing sets the step's length; give dt, dt_max or end");
   RunCheck(*dt > 1e-12 * clock->step.end && *dt > 0,
            "the step has shrunk to %g s, so the flow is blowing up; check the forces", *dt);

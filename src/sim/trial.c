@@ -71,7 +71,7 @@ static PetscErrorCode refuse_serial_preconditioner(const Sim *sim, int ranks)
   char type[64] = "";
   PetscBool external;
   PetscFunctionBeginUser;
-  if (!deck_find(deck_root(sim->deck), "gas") || layout_ranks(layout_choose(sim->domain.cells, ranks)) == 1)
+  if (!fluid_section(deck_root(sim->deck)) || layout_ranks(layout_choose(sim->domain.cells, ranks)) == 1)
     PetscFunctionReturn(0);
   PetscCall(PetscOptionsGetString(NULL, "pressure_", "-pc_type", type, sizeof type, NULL));
   PetscCall(PetscOptionsHasName(NULL, "pressure_", "-pc_factor_mat_solver_type", &external));

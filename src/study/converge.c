@@ -54,8 +54,8 @@ static PetscErrorCode run(Ladder *ladder, const char *list)
     study_warn(study, "this pumice keeps the gas in single precision, so its results have six digits at best; for "
                       "orders of convergence, build without --enable-single");
   if (ladder->in_time && ladder->damps_by_step)
-    study_warn(study, "gas.flip.ratio damps once a step, so smaller steps damp more and need not converge; give "
-                      "gas.flip.relaxation_time in its place");
+    study_warn(study, "flip.ratio damps once a step, so smaller steps damp more and need not converge; give "
+                      "flip.relaxation_time in its place");
   PetscCall(study_open_folder(study));
   for (int level = 0; level < (int)ladder->levels.count; level++) {
     PetscCall(publish(ladder, false));

@@ -182,8 +182,8 @@ static bool names_a_result(const DeckNode *probes, const char *name)
 
 static PetscErrorCode learn_from_deck(Ladder *ladder, const DeckNode *root)
 {
-  const DeckNode *probes = deck_find(root, "probes"), *ratio = deck_find(root, "gas.flip.ratio");
-  ladder->study.has_fields = deck_find(root, "gas");
+  const DeckNode *probes = deck_find(root, "probes"), *fluid = fluid_section(root), *ratio = deck_find(fluid, "flip.ratio");
+  ladder->study.has_fields = fluid;
   DeckCheck(ladder->study.has_fields || ladder->in_time, root, "without a gas there is no grid to refine; give --dt");
   DeckCheck(
       !deck_find(root, "domain.follow"), deck_find(root, "domain.follow"),
@@ -195,8 +195,8 @@ static PetscErrorCode learn_from_deck(Ladder *ladder, const DeckNode *root)
     LIST_PUSH(ladder->probes, text_format("%s", deck_name(probe)));
   }
   if (deck_find(root, "pressure")) ladder->tolerance = deck_number(root, "pressure.tolerance");
-  if (ladder->study.has_fields) ladder->density = deck_number(root, "gas.density");
-  ladder->damps_by_step = ratio && !deck_is_constant(ratio, 1) && !deck_find(root, "gas.flip.relaxation_time");
+  if (ladder->study.has_fields) ladder->density = deck_number(fluid, "density");
+  ladder->damps_by_step = ratio && !deck_is_constant(ratio, 1) && !deck_find(fluid, "flip.relaxation_time");
   return 0;
 }
 

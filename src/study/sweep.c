@@ -136,10 +136,11 @@ static PetscErrorCode inspect(void *self, Member *member, Sim *sim)
   }
   for (size_t n = 0; n < sweep->varied.count; n++)
     if (swept_has_effect(member, root, sweep->varied.items[n])) add_once(&sweep->effective, sweep->varied.items[n]);
-  if (deck_find(root, "gas.flip.ratio")) {
-    const bool constant = !expression_input_count(deck_expression(root, "gas.flip.ratio"));
-    char *ratio = constant ? text_format("%.17g", deck_number(root, "gas.flip.ratio"))
-                           : text_format("%s", deck_text(root, "gas.flip.ratio"));
+  const DeckNode *given = deck_find(fluid_section(root), "flip.ratio");
+  if (given) {
+    const bool constant = !expression_input_count(deck_expression(given, ""));
+    char *ratio = constant ? text_format("%.17g", deck_number(given, ""))
+                           : text_format("%s", deck_text(given, ""));
     add_once(&sweep->ratios, ratio);
     free(ratio);
     sweep->adaptive_flip = sweep->adaptive_flip || sim->clock.fixed_dt == 0;
@@ -280,8 +281,8 @@ static PetscErrorCode run(Sweep *sweep, const char *cases, int groups)
   PetscCall(error_agree(comm, leads ? refuse_idle_keys(sweep) : 0));
   study_relay_early_warnings(study);
   if (sweep->ratios.count > 1 && sweep->adaptive_flip)
-    study_warn(study, "gas.flip.ratio is swept without a fixed dt, but its damping depends on the step; give time.dt, "
-                      "or sweep gas.flip.relaxation_time");
+    study_warn(study, "flip.ratio is swept without a fixed dt, but its damping depends on the step; give time.dt, "
+                      "or sweep flip.relaxation_time");
   PetscCall(study_open_folder(study));
   PetscCall(error_agree(comm, leads ? write_table(sweep) : 0));
   PetscCall(queue_run(study, groups, (Listener){update_table, sweep}));

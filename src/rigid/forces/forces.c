@@ -22,7 +22,7 @@ static PetscErrorCode read_times(Force *force)
   return 0;
 }
 
-static bool can_move(const DeckNode *body)
+bool entry_is_dynamic(const DeckNode *body)
 {
   const DeckNode *motion = deck_find(body, "motion");
   return motion ? !deck_is_map(motion) && words_find("dynamic", deck_text(motion, "")) == 0
@@ -43,7 +43,7 @@ static PetscErrorCode read_groups(World *world, const DeckNode *bodies, Force *f
       deck_warn(world, deck_item(names, i), "has no effect on a body that follows a cache");
       continue;
     }
-    DeckCheck(can_move(deck_item(bodies, group)), deck_item(names, i),
+    DeckCheck(entry_is_dynamic(deck_item(bodies, group)), deck_item(names, i),
               "forces move only dynamic bodies; take `%s` off this list", deck_name(deck_item(bodies, group)));
     force->groups[group] = true;
   }
@@ -92,7 +92,7 @@ PetscErrorCode forces_create(World *world, const DeckNode *root, Forces **create
   PetscFunctionBeginUser;
   *created = NULL;
   if (!deck_count(section)) PetscFunctionReturn(0);
-  for (int i = 0; i < deck_count(bodies); i++) any_moves |= can_move(deck_item(bodies, i));
+  for (int i = 0; i < deck_count(bodies); i++) any_moves |= entry_is_dynamic(deck_item(bodies, i));
   for (int i = 0; i < deck_count(bodies); i++) any_cached |= deck_find(deck_item(bodies, i), "motion.cache") != NULL;
   if (any_cached && !any_moves) {
     deck_warn(world, section, "has no effect, since no body is dynamic any more");

@@ -37,3 +37,6 @@ bool forces_act(const Forces *forces, double time, double duration);
  * collective; raises ERROR_INPUT for an expression that is not finite. */
 PetscErrorCode forces_evaluate(const Forces *forces, double time, double duration, const ForceTarget *targets,
                                size_t count, ForceResult *results);
+
+/* Whether an entry of the deck's `bodies` makes dynamic ones. */
+bool entry_is_dynamic(const DeckNode *body);

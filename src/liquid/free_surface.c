@@ -1,0 +1,189 @@
+/* The surface, from the particles' volumes. With the linear kernel w, a cell's fullness is
+ *
+ *   f = sum of w volume / capacity,
+ *
+ * where the capacity is that sum if all the space in sight were full. At a depth of d cells below a plane surface,
+ * f = 1/2 + d - d |d| / 2, which gives d. Nothing is seen through a wall, however thin. */
+#include <string.h>
+
+#include "liquid/parts.h"
+
+/* How far a cut cell trusts its roomier neighbours. Alone, a sliver that no particle is near would count as air. */
+static const Real pooling = 4;
+
+/* The kernel's weight for a cell, of a place in the cell that lies `step` before it. */
+static double tent(double place, int step)
+{
+  return greater(1 - fabs(place - 0.5 - step), 0);
+}
+
+/* Along one axis: what a cell gets of the three full cells round it. */
+static void find_weights(const Liquid *liquid, int axis, int index, double weights[3])
+{
+  const Block *block = &liquid->grid->block;
+  const int sites = liquid->sites.along[axis];
+  double beside = 0;
+  for (int n = 0; n < sites; n++) beside += tent((n + 0.5) / sites, 1) / sites;
+  weights[0] = index == 0 && block_ends_at(block, 2 * axis) ? 0 : beside;
+  weights[1] = 1 - 2 * beside;
+  weights[2] = index == block->n[axis] - 1 && block_ends_at(block, 2 * axis + 1) ? 0 : beside;
+}
+
+static ptrdiff_t neighbour(const Block *block, ptrdiff_t cell, int n)
+{
+  return cell + n % 3 - 1 + (n / 3 % 3 - 1) * block->stride[1] + (n / 9 - 1) * block->stride[2];
+}
+
+static double capacity_from_whole_cells(const Solids *solids, ptrdiff_t cell, double weights[3][3])
+{
+  double sum = 0;
+  for (int n = 0; n < 27 && solids->sight[cell]; n++)
+    if (solids->sight[cell] >> n & 1 && solids->fraction[neighbour(&solids->grid->block, cell, n)] == 0)
+      sum += weights[0][n % 3] * weights[1][n / 3 % 3] * weights[2][n / 9];
+  return sum;
+}
+
+/* A cut cell gives what the particles that could start in it would. */
+static void spread_cut_cell(Liquid *liquid, ptrdiff_t cell)
+{
+  const Solids *solids = liquid->solids;
+  for (int site = 0; site < liquid->sites.count; site++) {
+    const Vec3 place = site_place(&liquid->sites, site);
+    if (is_in_solid(solids, cell, place)) continue;
+    for (int corner = 0; corner < 8; corner++) {
+      double weight = 1.0 / liquid->sites.count;
+      int n = 13;
+      for (int axis = 0, unit = 1; axis < 3; axis++, unit *= 3) {
+        const int step = !(corner >> axis & 1) ? 0 : place.at[axis] < 0.5 ? -1 : 1;
+        weight *= tent(place.at[axis], step);
+        n += unit * step;
+      }
+      if (solids->sight[cell] >> n & 1) liquid->capacity[neighbour(&liquid->grid->block, cell, n)] += (Real)weight;
+    }
+  }
+}
+
+static PetscErrorCode find_capacity(Liquid *liquid)
+{
+  const Solids *solids = liquid->solids;
+  const Block *block = &liquid->grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  double weights[3][3];
+  PetscFunctionBeginUser;
+  field_zero(liquid->grid, liquid->capacity);
+  FOR_EACH_ROW (own, j, k) {
+    find_weights(liquid, 1, j, weights[1]);
+    find_weights(liquid, 2, k, weights[2]);
+    const double across = (weights[1][0] + weights[1][1] + weights[1][2]) * (weights[2][0] + weights[2][1] + weights[2][2]);
+    bool is_near = false;
+    for (int n = 0; n < 9 && solids->any; n++) { /* any cut cell in the rows round this one */
+      const Real *row = solids->fraction + neighbour(block, block_index(block, 0, j, k), 3 * n);
+      for (int i = 0; i < own.hi[0] + 2; i++) is_near |= row[i] > 0;
+    }
+    for (int i = 0; i < own.hi[0]; i++) {
+      const ptrdiff_t cell = block_index(block, i, j, k);
+      if (i < 2 || i == own.hi[0] - 1) find_weights(liquid, 0, i, weights[0]);
+      liquid->capacity[cell] +=
+          (Real)(is_near || solids->sight[cell] != SIGHT_ALL ? capacity_from_whole_cells(solids, cell, weights)
+                                                             : across * (weights[0][0] + weights[0][1] + weights[0][2]));
+      if (is_near && solids->fraction[cell] > 0 && solids->links[cell]) spread_cut_cell(liquid, cell);
+    }
+  }
+  PetscCall(halo_add(block, liquid->capacity, MPI_TYPE_REAL, 1, 1));
+  liquid->capacity_version = solids->version;
+  PetscFunctionReturn(ghosts_fill(liquid->grid, liquid->capacity, ON_CELLS, &(Ghosts){0}, 1));
+}
+
+static Real pooled_fullness(const Liquid *liquid, const Real *volume, ptrdiff_t cell)
+{
+  const Block *block = &liquid->grid->block;
+  const Real *capacity = liquid->capacity;
+  Real sum = volume[cell], room = capacity[cell];
+  for (int side = 0; side < 2 * block->dimensions; side++) {
+    const ptrdiff_t other = block_beyond(block, cell, side);
+    const Real weight = liquid->solids->links[cell] >> side & 1 ? pooling * greater(capacity[other] - capacity[cell], 0) : 0;
+    sum += weight * volume[other];
+    room += weight * capacity[other];
+  }
+  return room > 0 ? sum / room : 0;
+}
+
+/* Leaves the fullness in `fraction`. */
+static void find_depth(Liquid *liquid, const Real *volume)
+{
+  const Block *block = &liquid->grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  FOR_EACH_ROW (own, j, k) {
+    const ptrdiff_t first = block_index(block, 0, j, k), end = first + own.hi[0];
+    Real *restrict full = liquid->fraction, *restrict depth = liquid->depth;
+    for (ptrdiff_t at = first; at < end; at++) full[at] = volume[at] / greater(liquid->capacity[at], REAL_TINY);
+    for (ptrdiff_t at = first; at < end && solids_cut_row(liquid->solids, j, k); at++)
+      if (liquid->solids->fraction[at] > 0) full[at] = liquid->solids->links[at] ? pooled_fullness(liquid, volume, at) : 0;
+    for (ptrdiff_t at = first; at < end; at++) {
+      full[at] = lesser(full[at], 1);
+      const Real beyond_half = 2 * full[at] - 1;
+      depth[at] = (Real)copysign(1 - sqrt(1 - fabs(beyond_half)), beyond_half);
+    }
+  }
+}
+
+/* Whether all that a cell sees is below the surface. */
+static bool is_submerged(const Liquid *liquid, ptrdiff_t cell)
+{
+  const Block *block = &liquid->grid->block;
+  const uint32_t sight = liquid->solids->sight[cell];
+  uint32_t wet = 0;
+  UNROLLED
+  for (int n = 0; n < 27; n++) wet |= (uint32_t)(liquid->depth[neighbour(block, cell, n)] > 0) << n;
+  return !(sight & ~wet);
+}
+
+/* A submerged cell is full, however few its particles; near the surface, only too many show that they are uneven. */
+static void find_crowding(Liquid *liquid, const Real *volume)
+{
+  const Block *block = &liquid->grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  liquid->wet_cells = 0;
+  FOR_EACH_CELL (own, i, j, k) {
+    const ptrdiff_t at = block_index(block, i, j, k);
+    liquid->crowding[at] = 0;
+    if (liquid->depth[at] <= 0) continue;
+    const bool submerged = is_submerged(liquid, at);
+    const Real room = liquid->capacity[at];
+    liquid->crowding[at] = (Real)clamp(volume[at] - room, submerged ? -room / 2 : 0, room / 2);
+    if (submerged) liquid->fraction[at] = 1;
+    liquid->wet_cells++;
+  }
+}
+
+/* Where the liquid leaves a wall, the surface passes through the cell's centre. */
+static void part_from_walls(Liquid *liquid)
+{
+  const Block *block = &liquid->grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  FOR_EACH_CELL (own, i, j, k) {
+    const ptrdiff_t at = block_index(block, i, j, k);
+    liquid->is_free[at] &= liquid->depth[at] > 0;
+    liquid->depth[at] = liquid->is_free[at] ? 0 : liquid->depth[at];
+  }
+}
+
+PetscErrorCode liquid_find_surface(void *self, const Step *step)
+{
+  Liquid *liquid = self;
+  const Grid *grid = liquid->grid;
+  Deposit *deposits = liquid->deposits[ON_CELLS];
+  Real *volume = liquid->scratch[0];
+  (void)step;
+  PetscFunctionBeginUser;
+  if (liquid->capacity_version != liquid->solids->version) PetscCall(find_capacity(liquid));
+  for (size_t at = 0; at < grid->block.size; at++) volume[at] = deposits[at].sum;
+  memset(deposits, 0, grid->block.size * sizeof(Deposit));
+  PetscCall(halo_add(&grid->block, volume, MPI_TYPE_REAL, 1, 1));
+  PetscCall(ghosts_fill(grid, volume, ON_CELLS, &(Ghosts){0}, 1));
+  find_depth(liquid, volume);
+  part_from_walls(liquid);
+  PetscCall(ghosts_fill(grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 1));
+  find_crowding(liquid, volume);
+  PetscFunctionReturn(grid_reduce(grid, MPI_SUM, 1, &liquid->wet_cells));
+}
