@@ -21,6 +21,7 @@ include src/fracture/module.am
 include src/grid/module.am
 include src/pressure/module.am
 include src/particles/module.am
+include src/surface/module.am
 include src/gas/module.am
 include src/liquid/module.am
 include src/rigid/module.am

@@ -47,6 +47,7 @@ PetscErrorCode command_check(const Arguments *arguments);
 PetscErrorCode command_converge(const Arguments *arguments);
 PetscErrorCode command_sweep(const Arguments *arguments);
 PetscErrorCode command_volumize(const Arguments *arguments);
+PetscErrorCode command_surface(const Arguments *arguments);
 
 /* These need no MPI, so they work on a login node that forbids it. They return a complaint like arguments_parse. */
 char *command_keys(const Arguments *arguments);

@@ -8,7 +8,7 @@
 enum { EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
 
 static const char help[] =
-    "pumice: smoke and rigid bodies, in parallel. Start it with mpirun -n RANKS.\n"
+    "pumice: smoke, fire, liquids and rigid bodies, in parallel. Start it with mpirun -n RANKS.\n"
     "\n"
     "usage:\n"
     "  pumice run DECK [KEY=VALUE ...] [--out DIR] [--restart | --force] [PETSc options]\n"
@@ -25,6 +25,8 @@ static const char help[] =
     "  pumice volumize DIR [KEY=VALUE ...] [--frames FIRST:LAST:STEP] [--force]\n"
     "      Makes sparse volumes, finer than the grid, from a run's FLIP particles, into DIR/volumes/.\n"
     "      `pumice keys volumize` lists its keys. render and export take the result with --views volume.\n"
+    "  pumice surface DIR [KEY=VALUE ...] [--frames FIRST:LAST:STEP] [--force]\n"
+    "      Makes meshes from a run's liquid particles, into DIR/surfaces/. Its keys are those of liquid.surface.\n"
     "  pumice report DIR\n"
     "      Writes DIR/report.html for a run or a study, and its plots as SVG and PDF into DIR/plots/.\n"
     "  pumice render DIR [NAME=VALUE ...] [--frames FIRST:LAST:STEP] [--views V1,V2]\n"
@@ -53,6 +55,7 @@ static const Command commands[] = {
     {"converge", "--cells --dt --out --restart --force", command_converge, NULL},
     {"sweep", "--cases --groups --out --restart --force", command_sweep, NULL},
     {"volumize", "--frames --force", command_volumize, NULL},
+    {"surface", "--frames --force", command_surface, NULL},
     {"report", "", NULL, command_report},
     {"render", "--frames --views", NULL, command_render},
     {"export", "--format --frames --views --fields --threshold", NULL, command_export},
@@ -109,8 +112,8 @@ static int run_command(const Command *command, int argc, char **argv)
   Arguments arguments = {0};
   char *complaint = arguments_parse(argc, argv, command->options, &arguments);
   int status = 0;
-  if (!complaint && command->on_deck == command_volumize && !arguments.words.count)
-    complaint = text_format("volumize needs the folder of a run; write pumice volumize DIR");
+  if (!complaint && command->on_deck && words_find(command->options, "--frames") >= 0 && !arguments.words.count)
+    complaint = text_format("%s needs the folder of a run; write pumice %s DIR", command->name, command->name);
   if (!complaint && command->on_deck && !arguments.words.count)
     complaint = text_format("%s needs a deck; write pumice %s DECK.yaml", command->name, command->name);
   if (!complaint && command->on_deck)

@@ -42,7 +42,7 @@ static int meeting_place(const World *world, int64_t id, int64_t last_id)
 
 static PetscErrorCode send_parts_and_requests(const Loads *loads, const View *view, Outbox *outbox)
 {
-  const World *world = loads->gas->world;
+  const World *world = loads->world;
   const int64_t *ids = view_find(view, "id")->data;
   int64_t last_id = 0;
   Drawn drawn;
@@ -52,7 +52,8 @@ static PetscErrorCode send_parts_and_requests(const Loads *loads, const View *vi
   for (size_t row = 0; row < view->point_count; row++) last_id = PetscMax(last_id, ids[row]);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &last_id, 1, MPI_INT64_T, MPI_MAX, world->comm));
   drawn.parts = NEW(Load, drawn.count);
-  PetscCall(gas_visit_loads(loads->gas, add_part, &drawn));
+  PetscCall(loads->liquid ? liquid_visit_loads(loads->liquid, add_part, &drawn)
+                          : gas_visit_loads(loads->gas, add_part, &drawn));
   for (size_t n = 0; n < drawn.count; n++) {
     const Load part = {drawn.bodies[n].id, -1, (size_t)world->rank, drawn.parts[n].force, drawn.parts[n].torque};
     *(Load *)outbox_add(outbox, meeting_place(world, part.id, last_id)) = part;
@@ -73,7 +74,7 @@ static PetscErrorCode fill_view(void *self, View *view)
   PetscFunctionBeginUser;
   if (view->purpose != VIEW_FOR_PROBES) PetscFunctionReturn(0);
   PetscCall(send_parts_and_requests(loads, view, &outbox));
-  PetscCall(outbox_deliver(loads->gas->world->comm, &outbox, &received, &count));
+  PetscCall(outbox_deliver(loads->world->comm, &outbox, &received, &count));
   if (count) qsort(received, count, sizeof(Load), by_id_then_asker);
   for (size_t n = 0; n < count; n++) {
     if (received[n].id != total.id) total = (Load){.id = received[n].id};
@@ -86,7 +87,7 @@ static PetscErrorCode fill_view(void *self, View *view)
 
   Vec3 *forces = view_scratch(view, view->point_count, sizeof(Vec3)),
        *torques = view_scratch(view, view->point_count, sizeof(Vec3));
-  PetscCall(outbox_deliver(loads->gas->world->comm, &outbox, &received, &count));
+  PetscCall(outbox_deliver(loads->world->comm, &outbox, &received, &count));
   for (size_t n = 0; n < count; n++) {
     forces[received[n].row] = received[n].force;
     torques[received[n].row] = received[n].torque;
@@ -108,5 +109,5 @@ bool loads_are_used(const DeckNode *node)
 void loads_publish(Loads *loads, const DeckNode *probes)
 {
   if (loads_are_used(probes))
-    LIST_PUSH(loads->gas->world->publishers, (Publisher){"transforms", VIEW_POINTS, fill_view, loads});
+    LIST_PUSH(loads->world->publishers, (Publisher){"transforms", VIEW_POINTS, fill_view, loads});
 }

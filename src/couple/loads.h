@@ -1,11 +1,14 @@
-/* The gas's force and torque on each body, for probes. */
+/* A fluid's force and torque on each body, for probes. */
 #pragma once
 
 #include "couple/obstacles.h"
 #include "gas/gas.h"
+#include "liquid/liquid.h"
 
 typedef struct {
-  Gas *gas;
+  World *world;
+  Gas *gas; /* these may be NULL; with both, only the liquid counts */
+  Liquid *liquid;
   const Obstacles *obstacles;
 } Loads;
 

@@ -63,7 +63,11 @@ static void take_friction(void *self, int32_t body, Vec3 point, Vec3 impulse)
 TwoWay *two_way_create(Gas *gas, Rigid *rigid, Obstacles *obstacles)
 {
   TwoWay *two_way = NEW(TwoWay, 1);
-  *two_way = (TwoWay){.gas = gas, .solids = gas->solids, .kinematic_viscosity = deck_number(gas->section, "kinematic_viscosity"), .rigid = rigid, .obstacles = obstacles};
+  *two_way = (TwoWay){.gas = gas,
+                      .solids = gas->solids,
+                      .kinematic_viscosity = deck_number(gas->section, "kinematic_viscosity"),
+                      .rigid = rigid,
+                      .obstacles = obstacles};
   gas->friction = (FrictionTaker){take_friction, two_way};
   return two_way;
 }
@@ -71,7 +75,12 @@ TwoWay *two_way_create(Gas *gas, Rigid *rigid, Obstacles *obstacles)
 TwoWay *two_way_create_for_liquid(Liquid *liquid, Rigid *rigid, Obstacles *obstacles)
 {
   TwoWay *two_way = NEW(TwoWay, 1);
-  *two_way = (TwoWay){.liquid = liquid, .solids = liquid->solids, .rigid = rigid, .obstacles = obstacles};
+  *two_way = (TwoWay){.liquid = liquid,
+                      .solids = liquid->solids,
+                      .kinematic_viscosity = liquid->kinematic_viscosity,
+                      .rigid = rigid,
+                      .obstacles = obstacles};
+  liquid->friction = (FrictionTaker){take_friction, two_way};
   return two_way;
 }
 
@@ -105,14 +114,15 @@ PetscErrorCode two_way_destroy(TwoWay *two_way)
 
 PetscErrorCode two_way_limit_step(const TwoWay *two_way, double *dt)
 {
-  return immersion_limit_step(two_way->rigid, largest_stray * domain_finest_spacing(&two_way->solids->grid->domain), dt);
+  return immersion_limit_step(two_way->rigid, largest_stray * domain_finest_spacing(&two_way->solids->grid->domain),
+                              dt);
 }
 
 /* From here on, a wetted cell's body is a place in the part's lists. */
 static void find_wetted(TwoWay *two_way)
 {
   WettedList *wetted = &two_way->wetted;
-  wetted_find(two_way->solids, two_way->obstacles, two_way->kinematic_viscosity > 0, wetted);
+  wetted_find(two_way->solids, two_way->obstacles, two_way->gas && two_way->gas->viscosity, wetted);
   for (size_t n = 0; n < wetted->count; n++) wetted->items[n].body = place_of(two_way, wetted->items[n].body);
 }
 
@@ -157,8 +167,8 @@ static PetscErrorCode meet_bodies(TwoWay *two_way)
   for (size_t n = 0; n < count; n++) {
     const Freedom *freedom = &two_way->freedoms[n];
     if (!freedom->is_free) continue;
-    two_way->seats[n] = meeting_seat(&two_way->carriers, (Seat){freedom->carrier, grid->world->rank},
-                                     host_near(grid, freedom->centre));
+    two_way->seats[n] =
+        meeting_seat(&two_way->carriers, (Seat){freedom->carrier, grid->world->rank}, host_near(grid, freedom->centre));
   }
   PetscCall(meeting_convene(grid->world, &two_way->carriers));
   two_way->changes = NEW(Screw, two_way->carriers.seats.count);
@@ -227,10 +237,11 @@ PetscErrorCode two_way_project(void *self, const Step *part)
   two_way->dt = part->dt;
   find_wetted(two_way);
   /* The equation has the true surface, so what the steps add to that is taken from the pressure before. */
-  if (two_way->kinematic_viscosity > 0) add_pressure(two_way, pressure, part->dt, -part->dt);
+  if (gas && gas->viscosity) add_pressure(two_way, pressure, part->dt, -part->dt);
   if (two_way->liquid) add_missing_buoyancy(two_way);
   PetscCall(meet_bodies(two_way));
-  PetscCall(gas ? gas_project_yielding(gas, part, &yielding) : liquid_project_yielding(two_way->liquid, part, &yielding));
+  PetscCall(gas ? gas_project_yielding(gas, part, &yielding)
+                : liquid_project_yielding(two_way->liquid, part, &yielding));
   add_pressure(two_way, pressure, 0, part->dt);
   PetscCall(immersion_end_part(two_way->rigid, two_way->impulses.items));
   PetscFunctionReturn(forget_part(two_way));
@@ -249,7 +260,8 @@ PetscErrorCode two_way_finish(void *self, const Step *step)
     two_way->has_warned = true;
     deck_warn(grid->world, rigid_body_entry(two_way->rigid, id),
               "the %s's force on it changes so much in a step that its path is off by part of a cell or more; take "
-              "shorter steps, with time.dt or time.dt_max", gas ? "gas" : "liquid");
+              "shorter steps, with time.dt or time.dt_max",
+              gas ? "gas" : "liquid");
   }
   PetscCall(obstacles_update(two_way->obstacles, step));
   PetscFunctionReturn(gas ? gas_take_solids_velocity(gas) : 0);

@@ -183,9 +183,11 @@ PetscErrorCode source_widen_extremes(const Gas *gas, Source *source, const DeckN
   PetscFunctionReturn(0);
 }
 
-bool source_reaches_gas(const Source *source, const Solids *solids, size_t n)
+bool source_reaches_gas(const Source *source, const Gas *gas, size_t n)
 {
+  const Solids *solids = gas->solids;
   const ptrdiff_t cell = source->coverage.cell.items[n];
+  if (gas->flood.depth && gas->flood.depth[cell] > 0) return false;
   const int shut = source->coverage.entrance.items[n] & ~solids->links[cell];
   return solids->links[cell] &&
          !(shut && solids->links[block_beyond(&solids->grid->block, cell, __builtin_ctz((unsigned)shut))]);
@@ -222,7 +224,7 @@ static PetscErrorCode warn_if_idle(const Gas *gas, const Source *source)
   PetscCall(claim_at(gas, source, source->middle, &claimed));
   if (range_volume(range_meet(claimed, domain_range(&gas->grid->domain))) < range_volume(claimed))
     PetscFunctionReturn(0); /* the grid has yet to come to it */
-  for (size_t n = 0; n < source->coverage.cell.count; n++) cells += source_reaches_gas(source, gas->solids, n);
+  for (size_t n = 0; n < source->coverage.cell.count; n++) cells += source_reaches_gas(source, gas, n);
   PetscCall(grid_reduce(gas->grid, MPI_SUM, 1, &cells));
   if (cells == 0 && !source->moves)
     deck_warn(gas->world, source->section,

@@ -44,7 +44,7 @@ PetscErrorCode source_widen_extremes(const Gas *gas, Source *source, const DeckN
 
 /* Whether the n-th covered cell's gas is the source's. A shape that ends at a thin wall covers part of a cell whose gas
  * is on the other side. */
-bool source_reaches_gas(const Source *source, const Solids *solids, size_t n);
+bool source_reaches_gas(const Source *source, const Gas *gas, size_t n);
 
 /* Gives the gas what the sources' velocities and divergence need. */
 void sources_attach_flow(Sources *sources);

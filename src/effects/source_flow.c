@@ -26,7 +26,7 @@ static PetscErrorCode spread(const Gas *gas, Source *source, const DeckNode *num
   source_time_on(source, step->start, step->end, &middle);
   PetscCall(source_evaluate(source, number, middle));
   for (size_t n = 0; n < source->coverage.cell.count; n++)
-    if (source_reaches_gas(source, gas->solids, n))
+    if (source_reaches_gas(source, gas, n))
       field[source->coverage.cell.items[n]] += on * source->coverage.share.items[n] * source->values.items[n];
   PetscFunctionReturn(0);
 }
@@ -94,7 +94,7 @@ static PetscErrorCode hold_cells(const Gas *gas, Source *source, int axis, Real 
   for (size_t n = 0; n < coverage->cell.count; n++) {
     const ptrdiff_t cell = coverage->cell.items[n];
     const double k = on * crossings[cell] * coverage->share.items[n] / (1 - coverage->peak.items[n] + holding_distance);
-    if (!source_reaches_gas(source, gas->solids, n)) continue;
+    if (!source_reaches_gas(source, gas, n)) continue;
     rate[cell] += k;
     pull[cell] += k * source->values.items[n];
   }
@@ -134,7 +134,7 @@ static PetscErrorCode warn_if_sealed(Sources *sources)
     if (!divergence || source_time_on(source, gas->step.start, gas->step.end, &middle) == 0) continue;
     for (size_t n = 0; n < source->coverage.cell.count; n++) {
       const ptrdiff_t cell = source->coverage.cell.items[n];
-      const double share = source_reaches_gas(source, gas->solids, n) ? source->coverage.share.items[n] : 0;
+      const double share = source_reaches_gas(source, gas, n) ? source->coverage.share.items[n] : 0;
       cells[0] += share;
       cells[1] += fabs(net[cell]) > imbalance_allowed * gross[cell] ? share : 0;
     }

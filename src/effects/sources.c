@@ -92,7 +92,7 @@ static PetscErrorCode emit_key(Sources *sources, Source *source, const Emission 
     const double share = adds ? source->coverage.share.items[n] : source->coverage.peak.items[n],
                  value = source->values.items[n];
     size_t count = 1;
-    if (!source_reaches_gas(source, gas->solids, n)) continue;
+    if (!source_reaches_gas(source, gas, n)) continue;
     Real *q = emission->field ? emission->field + cell : gas_carriers(gas, emission->scalar, cell, &count);
     for (size_t i = 0; i < count; i++) {
       q[i] = adds ? q[i] + duration * share * value : hold(q[i], value, share, scalar->ambient);

@@ -121,7 +121,7 @@ static PetscErrorCode find_odds(const Control *control, const Step *step, Real *
   PetscCall(error_agree(gas->world->comm, source_cover(gas, source, middle, duration)));
   for (size_t n = 0; n < source->coverage.cell.count; n++) {
     const ptrdiff_t cell = source->coverage.cell.items[n];
-    if (source_reaches_gas(source, gas->solids, n)) odds[cell] = mask[cell] * source->coverage.share.items[n];
+    if (source_reaches_gas(source, gas, n)) odds[cell] = mask[cell] * source->coverage.share.items[n];
   }
   PetscFunctionReturn(0);
 }

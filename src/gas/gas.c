@@ -60,6 +60,13 @@ static PetscErrorCode read_scalars(Gas *gas)
                              .diffusivity = diffusivity ? deck_number(diffusivity, "") : 0,
                              .initial = deck_find(deck_find(section, "initial"), built_in[n])});
   }
+  static const char *const from_liquid[] = {"steam", "mist", "aeration"};
+  for (int n = 0; n < LENGTH(from_liquid); n++) {
+    if (!deck_find(deck_parent(section), n ? "liquid.whitewater.volumes" : "liquid")) continue;
+    DeckCheck(!deck_find(own, from_liquid[n]), deck_find(own, from_liquid[n]),
+              "the liquid writes a field of this name; choose another");
+    add_scalar(gas, (Scalar){.name = from_liquid[n]});
+  }
   for (int n = 0; n < deck_count(own); n++) {
     const DeckNode *entry = deck_item(own, n);
     PetscCall(deck_check_new_name(entry));
@@ -79,6 +86,13 @@ static PetscErrorCode read_scalars(Gas *gas)
     for (int axis = 0; axis < gas->world->dimensions; axis++)
       add_scalar(gas, (Scalar){.name = rest_scalar_names[set][axis], .is_hidden = true});
   PetscFunctionReturn(0);
+}
+
+int gas_find_scalar(const Gas *gas, const char *name)
+{
+  for (int n = 0; n < (int)gas->scalars.count; n++)
+    if (!strcmp(gas->scalars.items[n].name, name)) return n;
+  return -1;
 }
 
 PetscErrorCode gas_check_variables(const Gas *gas, const DeckNode *node)
@@ -150,7 +164,7 @@ PetscErrorCode gas_create(const Solids *solids, const DeckNode *root, Gas **out)
   warn_of_idle_friction(gas);
   if (is_flip(section)) PetscCall(flip_create(gas));
   report_register(gas);
-  PetscCall(implicit_create(grid, &gas->implicit));
+  PetscCall(implicit_create(grid, 1, &gas->implicit));
   PetscFunctionReturn(pressure_create(grid, deck_find(root, "pressure"), is_two_way(root), &gas->solver));
 }
 

@@ -8,10 +8,12 @@
 #pragma once
 
 #include "gas/schemes/scheme.h"
+#include "grid/loads.h"
 #include "pressure/implicit.h"
 #include "pressure/pressure.h"
 
-/* Fuel is there if the deck has a fire, or names fuel anywhere. The flame comes with a fire. */
+/* Fuel is there if the deck has a fire, or names fuel anywhere. The flame comes with a fire. Steam follows
+ * those if there is a liquid, and mist and aeration if its whitewater has volumes. */
 enum { GAS_SMOKE, GAS_TEMPERATURE, GAS_FUEL, GAS_FLAME };
 
 typedef struct {
@@ -78,14 +80,14 @@ typedef struct {
   void *self;
 } Supplier;
 
-/* One face's part of the gas's force on a drawn body. */
-typedef void (*LoadVisitor)(void *context, int32_t body, Vec3 point, Vec3 force);
-
-/* Is given the impulses of friction, in place of forces, as the gas loses them. */
+/* A liquid that shares the grid. In it the gas has its velocity, and the pressure moves it only FLOOD_MOBILITY times as
+ * much. So the liquid is a moving solid, but seals no pockets. The fields have a ghost layer. */
 typedef struct {
-  LoadVisitor take;
-  void *self;
-} FrictionTaker;
+  const Real *depth, *fraction; /* on cells: positive in the liquid, and its share */
+  Real *const *velocity;
+} Flood;
+
+#define FLOOD_MOBILITY 0.01
 
 typedef struct Flip Flip;
 typedef struct Viscosity Viscosity;
@@ -109,6 +111,7 @@ typedef struct {
   Real *last_stage_pressure, *impulse_pressure; /* of a step with several projections: where the next ones start */
   Supplier supplier;                            /* zero if there are no sources */
   FrictionTaker friction;                       /* zero unless the gas moves bodies */
+  Flood flood;                                  /* zero without a liquid */
   LIST(Force) forces;
   LIST(Brake) brakes;
   /* On cells: the divergence that the step in hand is to leave, in 1/s. It is NULL until an effect needs it. Effects
@@ -197,6 +200,14 @@ PetscErrorCode gas_take_solids_velocity(const Gas *gas);
 PetscErrorCode gas_check_finite(const Gas *gas);
 /* Collective. Passes on a stage's code. If the stage failed on such a value, the message then names that instead. */
 PetscErrorCode gas_explain_failure(const Gas *gas, PetscErrorCode code);
+
+static inline bool gas_face_is_flooded(const Gas *gas, int axis, ptrdiff_t face)
+{
+  return gas->flood.depth[face] + gas->flood.depth[face - gas->grid->block.stride[axis]] > 0;
+}
+
+/* Its place in the list, or -1. */
+int gas_find_scalar(const Gas *gas, const char *name);
 
 bool gas_has_diffusion(const Gas *gas);
 bool gas_has_reactions(const Gas *gas);

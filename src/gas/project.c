@@ -60,7 +60,11 @@ static void subtract_in_row(const Gas *gas, const Real *pressure, double dt, int
   const ptrdiff_t behind = gas->grid->block.stride[axis];
   const Real scale = dt / gas->density / gas->grid->domain.spacing.at[axis], *restrict p = pressure + first;
   Real *restrict u = velocity + first;
-  for (int i = 0; i < count; i++) u[i] -= scale * (p[i] - p[i - behind]);
+  if (!gas->flood.depth)
+    for (int i = 0; i < count; i++) u[i] -= scale * (p[i] - p[i - behind]);
+  else
+    for (int i = 0; i < count; i++)
+      u[i] -= (gas_face_is_flooded(gas, axis, first + i) ? (Real)FLOOD_MOBILITY : 1) * scale * (p[i] - p[i - behind]);
 }
 
 void gas_subtract_gradient(const Gas *gas, const Real *pressure, double dt, Real *const *velocity)
@@ -102,17 +106,41 @@ static PetscErrorCode correct_velocity(const Gas *gas, const Real *pressure, dou
   PetscFunctionReturn(0);
 }
 
+/* Gives the faces in the liquid its velocity, and the solver their mobility. */
+static PetscErrorCode meet_flood(const Gas *gas)
+{
+  const Block *block = &gas->grid->block;
+  float *coefficients[3] = {0};
+  for (int axis = 0; axis < 3 && axis < block->dimensions; axis++) {
+    const Range faces = range_bounding(block, block_range(block, ON_CELLS), (Location)axis);
+    coefficients[axis] = NEW(float, block->size);
+    FOR_EACH_CELL (faces, i, j, k) {
+      const ptrdiff_t at = block_index(block, i, j, k);
+      const bool is_flooded = gas_face_is_flooded(gas, axis, at);
+      coefficients[axis][at] = (is_flooded ? (float)FLOOD_MOBILITY : 1) * gas->solids->open[axis][at];
+      if (is_flooded) gas->velocity[axis][at] = gas->flood.velocity[axis][at];
+    }
+  }
+  const PetscErrorCode code =
+      pressure_set_faces(gas->solver, coefficients, gas->solids->any ? gas->solids->fraction : NULL);
+  for (int axis = 0; axis < 3; axis++) free(coefficients[axis]);
+  return code;
+}
+
 /* `yielding` may be NULL. */
 static PetscErrorCode project(Gas *gas, double dt, const Yielding *yielding, Real *pressure)
 {
   const double scale = gas->density / dt;
   const Ghosts ghosts = boundary_for_pressure(gas);
   Real *b = gas->scratch[0];
-  const PressureTerm term = {yielding_add_answer, &(YieldingAnswer){yielding, scale}, {gas->scratch[1], gas->scratch[2]}};
+  const PressureTerm term = {
+      yielding_add_answer, &(YieldingAnswer){yielding, scale}, {gas->scratch[1], gas->scratch[2]}};
   PressureReport report;
   PetscFunctionBeginUser;
   const bool redrawn = gas->solver_version != gas->solids->version;
-  if (redrawn)
+  if (gas->flood.depth)
+    PetscCall(meet_flood(gas));
+  else if (redrawn)
     PetscCall(pressure_set_faces(gas->solver, gas->solids->open, gas->solids->any ? gas->solids->fraction : NULL));
   gas->solver_version = gas->solids->version;
   PetscCall(boundary_fill_faces(gas, gas->velocity));
@@ -165,7 +193,7 @@ PetscErrorCode gas_project_yielding(Gas *gas, const Step *step, const Yielding *
 PetscErrorCode gas_project_again(void *self, const Step *step)
 {
   Gas *gas = self;
-  return gas->solver_version == gas->solids->version ? 0 : gas_project_yielding(gas, step, NULL);
+  return gas->solver_version == gas->solids->version && !gas->flood.depth ? 0 : gas_project_yielding(gas, step, NULL);
 }
 
 PetscErrorCode gas_take_solids_velocity(const Gas *gas)

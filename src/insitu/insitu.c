@@ -11,7 +11,8 @@
 #include "io/folder.h"
 #include "io/rows.h"
 
-static const char *const channel_names[] = {"grid", "particles", "bodies", "bonds", "joints", "debris"};
+static const char *const channel_names[] = {"grid",   "particles",        "bodies",  "bonds",     "joints",
+                                            "debris", "liquid_particles", "surface", "whitewater"};
 enum { CHANNELS = LENGTH(channel_names) };
 
 struct Insitu {

@@ -20,12 +20,15 @@
  * fit to continue, and must still show whose it is. So the summary goes before all of these, and the deck after. */
 static const struct {
   const char *subfolder;
-  const char *patterns[8];
+  const char *patterns[12];
 } written[] = {
     {"/" CHECKPOINT_FOLDER, {CHECKPOINT_PATTERN}},
-    {"/frames", {"grid_#.hdf", "particles_#.hdf", "bodies_#.hdf", "bonds_#.hdf", "joints_#.hdf", "debris_#.hdf"}},
+    {"/frames",
+     {"grid_#.hdf", "particles_#.hdf", "bodies_#.hdf", "bonds_#.hdf", "joints_#.hdf", "debris_#.hdf",
+      "liquid_particles_#.hdf", SURFACE_PATTERN, "whitewater_#.hdf"}},
     {"/insitu", {"values.csv", "picture_#.png"}},
     {"/" VOLUME_FOLDER, {VOLUME_INDEX, VOLUME_PATTERN}},
+    {"/surfaces", {SURFACE_INDEX, SURFACE_PATTERN}},
     {"/lines", {FOLDER_MANIFEST}},
     {"/plots", {FOLDER_MANIFEST}},
     {"/render", {FOLDER_MANIFEST}},
@@ -35,7 +38,7 @@ static const struct {
     {"/export", {NULL}},
     {"",
      {"diagnostics.csv", "grid.xmf", "particles.hdf.series", "bodies.hdf.series", "bonds.hdf.series",
-      "joints.hdf.series", "debris.hdf.series"}},
+      "joints.hdf.series", "debris.hdf.series", "liquid_particles.hdf.series", SURFACE_INDEX, "whitewater.hdf.series"}},
 };
 
 void paths_free(Paths *paths)

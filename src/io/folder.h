@@ -6,10 +6,12 @@
 /* Where users choose the files' names, this file lists those that pumice wrote in its folder, one a line. */
 #define FOLDER_MANIFEST ".written"
 
-/* What `volumize` writes. */
+/* What `volumize` and `surface` write. */
 #define VOLUME_FOLDER "volumes"
 #define VOLUME_PATTERN "volume_#.hdf"
 #define VOLUME_INDEX "volume.hdf.series"
+#define SURFACE_PATTERN "surface_#.hdf"
+#define SURFACE_INDEX "surface.hdf.series"
 
 typedef LIST(char *) Paths;
 typedef LIST(int64_t) Numbers;

@@ -18,9 +18,9 @@ const Key output_keys[] = {
      .required = true, .range = "(0, inf)"},
     {"precision", KEY_CHOICE, "single", NULL, "of the numbers in frames; the bodies' transforms are always double",
      .choices = "single double"},
-    {"views", KEY_LIST, NULL, NULL,
-     "which of grid, particles, bodies, bonds, joints and debris to write; all if absent",
-     .each = &(const Key){.type = KEY_CHOICE, .choices = "grid particles bodies bonds joints debris"}},
+    {"views", KEY_LIST, NULL, NULL, "which to write; all if absent",
+     .each = &(const Key){.type = KEY_CHOICE,
+                          .choices = "grid particles bodies bonds joints debris liquid_particles surface whitewater"}},
     {"fields", KEY_LIST, NULL, NULL, "the arrays of the grid and the particles to write; all if absent",
      .each = &(const Key){.type = KEY_TEXT}},
     {"stride", KEY_INTEGER, "1", NULL, "writes every n-th cell along each axis, and the same share of the particles",
@@ -37,8 +37,15 @@ static const struct {
   const char *view;
   ViewKind kind;
   bool is_fluid; /* `fields` and `stride` apply */
-} series[] = {{"grid", VIEW_GRID, true},    {"particles", VIEW_POINTS, true}, {"bodies", VIEW_MESH, false},
-              {"bonds", VIEW_LINES, false}, {"joints", VIEW_LINES, false},    {"debris", VIEW_POINTS, false}};
+} series[] = {{"grid", VIEW_GRID, true},
+              {"particles", VIEW_POINTS, true},
+              {"bodies", VIEW_MESH, false},
+              {"bonds", VIEW_LINES, false},
+              {"joints", VIEW_LINES, false},
+              {"debris", VIEW_POINTS, false},
+              {"liquid_particles", VIEW_POINTS, true},
+              {"surface", VIEW_MESH, false},
+              {"whitewater", VIEW_POINTS, false}};
 
 enum { BODIES = 2 }; /* their place in the series */
 enum { GEOMETRY_ALWAYS, GEOMETRY_ONCE };

@@ -1,7 +1,5 @@
 /* The first particles. They stand on the same lattice in every cell, so that a level surface is exactly level, and each
  * has the volume of the liquid in its part of the cell, so that the surface can lie anywhere. */
-#include <string.h>
-
 #include "liquid/parts.h"
 
 /* A part that the surface cuts is sampled on a rank-1 lattice, whose points differ along every axis. */
@@ -77,20 +75,11 @@ static void seed_cell(const Filler *filler, const int cell[3])
   Particles *particles = liquid->particles;
   const Block *block = &liquid->grid->block;
   const ptrdiff_t index = block_index(block, cell[0], cell[1], cell[2]);
-  int64_t global = 0;
-  for (int axis = 2; axis >= 0; axis--) global = global * block->cells[axis] + block->start[axis] + cell[axis];
-  particles_reserve(particles, particles->count + (size_t)liquid->sites.count);
   for (int site = 0; site < liquid->sites.count; site++) {
     const Vec3 place = site_place(&liquid->sites, site);
     if (filler->shares[site] == 0 || is_in_solid(liquid->solids, index, place)) continue;
-    const size_t n = particles_add(particles, (uint32_t)index);
-    for (size_t array = 0; array < particles->arrays.count; array++) {
-      const size_t size = view_item_size(&particles->arrays.items[array]);
-      memset((char *)particles->arrays.items[array].data + n * size, 0, size);
-    }
-    particles_ids(particles)[n] = global * liquid->sites.count + site;
-    for (int axis = 0; axis < 3 && axis < block->dimensions; axis++)
-      particles_places(particles, axis)[n] = (Real)place.at[axis];
+    const size_t n =
+        particles_add_blank(particles, (uint32_t)index, place, global_cell(block, cell) * liquid->sites.count + site);
     liquid->filled += particles_values(particles, liquid->volume_array)[n] =
         (Real)(filler->shares[site] / liquid->sites.count);
   }

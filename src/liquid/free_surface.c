@@ -74,7 +74,8 @@ static PetscErrorCode find_capacity(Liquid *liquid)
   FOR_EACH_ROW (own, j, k) {
     find_weights(liquid, 1, j, weights[1]);
     find_weights(liquid, 2, k, weights[2]);
-    const double across = (weights[1][0] + weights[1][1] + weights[1][2]) * (weights[2][0] + weights[2][1] + weights[2][2]);
+    const double across =
+        (weights[1][0] + weights[1][1] + weights[1][2]) * (weights[2][0] + weights[2][1] + weights[2][2]);
     bool is_near = false;
     for (int n = 0; n < 9 && solids->any; n++) { /* any cut cell in the rows round this one */
       const Real *row = solids->fraction + neighbour(block, block_index(block, 0, j, k), 3 * n);
@@ -83,9 +84,9 @@ static PetscErrorCode find_capacity(Liquid *liquid)
     for (int i = 0; i < own.hi[0]; i++) {
       const ptrdiff_t cell = block_index(block, i, j, k);
       if (i < 2 || i == own.hi[0] - 1) find_weights(liquid, 0, i, weights[0]);
-      liquid->capacity[cell] +=
-          (Real)(is_near || solids->sight[cell] != SIGHT_ALL ? capacity_from_whole_cells(solids, cell, weights)
-                                                             : across * (weights[0][0] + weights[0][1] + weights[0][2]));
+      liquid->capacity[cell] += (Real)(is_near || solids->sight[cell] != SIGHT_ALL
+                                           ? capacity_from_whole_cells(solids, cell, weights)
+                                           : across * (weights[0][0] + weights[0][1] + weights[0][2]));
       if (is_near && solids->fraction[cell] > 0 && solids->links[cell]) spread_cut_cell(liquid, cell);
     }
   }
@@ -101,7 +102,8 @@ static Real pooled_fullness(const Liquid *liquid, const Real *volume, ptrdiff_t 
   Real sum = volume[cell], room = capacity[cell];
   for (int side = 0; side < 2 * block->dimensions; side++) {
     const ptrdiff_t other = block_beyond(block, cell, side);
-    const Real weight = liquid->solids->links[cell] >> side & 1 ? pooling * greater(capacity[other] - capacity[cell], 0) : 0;
+    const Real weight =
+        liquid->solids->links[cell] >> side & 1 ? pooling * greater(capacity[other] - capacity[cell], 0) : 0;
     sum += weight * volume[other];
     room += weight * capacity[other];
   }
@@ -118,7 +120,8 @@ static void find_depth(Liquid *liquid, const Real *volume)
     Real *restrict full = liquid->fraction, *restrict depth = liquid->depth;
     for (ptrdiff_t at = first; at < end; at++) full[at] = volume[at] / greater(liquid->capacity[at], REAL_TINY);
     for (ptrdiff_t at = first; at < end && solids_cut_row(liquid->solids, j, k); at++)
-      if (liquid->solids->fraction[at] > 0) full[at] = liquid->solids->links[at] ? pooled_fullness(liquid, volume, at) : 0;
+      if (liquid->solids->fraction[at] > 0)
+        full[at] = liquid->solids->links[at] ? pooled_fullness(liquid, volume, at) : 0;
     for (ptrdiff_t at = first; at < end; at++) {
       full[at] = lesser(full[at], 1);
       const Real beyond_half = 2 * full[at] - 1;
@@ -174,7 +177,7 @@ PetscErrorCode liquid_find_surface(void *self, const Step *step)
   const Grid *grid = liquid->grid;
   Deposit *deposits = liquid->deposits[ON_CELLS];
   Real *volume = liquid->scratch[0];
-  (void)step;
+  liquid->time = step->end;
   PetscFunctionBeginUser;
   if (liquid->capacity_version != liquid->solids->version) PetscCall(find_capacity(liquid));
   for (size_t at = 0; at < grid->block.size; at++) volume[at] = deposits[at].sum;
@@ -185,5 +188,6 @@ PetscErrorCode liquid_find_surface(void *self, const Step *step)
   part_from_walls(liquid);
   PetscCall(ghosts_fill(grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 1));
   find_crowding(liquid, volume);
+  PetscCall(ghosts_fill(grid, liquid->fraction, ON_CELLS, &(Ghosts){0}, 1));
   PetscFunctionReturn(grid_reduce(grid, MPI_SUM, 1, &liquid->wet_cells));
 }

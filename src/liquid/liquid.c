@@ -1,24 +1,29 @@
 /* The liquid's life: from the deck to its initial state. */
 #include "liquid/parts.h"
+#include "liquid/taps.h"
+#include "liquid/whitewater.h"
 
-static PetscErrorCode refuse_unsupported(const Liquid *liquid)
+/* With a surface, and no word from the deck. */
+static const double usual_vorticity_memory = 0.5;
+
+/* What the faces give is for a gas. */
+static PetscErrorCode check_faces(const Liquid *liquid)
 {
-  const DeckNode *section = liquid->section;
   const Domain *domain = &liquid->grid->domain;
-  DeckCheck(deck_number(section, "kinematic_viscosity") == 0, deck_find(section, "kinematic_viscosity"),
-            "a viscous liquid is not supported; give 0");
-  DeckCheck(deck_number(section, "surface_tension") == 0, deck_find(section, "surface_tension"),
-            "surface tension is not supported; give 0");
-  DeckCheck(!deck_find(section, "surface"), deck_find(section, "surface"),
-            "a surface mesh is not supported; leave it out, and contour the frames' field `liquid` at 0.5");
-  for (int side = 0; side < 2 * domain->dimensions; side++) {
+  const bool has_gas = deck_find(deck_parent(liquid->section), "gas");
+  for (int side = 0; side < 2 * domain->dimensions && !has_gas; side++) {
     static const char *const for_gas[] = {"velocity", "smoke", "temperature", "fuel"};
     const DeckNode *face = domain->face_section[side];
-    DeckCheck(domain->face[side] != FACE_INFLOW, face, "an inflow of liquid is not supported; give slip or open");
-    if (domain->face[side] == FACE_NOSLIP) deck_warn(liquid->world, face, "noslip drags no liquid, which is inviscid");
+    DeckCheck(domain->face[side] != FACE_INFLOW, face,
+              "an inflow brings gas; for liquid, put one of liquid.emitters at a wall");
+    if (domain->face[side] == FACE_NOSLIP && liquid->kinematic_viscosity == 0)
+      deck_warn(liquid->world, face, "noslip drags no liquid while liquid.kinematic_viscosity is 0");
     for (int n = 0; n < LENGTH(for_gas); n++)
-      if (deck_given(face, for_gas[n])) deck_warn(liquid->world, deck_find(face, for_gas[n]), "has no effect on a liquid");
+      if (deck_given(face, for_gas[n]))
+        deck_warn(liquid->world, deck_find(face, for_gas[n]), "has no effect on a liquid");
   }
+  if (!has_gas && deck_given(liquid->section, "in_gas"))
+    deck_warn(liquid->world, deck_find(liquid->section, "in_gas"), "has no effect without a gas");
   return 0;
 }
 
@@ -37,9 +42,22 @@ static void add_particle_arrays(Liquid *liquid)
   static const char *const gradient_names[] = {"u_gradient", "v_gradient", "w_gradient"};
   liquid->velocity_array = particles_add_array(liquid->particles, "velocity", 3);
   liquid->volume_array = particles_add_array(liquid->particles, "volume", 1);
+  if (liquid->vorticity_memory > 0) liquid->vorticity_array = particles_add_array(liquid->particles, "vorticity", 1);
   for (int axis = 0; axis < LENGTH(gradient_names) && liquid->velocity[axis]; axis++)
     if (deck_flag(liquid->section, "flip.affine"))
       liquid->gradient_array[axis] = particles_add_array(liquid->particles, gradient_names[axis], 3);
+}
+
+static PetscErrorCode create_parts(Liquid *liquid)
+{
+  const DeckNode *surface = deck_find(liquid->section, "surface");
+  PetscFunctionBeginUser;
+  if (liquid->kinematic_viscosity > 0) PetscCall(liquid_create_viscosity(liquid));
+  if (surface)
+    PetscCall(surfacing_create(liquid->world, &liquid->grid->domain, liquid->sites.count, surface, &liquid->surfacing));
+  PetscCall(taps_create(liquid));
+  liquid_register(liquid);
+  PetscFunctionReturn(deck_find(liquid->section, "whitewater") ? whitewater_create(liquid) : 0);
 }
 
 PetscErrorCode liquid_create(const Solids *solids, const DeckNode *root, bool moves_bodies, Liquid **out)
@@ -54,6 +72,9 @@ PetscErrorCode liquid_create(const Solids *solids, const DeckNode *root, bool mo
                      .solids = solids,
                      .section = section,
                      .density = deck_number(section, "density"),
+                     .kinematic_viscosity = deck_number(section, "kinematic_viscosity"),
+                     .surface_tension = deck_number(section, "surface_tension"),
+                     .vorticity_memory = deck_find(section, "surface") ? usual_vorticity_memory : 0,
                      .particles = particles_create(grid),
                      .sites = choose_sites((int)deck_integer(section, "flip.per_cell"), grid->block.dimensions),
                      .pressure = grid_new_field(grid),
@@ -74,9 +95,11 @@ PetscErrorCode liquid_create(const Solids *solids, const DeckNode *root, bool mo
     liquid->deposits[axis] = memory_new_field(size, sizeof(Deposit));
   }
   for (int n = 0; n < LENGTH(liquid->scratch); n++) liquid->scratch[n] = grid_new_field(grid);
+  if (deck_find(section, "vorticity_memory")) liquid->vorticity_memory = deck_number(section, "vorticity_memory");
   add_particle_arrays(liquid);
-  PetscCall(refuse_unsupported(liquid));
-  liquid_register(liquid);
+  particles_reserve(liquid->particles, 1);
+  PetscCall(check_faces(liquid));
+  PetscCall(create_parts(liquid));
   PetscFunctionReturn(pressure_create(grid, deck_find(root, "pressure"), moves_bodies, &liquid->solver));
 }
 
@@ -85,10 +108,15 @@ PetscErrorCode liquid_destroy(Liquid *liquid)
   PetscFunctionBeginUser;
   if (!liquid) PetscFunctionReturn(0);
   PetscCall(pressure_destroy(liquid->solver));
+  PetscCall(liquid_destroy_viscosity(liquid));
+  taps_destroy(liquid->taps);
+  whitewater_destroy(liquid->whitewater);
+  surfacing_destroy(liquid->surfacing);
   particles_destroy(liquid->particles);
   for (int axis = 0; axis < 3; axis++) {
-    void *const fields[] = {liquid->velocity[axis],    liquid->saved[axis],    liquid->shift[axis],  liquid->marks[axis],
-                            liquid->coefficient[axis], liquid->deposits[axis], liquid->scratch[axis]};
+    void *const fields[] = {liquid->velocity[axis], liquid->saved[axis],       liquid->shift[axis],
+                            liquid->marks[axis],    liquid->coefficient[axis], liquid->deposits[axis],
+                            liquid->scratch[axis]};
     for (int n = 0; n < LENGTH(fields); n++) free(fields[n]);
   }
   void *const fields[] = {liquid->pressure, liquid->fraction, liquid->depth, liquid->crowding,
@@ -108,7 +136,8 @@ double liquid_bytes_in_a_cell(int dimensions)
 double liquid_particle_bytes_in_a_cell(const DeckNode *root, int dimensions, bool is_written)
 {
   const double values = dimensions + 4 + (deck_flag(root, "liquid.flip.affine") ? 3 * dimensions : 0);
-  return (20 + values * sizeof(Real) + (is_written ? 32 : 0)) * deck_number(root, "liquid.flip.per_cell");
+  return (20 + values * sizeof(Real) + (is_written ? 32 : 0) + (deck_find(root, "liquid.surface") ? 110 : 0)) *
+         deck_number(root, "liquid.flip.per_cell");
 }
 
 PetscErrorCode liquid_fill_ghosts(const Liquid *liquid, Real *const *on_faces, int width)
@@ -136,6 +165,7 @@ static PetscErrorCode bear_weight(Liquid *liquid)
   for (int axis = 0; axis < liquid->world->dimensions; axis++)
     field_copy(liquid->grid, liquid->saved[axis], liquid->velocity[axis]);
   field_zero(liquid->grid, liquid->pressure);
+  PetscCall(liquid_add_forces(liquid, &(Step){.dt = dt}));
   PetscCall(liquid_project(liquid, &(Step){.dt = dt}));
   for (int axis = 0; axis < liquid->world->dimensions; axis++)
     field_copy(liquid->grid, liquid->velocity[axis], liquid->saved[axis]);
@@ -150,13 +180,15 @@ PetscErrorCode liquid_start(Liquid *liquid)
   PetscCall(liquid_fill(liquid));
   PetscCall(liquid_to_grid(liquid, &instant));
   PetscCall(liquid_find_surface(liquid, &instant));
-  if (liquid->wet_cells == 0 && !liquid->grid->domain.stands_in)
+  if (liquid->wet_cells == 0 && !deck_count(deck_find(liquid->section, "emitters")) && !liquid->grid->domain.stands_in)
     deck_warn(liquid->world, deck_find(liquid->section, "fill"),
               "it fills no cell by half, so the liquid has no pressure; fill more, or use finer cells");
   for (int axis = 0; axis < liquid->world->dimensions; axis++)
     PetscCall(grid_evaluate(liquid->grid, deck_item(velocity, axis), (Location)axis, 0, liquid->velocity[axis]));
+  PetscCall(liquid_add_forces(liquid, &instant));
   PetscCall(liquid_remove_divergence(liquid, 1));
   PetscCall(bear_weight(liquid));
   PetscCall(liquid_extend(liquid, &instant));
-  PetscFunctionReturn(liquid_blend(liquid, 0));
+  PetscCall(liquid_blend(liquid, 0));
+  PetscFunctionReturn(liquid->vorticity_array ? liquid_remember_vorticity(liquid, &instant) : 0);
 }

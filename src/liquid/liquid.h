@@ -1,31 +1,42 @@
 /* An incompressible liquid with a free surface, by FLIP (Zhu and Bridson, SIGGRAPH 2005):
  *
- *   du/dt + (u . grad) u = -grad p / density + gravity,    div u = 0,    p = 0 at the surface.
+ *   du/dt + (u . grad) u = -grad p / density + div(2 viscosity D) + gravity,    div u = 0,
+ *
+ * where D is the rate of strain, and the stress on the surface is tension times curvature.
  *
  * Particles carry the velocity and the volume, and the surface is where they fill half of space. sim/ puts the stages
  * below in order. The liquid has its own velocity and its own solver, and shares only the grid and the solids. */
 #pragma once
 
+#include "grid/loads.h"
 #include "particles/transfer.h"
 #include "pressure/pressure.h"
+#include "surface/surface.h"
 
 /* The places at which a cell's particles start: a lattice with that many along each axis. */
 typedef struct {
   int along[3], count;
 } Sites;
 
+typedef struct LiquidViscosity LiquidViscosity;
+typedef struct Taps Taps;
+typedef struct Whitewater Whitewater;
+
 typedef struct {
   World *world;
   const Grid *grid;
   const Solids *solids;
   const DeckNode *section;
-  double density;
+  double density, kinematic_viscosity, surface_tension;
+  double vorticity_memory; /* 0 if the particles keep none */
+  double gas_density;      /* of a gas that shares the grid, or 0 */
+  double time;
 
   Particles *particles;
   Sites sites;
-  int velocity_array, volume_array; /* the volume is in cells */
-  int gradient_array[3];            /* of each component; 0 unless the transfers are affine */
-  double filled, crushed;           /* in cells: the first volume, and what solids have destroyed */
+  int velocity_array, vorticity_array, volume_array; /* the volume is in cells */
+  int gradient_array[3];                             /* of each component; 0 unless the transfers are affine */
+  double filled, emitted, drained, boiled, crushed;  /* in cells: the first volume, and its changes so far */
 
   /* On faces. */
   Real *velocity[3];
@@ -50,12 +61,19 @@ typedef struct {
   Pressure *solver;
   PressureReport solve; /* the worst of this step's; its residual is a divergence, in 1/s */
   int64_t solve_step;
+
+  /* NULL or zero unless the deck asks for them. */
+  LiquidViscosity *viscosity;
+  Taps *taps;
+  Whitewater *whitewater;
+  Surfacing *surfacing;
+  FrictionTaker friction;
 } Liquid;
 
 extern const Key liquid_keys[];
 
-/* Collective. Reads `liquid` and `pressure` below the deck's root, and publishes the views "grid" and "particles".
- * *liquid is set first, so it must be destroyed even on failure. */
+/* Collective. Reads `liquid` and `pressure` below the deck's root, and publishes its views. Call it after a
+ * gas is made. *liquid is set first, so it must be destroyed even on failure. */
 PetscErrorCode liquid_create(const Solids *solids, const DeckNode *root, bool moves_bodies, Liquid **liquid);
 PetscErrorCode liquid_destroy(Liquid *liquid);
 
@@ -67,12 +85,22 @@ void liquid_keep_state(Liquid *liquid);
 /* Stages, in their order. The solids move after the first. */
 PetscErrorCode liquid_move(void *liquid, const Step *step);
 PetscErrorCode liquid_leave_solids(void *liquid, const Step *step);
+PetscErrorCode liquid_run_taps(void *liquid, const Step *step);
 PetscErrorCode liquid_to_grid(void *liquid, const Step *step);
 PetscErrorCode liquid_find_surface(void *liquid, const Step *step);
+PetscErrorCode liquid_add_forces(void *liquid, const Step *step);
+PetscErrorCode liquid_add_viscosity(void *liquid, const Step *step);
 PetscErrorCode liquid_project(void *liquid, const Step *step);
 PetscErrorCode liquid_even_out(void *liquid, const Step *step);
 PetscErrorCode liquid_extend(void *liquid, const Step *step);
 PetscErrorCode liquid_to_particles(void *liquid, const Step *step);
+PetscErrorCode liquid_remember_vorticity(void *liquid, const Step *step);
+
+/* Collective. Visits this rank's parts: pressure and friction. */
+PetscErrorCode liquid_visit_loads(const Liquid *liquid, LoadVisitor visit, void *context);
+
+/* The name of the view of its particles, which a FLIP gas may have taken. */
+const char *liquid_particle_view(const DeckNode *section);
 
 /* Collective. Takes the place of liquid_project. */
 PetscErrorCode liquid_project_yielding(Liquid *liquid, const Step *step, const Yielding *yielding);

@@ -113,7 +113,7 @@ static PetscErrorCode crush(Liquid *liquid)
   if (volume > 0) particles_sort(particles, UINT32_MAX, 0);
   PetscCall(grid_reduce(liquid->grid, MPI_SUM, 1, &volume));
   liquid->crushed += volume;
-  if (liquid->crushed > 0.01 * liquid->filled)
+  if (liquid->crushed > 0.01 * (liquid->filled + liquid->emitted))
     world_warn(liquid->world, "over 1%% of the liquid has vanished, where bodies closed on it and it had no way out");
   PetscFunctionReturn(0);
 }

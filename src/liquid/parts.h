@@ -1,6 +1,7 @@
 /* What the liquid's files share. Private to liquid/. */
 #pragma once
 
+#include "core/random.h"
 #include "grid/ghosts.h"
 #include "liquid/liquid.h"
 
@@ -30,7 +31,60 @@ static inline bool is_domain_wall(const Grid *grid, int side)
   return block_ends_at(&grid->block, side) && grid->domain.face[side] != FACE_OPEN;
 }
 
-/* All of these are collective. */
+/* 1 / theta between two cells, where the surface lies the share theta of the way from the wet one. It is 1 if both are
+ * wet, and 0 if neither is. */
+static inline Real steepening(Real depth, Real other)
+{
+  const Real wet = greater(depth, other), dry = lesser(lesser(depth, other), 0), least_theta = (Real)0.01;
+  return wet > 0 ? (wet - dry) / greater(wet, least_theta * (wet - dry)) : 0;
+}
+
+/* A bit for each side at which the surface passes between a cell and the next. Where the liquid is only leaving a wall,
+ * the depth is 0, and that is no surface. */
+static inline int sides_across_surface(const Liquid *liquid, ptrdiff_t cell)
+{
+  const Block *block = &liquid->grid->block;
+  int sides = 0;
+  for (int side = 0; side < 2 * block->dimensions; side++)
+    sides |= (liquid->depth[cell] * liquid->depth[block_beyond(block, cell, side)] < 0) << side;
+  return sides & liquid->solids->links[cell];
+}
+
+static inline int64_t global_cell(const Block *block, const int cell[3])
+{
+  int64_t global = 0;
+  for (int axis = 2; axis >= 0; axis--) global = global * block->cells[axis] + block->start[axis] + cell[axis];
+  return global;
+}
+
+/* It differs between the parts of a step too. */
+static inline uint64_t key_of_step(const Liquid *liquid, const Step *step)
+{
+  return random_key(random_key(liquid->world->seed, (uint64_t)step->number), (uint64_t)llround(step->end / step->dt));
+}
+
+/* Above those of the first particles. */
+static inline int64_t id_from_key(uint64_t key)
+{
+  return (int64_t)(key >> 2 | UINT64_C(1) << 62);
+}
+
+/* The gradient of a fullness that has a ghost layer. */
+Vec3 liquid_inward(const Liquid *liquid, const Real *fullness, ptrdiff_t cell);
+/* Visits the last step's forces of friction on bodies, times the scale. */
+void liquid_visit_friction(const Liquid *liquid, double scale, LoadVisitor visit, void *context);
+
+/* The rest are collective. */
+
+PetscErrorCode liquid_create_viscosity(Liquid *liquid);
+PetscErrorCode liquid_destroy_viscosity(Liquid *liquid);
+
+/* Fills both fields and their first ghosts: with the smoothed fullness, and in the cells beside the surface with the
+ * sum of its principal curvatures, which is positive for a drop. */
+PetscErrorCode liquid_find_curvature(const Liquid *liquid, Real *fullness, Real *curvature);
+PetscErrorCode liquid_add_tension(Liquid *liquid, double dt);
+
+PetscErrorCode liquid_fill_surface_view(void *liquid, View *view);
 
 /* Seeds particles, without a velocity, where the deck's `fill` is true. */
 PetscErrorCode liquid_fill(Liquid *liquid);
@@ -41,7 +95,7 @@ PetscErrorCode liquid_blend(Liquid *liquid, double ratio);
 /* Makes the velocity free of divergence, and leaves the pressure that would do so in a time dt. */
 PetscErrorCode liquid_remove_divergence(Liquid *liquid, double dt);
 
-/* Every wall slips, so all ghosts are mirror images. */
+/* Ghosts are mirror images even at a noslip face, whose drag is the viscosity's affair. */
 PetscErrorCode liquid_fill_ghosts(const Liquid *liquid, Real *const *on_faces, int width);
 PetscErrorCode liquid_fill_pressure_ghosts(const Liquid *liquid, Real *pressure, int width);
 

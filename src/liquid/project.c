@@ -7,18 +7,9 @@
  * method (Gibou, Fedkiw, Cheng and Kang, J. Comput. Phys. 176, 2002). Such a face is a sink to the solver. */
 #include "liquid/parts.h"
 
-static const Real least_theta = (Real)0.01;
-
 /* The share of the crowding that a step removes; the root mean square that it may leave; and the longest shift, in
  * cells. */
 static const double evening_rate = 0.5, crowding_allowed = 1e-3, longest_shift = 0.5;
-
-/* 1 / theta between two cells: 1 if both are wet, and 0 if neither is. */
-static inline Real steepening(Real depth, Real other)
-{
-  const Real wet = greater(depth, other), dry = lesser(lesser(depth, other), 0);
-  return wet > 0 ? (wet - dry) / greater(wet, least_theta * (wet - dry)) : 0;
-}
 
 static void find_coefficients(Liquid *liquid, int axis)
 {
@@ -60,28 +51,40 @@ static void find_sinks(Liquid *liquid)
   }
 }
 
-static PetscErrorCode set_operator(Liquid *liquid)
-{
-  const Solids *solids = liquid->solids;
-  for (int axis = 0; axis < liquid->world->dimensions; axis++) find_coefficients(liquid, axis);
-  find_sinks(liquid);
-  return pressure_set_faces_and_sinks(liquid->solver, liquid->coefficient, liquid->sink,
-                                      solids->any ? solids->fraction : NULL);
-}
-
 /* Adds to the faces that have liquid, and clears the others. */
-static PetscErrorCode accelerate(Liquid *liquid, Vec3 gain)
+static void accelerate(Liquid *liquid, Vec3 gain)
 {
   const Block *block = &liquid->grid->block;
-  PetscFunctionBeginUser;
   for (int axis = 0; axis < block->dimensions; axis++) {
     const uint8_t *restrict marks = liquid->marks[axis];
     Real *restrict u = liquid->velocity[axis];
     const Real more = (Real)gain.at[axis];
     for (size_t at = 0, size = block->size; at < size; at++)
       u[at] = marks[at] & (MARK_CARRIED | MARK_WET) ? u[at] + more : 0;
-    PetscCall(halo_exchange(block, u, sizeof(Real), 1));
   }
+}
+
+/* A step of no length only makes the operator. */
+PetscErrorCode liquid_add_forces(void *self, const Step *step)
+{
+  Liquid *liquid = self;
+  const Solids *solids = liquid->solids;
+  PetscFunctionBeginUser;
+  if (liquid->solve_step != step->number) liquid->solve = (PressureReport){0};
+  liquid->solve_step = step->number;
+  for (int axis = 0; axis < liquid->world->dimensions; axis++) find_coefficients(liquid, axis);
+  find_sinks(liquid);
+  PetscCall(pressure_set_faces_and_sinks(liquid->solver, liquid->coefficient, liquid->sink,
+                                         solids->any ? solids->fraction : NULL));
+  accelerate(liquid, vec_scale(step->dt, liquid->world->gravity));
+  PetscFunctionReturn(liquid->surface_tension > 0 ? liquid_add_tension(liquid, step->dt) : 0);
+}
+
+static PetscErrorCode exchange_velocity(const Liquid *liquid)
+{
+  PetscFunctionBeginUser;
+  for (int axis = 0; axis < liquid->world->dimensions; axis++)
+    PetscCall(halo_exchange(&liquid->grid->block, liquid->velocity[axis], sizeof(Real), 1));
   PetscFunctionReturn(0);
 }
 
@@ -97,7 +100,8 @@ static double find_divergence(const Liquid *liquid, double scale, Real *divergen
     Real *restrict sum = divergence + first;
     for (int i = 0; i < own.hi[0]; i++) sum[i] = (Real)scale * liquid->solids->outflow[first + i];
     for (int axis = 0; axis < block->dimensions; axis++) {
-      const Real *restrict u = liquid->velocity[axis] + first, per_length = (Real)(scale / liquid->grid->domain.spacing.at[axis]);
+      const Real *restrict u = liquid->velocity[axis] + first,
+                           per_length = (Real)(scale / liquid->grid->domain.spacing.at[axis]);
       const float *restrict open = liquid->solids->open[axis] + first;
       const ptrdiff_t next = block->stride[axis];
 #pragma omp simd reduction(max : largest)
@@ -132,7 +136,7 @@ static PetscErrorCode subtract_gradient(const Liquid *liquid, Real *potential, d
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode project(Liquid *liquid, double dt, Vec3 gravity, const Yielding *yielding)
+static PetscErrorCode project(Liquid *liquid, double dt, const Yielding *yielding)
 {
   const double scale = liquid->density / dt;
   Real *b = liquid->scratch[0];
@@ -140,8 +144,7 @@ static PetscErrorCode project(Liquid *liquid, double dt, Vec3 gravity, const Yie
       yielding_add_answer, &(YieldingAnswer){yielding, scale}, {liquid->scratch[1], liquid->scratch[2]}};
   PressureReport report;
   PetscFunctionBeginUser;
-  PetscCall(set_operator(liquid));
-  PetscCall(accelerate(liquid, vec_scale(dt, gravity)));
+  PetscCall(exchange_velocity(liquid));
   double largest_flux = find_divergence(liquid, -scale, b);
   PetscCall(grid_reduce(liquid->grid, MPI_MAX, 1, &largest_flux));
   if (yielding) PetscCall(yielding->add_outflow(yielding->self, NULL, -scale, b));
@@ -154,7 +157,7 @@ static PetscErrorCode project(Liquid *liquid, double dt, Vec3 gravity, const Yie
 
 PetscErrorCode liquid_remove_divergence(Liquid *liquid, double dt)
 {
-  return project(liquid, dt, vec(0, 0, 0), NULL);
+  return project(liquid, dt, NULL);
 }
 
 static bool touches_wall(const Liquid *liquid, const int at[3], ptrdiff_t cell)
@@ -176,11 +179,12 @@ static PetscErrorCode choose_free_cells(Liquid *liquid, double dt)
   const Grid *grid = liquid->grid;
   const Range own = block_range(&grid->block, ON_CELLS);
   const double h = domain_finest_spacing(&grid->domain), least_strain = 1e-6;
-  const double least_pull = liquid->density * h * (1e-3 * vec_length(liquid->world->gravity) + least_strain * h / (dt * dt));
+  const double least_pull =
+      liquid->density * h * (1e-3 * vec_length(liquid->world->gravity) + least_strain * h / (dt * dt)) +
+      2 * liquid->surface_tension / h;
   Real *strain = liquid->scratch[0], *is_sealed = liquid->scratch[1];
   PetscFunctionBeginUser;
-  for (int axis = 0; axis < grid->block.dimensions; axis++)
-    PetscCall(halo_exchange(&grid->block, liquid->velocity[axis], sizeof(Real), 1));
+  PetscCall(exchange_velocity(liquid));
   find_divergence(liquid, dt, strain);
   for (size_t at = 0; at < grid->block.size; at++) is_sealed[at] = 1;
   PetscCall(pressure_sealed_means(liquid->solver, is_sealed));
@@ -196,9 +200,7 @@ static PetscErrorCode choose_free_cells(Liquid *liquid, double dt)
 PetscErrorCode liquid_project_yielding(Liquid *liquid, const Step *step, const Yielding *yielding)
 {
   PetscFunctionBeginUser;
-  if (liquid->solve_step != step->number) liquid->solve = (PressureReport){0};
-  liquid->solve_step = step->number;
-  PetscCall(project(liquid, step->dt, liquid->world->gravity, yielding));
+  PetscCall(project(liquid, step->dt, yielding));
   if (deck_flag(liquid->section, "leaves_walls")) PetscFunctionReturn(choose_free_cells(liquid, step->dt));
   PetscFunctionReturn(PetscMemzero(liquid->is_free, liquid->grid->block.size));
 }

@@ -1,5 +1,20 @@
 /* The liquid's views, and its columns of diagnostics.csv. */
+#include <string.h>
+
 #include "liquid/parts.h"
+
+/* A gas has the liquid's velocity there already, but not its pressure. */
+static void join_gas(const Liquid *liquid, View *view)
+{
+  const size_t size = liquid->grid->block.size;
+  for (ViewArray *array = view->arrays.items; array < view->arrays.items + view->arrays.count; array++) {
+    if (strcmp(array->name, "pressure") != 0) continue;
+    const Real *in_gas = array->data;
+    Real *joined = array->data = view_scratch(view, size + FIELD_SPARE_ITEMS, sizeof(Real));
+    for (size_t at = 0; at < size; at++)
+      joined[at] = liquid->fraction[at] > (Real)0.5 ? liquid->pressure[at] : in_gas[at];
+  }
+}
 
 static PetscErrorCode fill_grid_view(void *self, View *view)
 {
@@ -7,13 +22,17 @@ static PetscErrorCode fill_grid_view(void *self, View *view)
   const int width = view->purpose == VIEW_FOR_GRADIENTS ? 2 : 1;
   PetscFunctionBeginUser;
   view->grid = grid_view(liquid->grid);
-  PetscCall(liquid_fill_ghosts(liquid, liquid->velocity, width));
   PetscCall(liquid_fill_pressure_ghosts(liquid, liquid->pressure, width));
   PetscCall(ghosts_fill(liquid->grid, liquid->fraction, ON_CELLS, &(Ghosts){0}, width));
-  PetscCall(grid_publish_velocity(liquid->grid, liquid->velocity, view));
-  view_add(view, (ViewArray){"pressure", "p", ON_CELLS, VALUE_REAL, 1, liquid->pressure});
+  if (liquid->gas_density > 0) {
+    join_gas(liquid, view);
+  } else {
+    PetscCall(liquid_fill_ghosts(liquid, liquid->velocity, width));
+    PetscCall(grid_publish_velocity(liquid->grid, liquid->velocity, view));
+    view_add(view, (ViewArray){"pressure", "p", ON_CELLS, VALUE_REAL, 1, liquid->pressure});
+    view_add(view, (ViewArray){"solid", "solid", ON_CELLS, VALUE_REAL, 1, liquid->solids->fraction});
+  }
   view_add(view, (ViewArray){"liquid", "liquid", ON_CELLS, VALUE_REAL, 1, liquid->fraction});
-  view_add(view, (ViewArray){"solid", "solid", ON_CELLS, VALUE_REAL, 1, liquid->solids->fraction});
   PetscFunctionReturn(0);
 }
 
@@ -29,7 +48,28 @@ static PetscErrorCode fill_particle_view(void *self, View *view)
   view_add(view, particles->arrays.items[PARTICLE_ID]);
   view_add(view, particles->arrays.items[liquid->velocity_array]);
   view_add(view, (ViewArray){"volume", NULL, ON_POINTS, VALUE_REAL, 1, volumes});
+  if (liquid->vorticity_array) view_add(view, particles->arrays.items[liquid->vorticity_array]);
   return 0;
+}
+
+PetscErrorCode liquid_visit_loads(const Liquid *liquid, LoadVisitor visit, void *context)
+{
+  PetscFunctionBeginUser;
+  PetscCall(liquid_fill_pressure_ghosts(liquid, liquid->pressure, 1));
+  solids_visit_pressure(liquid->solids, liquid->pressure, false, visit, context);
+  liquid_visit_friction(liquid, 1, visit, context);
+  PetscFunctionReturn(0);
+}
+
+/* A gas may have the column already. Then it gets the sum, or else the larger. */
+static void share_column(Columns *columns, const char *name, double value, bool is_sum)
+{
+  for (Column *column = columns->items; column < columns->items + columns->count; column++) {
+    if (strcmp(column->name, name) != 0) continue;
+    column->value = is_sum ? column->value + value : greater(column->value, value);
+    return;
+  }
+  LIST_PUSH(*columns, (Column){name, value});
 }
 
 enum { SUM_VOLUME, SUM_ENERGY, SUM_PARTICLES, SUM_COUNT };
@@ -58,19 +98,31 @@ static PetscErrorCode measure(void *self, const Step *step, Columns *columns)
   PetscCall(grid_reduce(liquid->grid, MPI_SUM, SUM_COUNT, sums));
   PetscCall(grid_reduce(liquid->grid, MPI_MAX, 1, &peak));
   RunCheck(isfinite(sums[SUM_ENERGY]), "the liquid's velocity is not finite; check gravity and the bodies' motion");
-  LIST_PUSH(*columns, (Column){"kinetic_energy", liquid->density * sums[SUM_ENERGY] * volume});
-  LIST_PUSH(*columns, (Column){"max_speed", sqrt(peak)});
-  LIST_PUSH(*columns, (Column){"divergence", liquid->solve.residual * step->dt});
-  LIST_PUSH(*columns, (Column){"pressure_iterations", liquid->solve.iterations});
-  LIST_PUSH(*columns, (Column){"particles", sums[SUM_PARTICLES]});
+  share_column(columns, "kinetic_energy", (liquid->density - liquid->gas_density) * sums[SUM_ENERGY] * volume, true);
+  share_column(columns, "max_speed", sqrt(peak), false);
+  share_column(columns, "divergence", liquid->solve.residual * step->dt, false);
+  share_column(columns, "pressure_iterations", liquid->solve.iterations, false);
+  share_column(columns, "particles", sums[SUM_PARTICLES], true);
   LIST_PUSH(*columns, (Column){"liquid_volume", sums[SUM_VOLUME] * volume});
+  if (liquid->taps) LIST_PUSH(*columns, (Column){"liquid_emitted", liquid->emitted * volume});
+  if (liquid->taps) LIST_PUSH(*columns, (Column){"liquid_drained", liquid->drained * volume});
+  if (liquid->gas_density > 0) LIST_PUSH(*columns, (Column){"liquid_boiled", liquid->boiled * volume});
   PetscFunctionReturn(0);
+}
+
+const char *liquid_particle_view(const DeckNode *section)
+{
+  const DeckNode *method = deck_find(deck_parent(section), "gas.method");
+  return method && !strcmp(deck_text(method, ""), "flip") ? "liquid_particles" : "particles";
 }
 
 void liquid_register(Liquid *liquid)
 {
   World *world = liquid->world;
   LIST_PUSH(world->publishers, (Publisher){"grid", VIEW_GRID, fill_grid_view, liquid});
-  LIST_PUSH(world->publishers, (Publisher){"particles", VIEW_POINTS, fill_particle_view, liquid});
+  LIST_PUSH(world->publishers,
+            (Publisher){liquid_particle_view(liquid->section), VIEW_POINTS, fill_particle_view, liquid});
+  if (liquid->surfacing)
+    LIST_PUSH(world->publishers, (Publisher){"surface", VIEW_MESH, liquid_fill_surface_view, liquid});
   LIST_PUSH(world->gauges, (Gauge){measure, liquid});
 }

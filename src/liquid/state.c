@@ -1,5 +1,7 @@
 /* What checkpoints hold of the liquid. */
 #include "liquid/parts.h"
+#include "liquid/taps.h"
+#include "liquid/whitewater.h"
 
 static PetscErrorCode fill_fields(void *self, View *view)
 {
@@ -9,13 +11,20 @@ static PetscErrorCode fill_fields(void *self, View *view)
   for (int axis = 0; axis < LENGTH(components) && liquid->velocity[axis]; axis++) {
     const char *name = components[axis];
     view_add(view, (ViewArray){name, NULL, (Location)axis, VALUE_REAL, 1, liquid->velocity[axis]});
-    view_add(view, (ViewArray){view_name(view, "shift_", name), NULL, (Location)axis, VALUE_REAL, 1, liquid->shift[axis]});
+    view_add(view,
+             (ViewArray){view_name(view, "shift_", name), NULL, (Location)axis, VALUE_REAL, 1, liquid->shift[axis]});
   }
   view_add(view, (ViewArray){"pressure", NULL, ON_CELLS, VALUE_REAL, 1, liquid->pressure});
   view_add(view, (ViewArray){"fraction", NULL, ON_CELLS, VALUE_REAL, 1, liquid->fraction});
   view_add(view, (ViewArray){"is_free", NULL, ON_CELLS, VALUE_UINT8, 1, liquid->is_free});
+  view_add(view, (ViewArray){"depth", NULL, ON_CELLS, VALUE_REAL, 1, liquid->depth});
+  view_add_shared(view, "time", VALUE_FLOAT64, 1, &liquid->time);
   view_add_shared(view, "filled", VALUE_FLOAT64, 1, &liquid->filled);
+  view_add_shared(view, "emitted", VALUE_FLOAT64, 1, &liquid->emitted);
+  view_add_shared(view, "drained", VALUE_FLOAT64, 1, &liquid->drained);
+  view_add_shared(view, "boiled", VALUE_FLOAT64, 1, &liquid->boiled);
   view_add_shared(view, "crushed", VALUE_FLOAT64, 1, &liquid->crushed);
+  if (liquid->taps) taps_add_state(liquid->taps, view);
   return 0;
 }
 
@@ -23,25 +32,16 @@ static PetscErrorCode restore_fields(void *self, const View *saved)
 {
   const Liquid *liquid = self;
   (void)saved;
-  return liquid_fill_ghosts(liquid, liquid->velocity, 1);
-}
-
-static PetscErrorCode fill_particles(void *self, View *view)
-{
-  const Particles *particles = ((const Liquid *)self)->particles;
-  particles_begin_view(particles, view);
-  for (size_t n = 0; n < particles->arrays.count; n++) view_add(view, particles->arrays.items[n]);
-  return 0;
-}
-
-static PetscErrorCode restore_particles(void *self, const View *saved)
-{
-  return particles_restore(((Liquid *)self)->particles, saved);
+  PetscFunctionBeginUser;
+  PetscCall(ghosts_fill(liquid->grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 1));
+  PetscCall(ghosts_fill(liquid->grid, liquid->fraction, ON_CELLS, &(Ghosts){0}, 1));
+  PetscFunctionReturn(liquid_fill_ghosts(liquid, liquid->velocity, 1));
 }
 
 void liquid_keep_state(Liquid *liquid)
 {
   World *world = liquid->world;
   LIST_PUSH(world->state, (StateView){"liquid", VIEW_GRID, fill_fields, restore_fields, liquid});
-  LIST_PUSH(world->state, (StateView){"liquid_particles", VIEW_POINTS, fill_particles, restore_particles, liquid});
+  LIST_PUSH(world->state, particles_as_state(liquid->particles, "liquid_particles"));
+  if (liquid->whitewater) whitewater_keep_state(liquid->whitewater);
 }

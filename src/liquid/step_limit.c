@@ -1,7 +1,9 @@
-/* With r the largest sum of |u_i| / h_i and a that of |g_i| / h_i, a step has the CFL number (r + 2 a dt) dt. The 2 keeps
- * the shortest surface waves stable at a CFL number of 1. */
+/* With r the largest sum of |u_i| / h_i and a that of |g_i| / h_i, a step has the CFL number (r + 2 a dt) dt. The 2
+ * keeps the shortest surface waves stable at a CFL number of 1. Surface tension has its own limit, which is longer than
+ * the usual one, since the curvature is smoothed. */
 #include "grid/advect.h"
 #include "liquid/parts.h"
+#include "liquid/taps.h"
 
 static PetscErrorCode find_rate(const Liquid *liquid, double *rate)
 {
@@ -29,7 +31,13 @@ PetscErrorCode liquid_limit_step(const Liquid *liquid, double cfl, double solid_
 {
   double rate = solid_rate, gain = 0;
   PetscFunctionBeginUser;
+  if (liquid->taps) PetscCall(taps_raise_rate(liquid->taps, liquid->time, &rate));
   PetscCall(find_rate(liquid, &rate));
+  if (liquid->surface_tension > 0)
+    *dt = lesser(
+        *dt,
+        cfl * sqrt(liquid->density * pow(domain_finest_spacing(&liquid->grid->domain), 3) / liquid->surface_tension) /
+            2);
   for (int axis = 0; axis < liquid->world->dimensions; axis++)
     gain += 2 * fabs(liquid->world->gravity.at[axis]) / liquid->grid->domain.spacing.at[axis];
   if ((rate + gain * *dt) * *dt > cfl) *dt = 2 * cfl / (rate + sqrt(rate * rate + 4 * gain * cfl));

@@ -59,6 +59,20 @@ void particles_reserve(Particles *particles, size_t count)
   }
 }
 
+size_t particles_add_blank(Particles *particles, uint32_t cell, Vec3 place, int64_t id)
+{
+  particles_reserve(particles, particles->count + 1);
+  const size_t n = particles_add(particles, cell);
+  for (size_t array = 0; array < particles->arrays.count; array++) {
+    const size_t size = view_item_size(&particles->arrays.items[array]);
+    memset((char *)particles->arrays.items[array].data + n * size, 0, size);
+  }
+  particles_ids(particles)[n] = id;
+  for (int axis = 0; axis < 3 && axis < particles->grid->block.dimensions; axis++)
+    particles_places(particles, axis)[n] = (Real)place.at[axis];
+  return n;
+}
+
 void particles_coordinates(const Particles *particles, int axis, size_t first, size_t count, double *coordinates,
                            size_t stride)
 {
@@ -86,4 +100,22 @@ void particles_begin_view(const Particles *particles, View *view)
   view->point_count = particles->count;
   for (int axis = 0; axis < 3; axis++) particles_coordinates(particles, axis, 0, particles->count, positions + axis, 3);
   view_add(view, (ViewArray){"position", NULL, ON_POINTS, VALUE_FLOAT64, 3, positions});
+}
+
+static PetscErrorCode fill_state(void *self, View *view)
+{
+  const Particles *particles = self;
+  particles_begin_view(particles, view);
+  for (size_t n = 0; n < particles->arrays.count; n++) view_add(view, particles->arrays.items[n]);
+  return 0;
+}
+
+static PetscErrorCode restore_state(void *self, const View *saved)
+{
+  return saved->arrays.items[0].data ? particles_restore(self, saved) : 0;
+}
+
+StateView particles_as_state(Particles *particles, const char *name)
+{
+  return (StateView){name, VIEW_POINTS, fill_state, restore_state, particles};
 }

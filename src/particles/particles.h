@@ -68,6 +68,9 @@ static inline size_t particles_add(Particles *particles, uint32_t cell)
   return particles->count++;
 }
 
+/* The same, but it makes room, and sets the arrays: to 0, but for the place and the id. */
+size_t particles_add_blank(Particles *particles, uint32_t cell, Vec3 place, int64_t id);
+
 static inline void particles_remove(Particles *particles, size_t n)
 {
   particles->tally[particles->cell[n]]--;
@@ -107,3 +110,5 @@ void particles_begin_view(const Particles *particles, View *view);
 /* Collective. Adds and sorts saved particles, whichever ranks read them. The view has "position", and then the store's
  * arrays in order. One that was not saved is 0, but for the places, which follow from the position. */
 PetscErrorCode particles_restore(Particles *particles, const View *saved);
+/* The particles as a part of the state, with all their arrays. */
+StateView particles_as_state(Particles *particles, const char *name);

@@ -18,6 +18,8 @@ static PetscErrorCode keep_sections(Deck *deck, const char *sections)
 {
   const DeckNode *root = deck_root(deck);
   PetscErrorCode code = deck_find(root, "gas.initial") ? deck_override(deck, "gas.initial=null") : 0;
+  if (!code && deck_find(root, "liquid.emitters")) code = deck_override(deck, "liquid.emitters=null");
+  if (!code && deck_find(root, "liquid.drains")) code = deck_override(deck, "liquid.drains=null");
   for (int n = deck_count(root) - 1; n >= 0 && !code; n--) {
     char *removal = text_format("%s=null", deck_name(deck_item(root, n)));
     if (words_find(sections, deck_name(deck_item(root, n))) < 0) code = deck_override(deck, removal);
@@ -26,7 +28,21 @@ static PetscErrorCode keep_sections(Deck *deck, const char *sections)
   return code;
 }
 
-static PetscErrorCode read_deck(Archive *archive)
+static PetscErrorCode change_surface(Deck *deck, const ArchiveRequest *request)
+{
+  InputCheck(deck_find(deck_root(deck), "liquid"), "%s is a run without a liquid; name one that has one",
+             request->folder);
+  PetscErrorCode code = deck_find(deck_root(deck), "liquid.surface") ? 0 : deck_override(deck, "liquid.surface={}");
+  for (int n = 0; n < request->setting_count && !code; n++) {
+    char *assignment = text_format("liquid.surface.%s", request->settings[n]);
+    code = deck_override(deck, assignment);
+    free(assignment);
+  }
+  return code;
+}
+
+/* `surface` may be NULL. */
+static PetscErrorCode read_deck(Archive *archive, const ArchiveRequest *surface)
 {
   World *world = archive->world;
   const DeckNode *root = deck_root(archive->deck);
@@ -34,12 +50,15 @@ static PetscErrorCode read_deck(Archive *archive)
   InputCheck(deck_find(root, "domain"), "%s is a run without a grid; name one that has a fluid", archive->folder);
   archive->has_bodies = deck_count(deck_find(root, "bodies"));
   world->dimensions = domain_dimensions(deck_find(root, "domain"));
-  PetscCall(keep_sections(archive->deck, "constants define time domain gas"));
+  PetscCall(keep_sections(archive->deck, "constants define seed gravity time domain gas liquid"));
+  if (surface) PetscCall(change_surface(archive->deck, surface));
   PetscCall(deck_resolve(archive->deck, sim_keys, world));
+  world->seed = (uint64_t)deck_integer(root, "seed");
+  world->gravity = deck_vector(root, "gravity");
   PetscFunctionReturn(domain_read(world, deck_find(root, "domain"), &archive->domain));
 }
 
-PetscErrorCode archive_open(World *world, const char *folder, Archive *archive)
+static PetscErrorCode open_run(World *world, const char *folder, const ArchiveRequest *surface, Archive *archive)
 {
   *archive = (Archive){world, .folder = folder};
   InputCheck(!is_so_on_rank_0(world, folder_holds(folder, "study.json")),
@@ -50,10 +69,20 @@ PetscErrorCode archive_open(World *world, const char *folder, Archive *archive)
   const bool was_quiet = world->quiet;
   world->quiet = true; /* the run has given this deck's warnings */
   PetscErrorCode code = deck_load(world->comm, path, &archive->deck);
-  if (!code) code = read_deck(archive);
+  if (!code) code = read_deck(archive, surface);
   world->quiet = was_quiet;
   free(path);
   return code;
+}
+
+PetscErrorCode archive_open(World *world, const char *folder, Archive *archive)
+{
+  return open_run(world, folder, NULL, archive);
+}
+
+PetscErrorCode archive_open_liquid(World *world, const ArchiveRequest *request, Archive *archive)
+{
+  return open_run(world, request->folder, request, archive);
 }
 
 void archive_close(Archive *archive)

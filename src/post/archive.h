@@ -9,13 +9,24 @@
 typedef struct {
   World *world;
   const char *folder;
-  Deck *deck;    /* resolved, but only its domain and its gas */
+  Deck *deck;    /* resolved, but only its domain and its fluids */
   Domain domain; /* the whole, even if the grid followed the smoke */
   bool has_bodies;
 } Archive;
 
-/* Sets the world's dimensions. The archive must be closed even on failure. */
+/* What a command is asked to do with one. */
+typedef struct {
+  const char *folder;
+  char *const *settings; /* KEY=VALUE */
+  int setting_count;
+  const char *frames; /* NULL for all */
+  bool force;
+} ArchiveRequest;
+
+/* Sets the world's dimensions, seed and gravity. The archive must be closed even on failure. */
 PetscErrorCode archive_open(World *world, const char *folder, Archive *archive);
+/* The same for a run with a liquid, whose `surface` gets the request's settings. */
+PetscErrorCode archive_open_liquid(World *world, const ArchiveRequest *request, Archive *archive);
 void archive_close(Archive *archive);
 
 /* Adds the numbers of a view's frames: all, or a `choice` such as 12, 10:50, ::2 or -1. */

@@ -2,8 +2,8 @@
  * of a tile have the same bits on any number of ranks. */
 #pragma once
 
+#include "grid/tiles.h"
 #include "io/hdf.h"
-#include "post/tiles.h"
 
 /* One of the frame's arrays. Each component is a channel. */
 typedef struct {

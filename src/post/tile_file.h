@@ -2,8 +2,8 @@
  * These are collective. */
 #pragma once
 
+#include "grid/tiles.h"
 #include "io/hdf.h"
-#include "post/tiles.h"
 
 static inline int64_t voxels_in_a_cell(const Domain *domain, int refine)
 {

@@ -1,11 +1,9 @@
 #include "post/volumize.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "io/index.h"
+#include "post/shelf.h"
 #include "post/splat.h"
 #include "post/tile_file.h"
 #include "post/volume.h"
@@ -27,20 +25,18 @@ const Key volumize_keys[] = {
 static const double least_reach = 1;
 
 typedef struct {
-  const VolumizeRequest *request;
+  const ArchiveRequest *request;
   World world;
   Deck *settings;
   Archive archive;
   Numbers frames;
   VolumeRecipe recipe;
-  char *target; /* the folder */
-  Lock lock;
-  Text index;
+  Shelf shelf;
 } Volumizer;
 
 static PetscErrorCode read_settings(Volumizer *volumizer)
 {
-  const VolumizeRequest *request = volumizer->request;
+  const ArchiveRequest *request = volumizer->request;
   VolumeRecipe *recipe = &volumizer->recipe;
   PetscFunctionBeginUser;
   PetscCall(deck_parse("command line", "{}", 2, &volumizer->settings));
@@ -134,24 +130,6 @@ static PetscErrorCode check_frames(const Volumizer *volumizer)
   PetscFunctionReturn(0);
 }
 
-/* For rank 0. */
-static PetscErrorCode claim_target(Volumizer *volumizer)
-{
-  const char *target = volumizer->target;
-  Numbers earlier = {0};
-  InputCheck(!lock_take(&volumizer->world, target, &volumizer->lock),
-             "cannot lock %s; wait for the volumize that is at work there, or make the folder writable", target);
-  folder_list_numbers(target, VOLUME_PATTERN, &earlier);
-  free(earlier.items);
-  InputCheck(volumizer->request->force || !(earlier.count || folder_holds(target, VOLUME_INDEX)),
-             "%s already holds volumes; give --force to replace them all, or rename the folder", target);
-  char *index = text_format("%s/" VOLUME_INDEX, target);
-  const int failure = unlink(index) ? errno : 0;
-  free(index);
-  RunCheck(!failure || failure == ENOENT, "cannot remove %s/" VOLUME_INDEX ": %s", target, strerror(failure));
-  return folder_remove_from(volumizer->request->folder, VOLUME_FOLDER, VOLUME_PATTERN, 0);
-}
-
 static void say_figures(const Volumizer *volumizer, const char *name, const VolumeFigures *figures, double seconds)
 {
   const Domain *domain = &volumizer->archive.domain;
@@ -162,28 +140,22 @@ static void say_figures(const Volumizer *volumizer, const char *name, const Volu
   fflush(stdout);
 }
 
-/* The index lists each file once it is whole. */
 static PetscErrorCode add_frame(Volumizer *volumizer, int64_t number)
 {
-  char *name = text_format("volume_%05" PRId64 ".hdf", number), *path = text_format("%s/%s", volumizer->target, name);
+  char *path = shelf_path(&volumizer->shelf, number);
   const double start = MPI_Wtime();
   VolumeFigures figures = {0};
   PetscErrorCode code = volume_make(&volumizer->archive, &volumizer->recipe, number, path, &figures);
-  if (!code) {
-    index_add_frame(&volumizer->index, &(View){.kind = VIEW_POINTS}, true, name, figures.time);
-    char *text = index_text(VIEW_POINTS, &volumizer->index);
-    code = folder_write_text(&volumizer->world, volumizer->target, VOLUME_INDEX, text);
-    free(text);
-  }
-  if (!code && volumizer->world.rank == 0) say_figures(volumizer, name, &figures, MPI_Wtime() - start);
-  free(name);
+  if (!code) code = shelf_list(&volumizer->shelf, number, figures.time);
+  if (!code && volumizer->world.rank == 0)
+    say_figures(volumizer, strrchr(path, '/') + 1, &figures, MPI_Wtime() - start);
   free(path);
   return code;
 }
 
 static PetscErrorCode carry_out(Volumizer *volumizer)
 {
-  const VolumizeRequest *request = volumizer->request;
+  const ArchiveRequest *request = volumizer->request;
   World *world = &volumizer->world;
   PetscFunctionBeginUser;
   PetscCall(archive_open(world, request->folder, &volumizer->archive));
@@ -193,25 +165,22 @@ static PetscErrorCode carry_out(Volumizer *volumizer)
   PetscCall(archive_choose(&volumizer->archive, "particles", request->frames, &volumizer->frames));
   PetscCall(choose_fields(volumizer, gas));
   PetscCall(check_frames(volumizer));
-  PetscCall(folder_make_subfolder(world, request->folder, VOLUME_FOLDER));
-  PetscCall(error_agree(world->comm, world->rank == 0 ? claim_target(volumizer) : 0));
+  PetscCall(shelf_claim(&volumizer->shelf, request->force));
   for (size_t n = 0; n < volumizer->frames.count; n++) PetscCall(add_frame(volumizer, volumizer->frames.items[n]));
-  if (world->rank == 0) printf("Open %s/" VOLUME_INDEX " in ParaView, on one rank.\n", volumizer->target);
+  if (world->rank == 0) printf("Open %s/" VOLUME_INDEX " in ParaView, on one rank.\n", volumizer->shelf.folder);
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode volumize(MPI_Comm comm, const VolumizeRequest *request)
+PetscErrorCode volumize(MPI_Comm comm, const ArchiveRequest *request)
 {
-  Volumizer volumizer = {request, .target = text_format("%s/" VOLUME_FOLDER, request->folder)};
+  Volumizer volumizer = {request, .shelf = {&volumizer.world, request->folder, "volume", .command = "volumize"}};
   PetscErrorCode code = world_init(&volumizer.world, comm);
   if (!code) code = carry_out(&volumizer);
-  lock_release(&volumizer.lock);
+  shelf_clear(&volumizer.shelf);
   archive_close(&volumizer.archive);
   deck_free(volumizer.settings);
   free(volumizer.frames.items);
   free(volumizer.recipe.fields.items);
-  free(volumizer.target);
-  free(volumizer.index.chars);
   const PetscErrorCode cleared = world_clear(&volumizer.world);
   return code ? code : cleared;
 }

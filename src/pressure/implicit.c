@@ -1,9 +1,11 @@
 #include "pressure/implicit.h"
 
+#include <string.h>
+
 #include "pressure/conjugate.h"
 
 struct Implicit {
-  const Grid *grid;
+  size_t size;
   const LinearSystem *system;
   KSP ksp;
   Mat shell;
@@ -18,7 +20,7 @@ static PetscErrorCode copy_to_field(const Implicit *implicit, Vec vector, Real *
   const double *values;
   PetscFunctionBeginUser;
   PetscCall(VecGetArrayRead(vector, &values));
-  for (size_t at = 0, size = implicit->grid->block.size; at < size; at++) field[at] = values[at];
+  for (size_t at = 0, size = implicit->size; at < size; at++) field[at] = values[at];
   PetscFunctionReturn(VecRestoreArrayRead(vector, &values));
 }
 
@@ -31,9 +33,9 @@ static PetscErrorCode multiply(Mat shell, Vec x, Vec product)
   PetscCall(copy_to_field(implicit, x, implicit->with_ghosts));
   PetscCall(VecGetArrayWrite(product, &out));
   Real *field = BY_PRECISION(out, implicit->product);
-  if (field != implicit->cleared) field_zero(implicit->grid, implicit->cleared = field);
+  if (field != implicit->cleared) memset(implicit->cleared = field, 0, implicit->size * sizeof(Real));
   PetscCall(implicit->system->apply(implicit->system->self, implicit->with_ghosts, field));
-  for (size_t at = 0; implicit->product && at < implicit->grid->block.size; at++) out[at] = field[at];
+  for (size_t at = 0; implicit->product && at < implicit->size; at++) out[at] = field[at];
   PetscFunctionReturn(VecRestoreArrayWrite(product, &out));
 }
 
@@ -47,21 +49,20 @@ static PetscErrorCode precondition(PC pc, Vec residual, Vec correction)
   PetscCall(VecGetArrayRead(residual, &in));
   PetscCall(VecGetArrayWrite(correction, &out));
   const Real *diagonal = implicit->system->diagonal;
-  for (size_t at = 0, size = implicit->grid->block.size; at < size; at++) out[at] = in[at] / diagonal[at];
+  for (size_t at = 0, size = implicit->size; at < size; at++) out[at] = in[at] / diagonal[at];
   PetscCall(VecRestoreArrayWrite(correction, &out));
   PetscFunctionReturn(VecRestoreArrayRead(residual, &in));
 }
 
-PetscErrorCode implicit_create(const Grid *grid, Implicit **out)
+PetscErrorCode implicit_create(const Grid *grid, int fields, Implicit **out)
 {
   Implicit *implicit = *out = NEW(Implicit, 1);
-  const PetscInt size = (PetscInt)grid->block.size;
+  const PetscInt size = (PetscInt)(implicit->size = (size_t)fields * grid->block.size);
   MPI_Comm comm = grid->world->comm;
   PC pc;
   PetscFunctionBeginUser;
-  implicit->grid = grid;
-  implicit->with_ghosts = grid_new_field(grid);
-  implicit->product = BY_PRECISION(NULL, grid_new_field(grid));
+  implicit->with_ghosts = memory_new_field(implicit->size, sizeof(Real));
+  implicit->product = BY_PRECISION(NULL, memory_new_field(implicit->size, sizeof(Real)));
   PetscCall(MatCreateShell(comm, size, size, PETSC_DETERMINE, PETSC_DETERMINE, implicit, &implicit->shell));
   PetscCall(MatShellSetOperation(implicit->shell, MATOP_MULT, (void (*)(void))multiply));
   PetscCall(KSPCreate(comm, &implicit->ksp));
@@ -94,7 +95,7 @@ static PetscErrorCode solve_for(Implicit *implicit, const Real *field)
 #ifdef PUMICE_SINGLE
   double *values;
   PetscCall(VecGetArrayWrite(implicit->b, &values));
-  for (size_t at = 0; at < implicit->grid->block.size; at++) values[at] = field[at];
+  for (size_t at = 0; at < implicit->size; at++) values[at] = field[at];
   PetscCall(VecRestoreArrayWrite(implicit->b, &values));
   PetscFunctionReturn(KSPSolve(implicit->ksp, implicit->b, implicit->x));
 #else

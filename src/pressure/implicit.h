@@ -15,8 +15,8 @@ typedef struct {
   double tolerance;     /* relative to the right-hand side */
 } LinearSystem;
 
-/* Collective. *implicit is set first, so it must be destroyed even on failure. */
-PetscErrorCode implicit_create(const Grid *grid, Implicit **implicit);
+/* Collective. Its arrays hold so many fields, end to end. *implicit is set first, so destroy it even on failure. */
+PetscErrorCode implicit_create(const Grid *grid, int fields, Implicit **implicit);
 PetscErrorCode implicit_destroy(Implicit *implicit);
 
 /* Collective. Replaces the right-hand side, which is zero but at the unknowns, with the solution. Raises ERROR_RUN. */

@@ -18,6 +18,11 @@ enum { STEPS_BETWEEN_LOOKS = 10 };
 /* So many blends are tried, from cuts that share the cells evenly to those that share the particles so. */
 enum { LEANS = 5 };
 
+static const Particles *balanced(const Sim *sim)
+{
+  return sim->liquid ? sim->liquid->particles : sim->gas->flip->particles;
+}
+
 static int plan_length(const Sim *sim)
 {
   return sim->world.ranks + 8;
@@ -34,8 +39,9 @@ static PetscErrorCode fill_state(void *self, View *view)
 
 void balance_create(Sim *sim)
 {
-  if (!section_is_sparse(deck_find(deck_root(sim->deck), "gas"))) return;
-  heap_map_large_blocks();
+  const DeckNode *root = deck_root(sim->deck);
+  if (!section_is_sparse(deck_find(root, "gas")) && !deck_find(root, "liquid")) return;
+  if (!deck_find(root, "liquid")) heap_map_large_blocks();
   if (sim->world.ranks == 1) return;
   sim->layout_plan = NEW(int32_t, plan_length(sim));
   LIST_PUSH(sim->world.state, (StateView){"balance", VIEW_POINTS, fill_state, NULL, sim});
@@ -67,31 +73,31 @@ static Range own_cells_in(const Grid *grid, const Domain *box, int corner[3])
 }
 
 /* Collective. How many particles lie below each layer across an axis, the box's far face too. The caller frees it. */
-static PetscErrorCode count_by_layer(const Gas *gas, const Domain *box, int axis, double **before)
+static PetscErrorCode count_by_layer(const Particles *particles, const Domain *box, int axis, double **before)
 {
   int corner[3];
-  const Range own = own_cells_in(gas->grid, box, corner);
+  const Range own = own_cells_in(particles->grid, box, corner);
   double *counts = *before = NEW(double, box->cells[axis] + 1);
   PetscFunctionBeginUser;
   FOR_EACH_CELL (own, i, j, k)
     counts[1 + (int[]){i, j, k}[axis] - corner[axis]] +=
-        gas->flip->particles->tally[block_index(&gas->grid->block, i, j, k)];
-  PetscCall(grid_reduce(gas->grid, MPI_SUM, box->cells[axis] + 1, counts));
+        particles->tally[block_index(&particles->grid->block, i, j, k)];
+  PetscCall(grid_reduce(particles->grid, MPI_SUM, box->cells[axis] + 1, counts));
   for (int layer = 0; layer < box->cells[axis]; layer++) counts[layer + 1] += counts[layer];
   PetscFunctionReturn(0);
 }
 
 /* Collective. */
-static PetscErrorCode find_cost(const Gas *gas, const Domain *box, const Layout *layout, double *cost)
+static PetscErrorCode find_cost(const Particles *particles, const Domain *box, const Layout *layout, double *cost)
 {
   int corner[3], thinnest, widest[3];
-  const Range own = own_cells_in(gas->grid, box, corner);
+  const Range own = own_cells_in(particles->grid, box, corner);
   double *held = NEW(double, layout_ranks(*layout)), most = 0;
   FOR_EACH_CELL (own, i, j, k) {
-    const uint32_t count = gas->flip->particles->tally[block_index(&gas->grid->block, i, j, k)];
+    const uint32_t count = particles->tally[block_index(&particles->grid->block, i, j, k)];
     if (count) held[layout_owner(layout, box->cells, (int[]){i - corner[0], j - corner[1], k - corner[2]})] += count;
   }
-  const PetscErrorCode code = grid_reduce(gas->grid, MPI_SUM, layout_ranks(*layout), held);
+  const PetscErrorCode code = grid_reduce(particles->grid, MPI_SUM, layout_ranks(*layout), held);
   for (int rank = 0; rank < layout_ranks(*layout); rank++) most = greater(most, held[rank]);
   free(held);
   for (int axis = 0; axis < 3; axis++) layout_widths(layout, axis, box->cells[axis], &thinnest, &widest[axis]);
@@ -145,14 +151,14 @@ static void improve_guess(double *const before[3], const int cells[3], int ranks
   for (int axis = 0; axis < 3; axis++) free(slabs[axis]);
 }
 
-static PetscErrorCode guess_plan(const Gas *gas, const Domain *box, int32_t *plan)
+static PetscErrorCode guess_plan(const Particles *particles, const Domain *box, int32_t *plan)
 {
   double *before[3] = {0};
   Guess best = {.cost = INFINITY};
   PetscErrorCode code = 0;
-  for (int axis = 0; axis < 3 && !code; axis++) code = count_by_layer(gas, box, axis, &before[axis]);
+  for (int axis = 0; axis < 3 && !code; axis++) code = count_by_layer(particles, box, axis, &before[axis]);
   for (int n = 0; n < LEANS && !code; n++)
-    improve_guess(before, box->cells, gas->world->ranks, (double)n / (LEANS - 1), &best);
+    improve_guess(before, box->cells, particles->grid->world->ranks, (double)n / (LEANS - 1), &best);
   for (int axis = 0, at = 3; axis < 3 && !code; at += plan[axis++] + 1)
     layout_cut(before[axis], box->cells[axis], plan[axis] = best.parts[axis], best.lean, plan + at);
   for (int axis = 0; axis < 3; axis++) free(before[axis]);
@@ -165,10 +171,10 @@ static PetscErrorCode choose_plan(const Sim *sim, const Domain *box, int32_t *pl
   const Layout even = layout_choose(box->cells, sim->world.ranks);
   double even_cost;
   PetscFunctionBeginUser;
-  PetscCall(guess_plan(sim->gas, box, plan));
+  PetscCall(guess_plan(balanced(sim), box, plan));
   const Layout guessed = layout_of(plan, box, sim->world.ranks);
-  PetscCall(find_cost(sim->gas, box, &guessed, cost));
-  PetscCall(find_cost(sim->gas, box, &even, &even_cost));
+  PetscCall(find_cost(balanced(sim), box, &guessed, cost));
+  PetscCall(find_cost(balanced(sim), box, &even, &even_cost));
   if (even_cost <= *cost) memset(plan, 0, (size_t)plan_length(sim) * sizeof *plan);
   *cost = lesser(*cost, even_cost);
   PetscFunctionReturn(0);
@@ -178,7 +184,7 @@ PetscErrorCode balance_plan(const Sim *sim, const Domain *box, int32_t **plan)
 {
   double cost;
   *plan = sim->layout_plan ? NEW(int32_t, plan_length(sim)) : NULL;
-  return *plan && sim->gas->started ? choose_plan(sim, box, *plan, &cost) : 0;
+  return *plan && (sim->liquid || sim->gas->started) ? choose_plan(sim, box, *plan, &cost) : 0;
 }
 
 PetscErrorCode balance_look(void *self, const Step *step)
@@ -188,7 +194,7 @@ PetscErrorCode balance_look(void *self, const Step *step)
   double now, best = 0;
   PetscFunctionBeginUser;
   if (step->number % STEPS_BETWEEN_LOOKS) PetscFunctionReturn(0);
-  PetscCall(find_cost(sim->gas, box, &sim->grid->layout, &now));
+  PetscCall(find_cost(balanced(sim), box, &sim->grid->layout, &now));
   int32_t *plan = NEW(int32_t, plan_length(sim));
   const PetscErrorCode code = choose_plan(sim, box, plan, &best);
   free(plan);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "effects/forces.h"
+#include "gas/sparse.h"
 #include "rigid/forces/forces.h"
 #include "sim/balance.h"
 #include "sim/follow.h"
@@ -22,12 +23,14 @@ static bool fluid_moves_bodies(const DeckNode *root)
 
 static PetscErrorCode check_liquid(const DeckNode *root)
 {
-  static const char *const unsupported[] = {"gas", "debris", "domain.follow"};
+  static const char *const unsupported[] = {"debris", "domain.follow", "fire.premixed"};
   DeckCheck(deck_find(root, "domain"), deck_find(root, "liquid"),
             "a liquid needs a grid; add domain: {upper: [1, 1, 1], cells: [32, 32, 32]}");
   for (int n = 0; n < LENGTH(unsupported); n++)
     DeckCheck(!deck_find(root, unsupported[n]), deck_find(root, unsupported[n]),
               "this is not supported together with a liquid; remove one of them");
+  DeckCheck(!section_is_sparse(deck_find(root, "gas")), deck_find(root, "gas.flip.seeding"),
+            "sparse particles are not supported together with a liquid; give everywhere");
   return 0;
 }
 
@@ -43,7 +46,8 @@ static PetscErrorCode check_sections(const DeckNode *root)
             "there is nothing to simulate; add gas: {} or bodies");
   DeckCheck(!gas || deck_find(root, "domain"), gas,
             "a gas needs a grid; add domain: {upper: [1, 1, 1], cells: [32, 32, 32]}");
-  DeckCheck(!is_two_way(root) || (fluid_section(root) && deck_count(deck_find(root, "bodies"))), deck_find(root, "coupling"),
+  DeckCheck(!is_two_way(root) || (fluid_section(root) && deck_count(deck_find(root, "bodies"))),
+            deck_find(root, "coupling"),
             "two_way needs both a gas and bodies, or a liquid and bodies; add them, or give one_way");
   return 0;
 }
@@ -95,7 +99,8 @@ static RigidWalls walls_of(const Sim *sim)
   RigidWalls walls = {.box = {domain->lower, domain->upper}};
   for (int side = 0; side < 2 * domain->dimensions; side++)
     walls.closed[side] = domain->face[side] == FACE_SLIP || domain->face[side] == FACE_NOSLIP;
-  if (fluid_moves_bodies(deck_root(sim->deck))) walls.fluid_density = sim->gas ? sim->gas->density : sim->liquid->density;
+  if (fluid_moves_bodies(deck_root(sim->deck)))
+    walls.fluid_density = sim->liquid ? sim->liquid->density : sim->gas->density;
   walls.fluid_has_weight = sim->liquid;
   return walls;
 }
@@ -105,23 +110,16 @@ static struct ListSizes list_sizes(const World *world)
   return (struct ListSizes){world->publishers.count, world->state.count, world->gauges.count};
 }
 
-static PetscErrorCode build_gas(Sim *sim, const DeckNode *root, const Domain *box)
+static PetscErrorCode build_fluids(Sim *sim, const DeckNode *root, const Domain *box)
 {
   PetscFunctionBeginUser;
   sim->on_grid[0].from = list_sizes(&sim->world);
   PetscCall(grid_create_with(&sim->world, box, balance_layout(sim, box), &sim->grid));
   sim->solids = solids_create(sim->grid);
-  PetscCall(gas_create(sim->solids, root, &sim->gas));
+  if (deck_find(root, "gas")) PetscCall(gas_create(sim->solids, root, &sim->gas));
+  if (deck_find(root, "liquid")) PetscCall(liquid_create(sim->solids, root, fluid_moves_bodies(root), &sim->liquid));
   sim->on_grid[0].to = list_sizes(&sim->world);
   PetscFunctionReturn(0);
-}
-
-static PetscErrorCode build_liquid(Sim *sim, const DeckNode *root)
-{
-  PetscFunctionBeginUser;
-  PetscCall(grid_create(&sim->world, &sim->domain, &sim->grid));
-  sim->solids = solids_create(sim->grid);
-  PetscFunctionReturn(liquid_create(sim->solids, root, fluid_moves_bodies(root), &sim->liquid));
 }
 
 static PetscErrorCode build_debris(Sim *sim, const DeckNode *root)
@@ -150,18 +148,22 @@ static PetscErrorCode build_fire(Sim *sim, const DeckNode *root)
   PetscFunctionReturn(0);
 }
 
-/* These parts are built again whenever the grid changes, and destroy_gas must undo them. */
+static PetscErrorCode attach_bodies(Sim *sim, const DeckNode *root)
+{
+  PetscFunctionBeginUser;
+  sim->obstacles = obstacles_create(sim->rigid, sim->solids);
+  PetscCall(obstacles_update(sim->obstacles, &sim->clock.step));
+  if (fluid_moves_bodies(root))
+    sim->two_way = sim->liquid ? two_way_create_for_liquid(sim->liquid, sim->rigid, sim->obstacles)
+                               : two_way_create(sim->gas, sim->rigid, sim->obstacles);
+  sim->loads = (Loads){&sim->world, sim->gas, sim->liquid, sim->obstacles};
+  loads_publish(&sim->loads, deck_find(root, "probes"));
+  PetscFunctionReturn(0);
+}
+
 static PetscErrorCode attach_to_gas(Sim *sim, const DeckNode *root)
 {
   PetscFunctionBeginUser;
-  sim->on_grid[1].from = list_sizes(&sim->world);
-  if (sim->rigid) {
-    sim->obstacles = obstacles_create(sim->rigid, sim->solids);
-    PetscCall(obstacles_update(sim->obstacles, &sim->clock.step));
-    if (is_two_way(root)) sim->two_way = two_way_create(sim->gas, sim->rigid, sim->obstacles);
-    sim->loads = (Loads){sim->gas, sim->obstacles};
-    loads_publish(&sim->loads, deck_find(root, "probes"));
-  }
   if (deck_count(deck_find(root, "sources")))
     PetscCall(sources_create(sim->gas, deck_find(root, "sources"), &sim->sources));
   PetscCall(dust_create(sim->gas, sim->sources, &sim->scenery, sim->debris, &sim->dust));
@@ -171,12 +173,25 @@ static PetscErrorCode attach_to_gas(Sim *sim, const DeckNode *root)
   forces_attach(sim->gas);
   if (deck_count(deck_find(root, "shaping")))
     PetscCall(shaping_create(sim->gas, sim->sources, deck_find(root, "shaping"), &sim->shaping));
+  if (sim->liquid) sim->dousing = (Dousing){sim->gas, sim->liquid};
+  if (sim->liquid) dousing_attach(&sim->dousing);
   gas_keep_state(sim->gas);
+  PetscFunctionReturn(0);
+}
+
+/* These parts are built again whenever the grid changes, and destroy_fluids must undo them. */
+static PetscErrorCode attach_to_fluids(Sim *sim, const DeckNode *root)
+{
+  PetscFunctionBeginUser;
+  sim->on_grid[1].from = list_sizes(&sim->world);
+  if (sim->rigid) PetscCall(attach_bodies(sim, root));
+  if (sim->gas) PetscCall(attach_to_gas(sim, root));
+  if (sim->liquid) liquid_keep_state(sim->liquid);
   sim->on_grid[1].to = list_sizes(&sim->world);
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode destroy_gas(Sim *sim)
+static PetscErrorCode destroy_fluids(Sim *sim)
 {
   PetscFunctionBeginUser;
   PetscCall(two_way_destroy(sim->two_way));
@@ -186,6 +201,7 @@ static PetscErrorCode destroy_gas(Sim *sim)
   premixed_destroy(sim->premixed);
   fire_destroy(sim->fire);
   sources_destroy(sim->sources);
+  PetscCall(liquid_destroy(sim->liquid));
   PetscCall(gas_destroy(sim->gas));
   solids_destroy(sim->solids);
   PetscCall(grid_destroy(sim->grid));
@@ -197,6 +213,7 @@ static PetscErrorCode destroy_gas(Sim *sim)
   sim->fire = NULL;
   sim->sources = NULL;
   sim->gas = NULL;
+  sim->liquid = NULL;
   sim->solids = NULL;
   sim->grid = NULL;
   PetscFunctionReturn(0);
@@ -211,7 +228,7 @@ static void cut_out(void *items, size_t *count, size_t size, size_t from, size_t
 #define CUT_OUT(world, list, entries)                                                                                  \
   cut_out((world).list.items, &(world).list.count, sizeof *(world).list.items, (entries).from.list, (entries).to.list)
 
-PetscErrorCode sim_rebuild_gas(Sim *sim, Range cells)
+PetscErrorCode sim_rebuild_fluids(Sim *sim, Range cells)
 {
   const DeckNode *root = deck_root(sim->deck);
   const Domain box = domain_part(&sim->domain, cells);
@@ -223,36 +240,26 @@ PetscErrorCode sim_rebuild_gas(Sim *sim, Range cells)
     CUT_OUT(sim->world, state, sim->on_grid[n]);
     CUT_OUT(sim->world, gauges, sim->on_grid[n]);
   }
-  PetscCall(destroy_gas(sim));
+  PetscCall(destroy_fluids(sim));
   free(sim->layout_plan);
   sim->layout_plan = plan;
-  PetscCall(build_gas(sim, root, &box));
+  PetscCall(build_fluids(sim, root, &box));
   if (sim->debris) PetscCall(debris_change_grid(sim->debris, sim->grid, sim->gas->velocity));
-  PetscFunctionReturn(attach_to_gas(sim, root));
+  PetscFunctionReturn(attach_to_fluids(sim, root));
 }
 
-static PetscErrorCode start_gas(Sim *sim, const DeckNode *root)
+static PetscErrorCode start_fluids(Sim *sim, const DeckNode *root)
 {
   PetscFunctionBeginUser;
-  PetscCall(attach_to_gas(sim, root));
+  PetscCall(attach_to_fluids(sim, root));
   if (sim->checkpoint) PetscFunctionReturn(restore(sim));
+  if (sim->liquid) PetscCall(liquid_start(sim->liquid));
+  if (!sim->gas) PetscFunctionReturn(0);
   if (sim->follows) PetscCall(follow_begin(sim));
   const DeckNode *from = deck_find(root, "gas.initial.from");
   if (from) PetscCall(inherit_gas(sim->gas, from, sim->folder, !*sim->folder));
   PetscCall(gas_start(sim->gas));
   PetscFunctionReturn(sim->premixed ? premixed_start(sim->premixed) : 0);
-}
-
-static PetscErrorCode start_liquid(Sim *sim, const DeckNode *root)
-{
-  PetscFunctionBeginUser;
-  if (sim->rigid) {
-    sim->obstacles = obstacles_create(sim->rigid, sim->solids);
-    PetscCall(obstacles_update(sim->obstacles, &sim->clock.step));
-    if (fluid_moves_bodies(root)) sim->two_way = two_way_create_for_liquid(sim->liquid, sim->rigid, sim->obstacles);
-  }
-  liquid_keep_state(sim->liquid);
-  PetscFunctionReturn(sim->checkpoint ? restore(sim) : liquid_start(sim->liquid));
 }
 
 PetscErrorCode sim_open_caches(Sim *sim)
@@ -273,16 +280,14 @@ PetscErrorCode sim_build(Sim *sim, const char *folder)
   PetscCall(footprint_refuse_if_too_large(sim, &box));
   if (deck_find(root, "insitu"))
     PetscCall(insitu_create(world, deck_find(root, "insitu"), folder, &sim->past.insitu, &sim->insitu));
-  if (deck_find(root, "gas")) PetscCall(build_gas(sim, root, &box));
-  if (deck_find(root, "liquid")) PetscCall(build_liquid(sim, root));
+  if (fluid_section(root)) PetscCall(build_fluids(sim, root, &box));
   if (deck_count(deck_find(root, "bodies")))
     PetscCall(rigid_create(world, root, walls_of(sim), caches_entries(sim->caches), &sim->rigid));
   PetscCall(burning_create(world, root, &sim->domain, sim->rigid, &sim->burning));
   scenery_init(&sim->scenery, sim->rigid, walls_of(sim));
   if (deck_find(root, "debris")) PetscCall(build_debris(sim, root));
   PetscCall(restore(sim));
-  if (sim->gas) PetscCall(start_gas(sim, root));
-  if (sim->liquid) PetscCall(start_liquid(sim, root));
+  if (sim->grid) PetscCall(start_fluids(sim, root));
   sim_list_stages(sim);
   if (!clock_reason_to_end(&sim->clock)) PetscCall(sim_full_step(sim, &first_dt));
   PetscCall(frames_create(world, deck_find(root, "output"), folder, &sim->frames));
@@ -299,8 +304,7 @@ PetscErrorCode sim_destroy(Sim *sim)
   if (sim->diagnostics) PetscCall(diagnostics_destroy(sim->diagnostics));
   debris_destroy(sim->debris);
   burning_destroy(sim->burning);
-  PetscCall(liquid_destroy(sim->liquid));
-  PetscCall(destroy_gas(sim));
+  PetscCall(destroy_fluids(sim));
   if (sim->rigid) PetscCall(rigid_destroy(sim->rigid));
   caches_destroy(sim->caches);
   deck_free(sim->deck);
@@ -312,8 +316,7 @@ PetscErrorCode sim_destroy(Sim *sim)
   for (int n = 0; n < LENGTH(texts); n++) free(texts[n]);
   free(sim->layout_plan);
   free(sim->stages.items);
-  free(sim->gas_stages.items);
-  free(sim->liquid_stages.items);
+  free(sim->fluid_stages.items);
   free(sim);
   PetscFunctionReturn(0);
 }

@@ -121,10 +121,12 @@ static PetscErrorCode add_state_bytes(const Sim *sim, const Trial *trial, Patche
   PetscCall(view_open_state(part, &view));
   const double items =
       view.kind == VIEW_GRID ? (double)view.grid.n[0] * view.grid.n[1] * view.grid.n[2] : (double)view.point_count;
-  const double scale = part->solver == sim->gas || part->solver == sim->liquid ? trial->cells
-                       : part->solver == sim->rigid   ? trial->bodies
-                       : part->solver == sim->burning ? patches.in_run / greater(patches.in_trial, 1)
-                                                      : 1;
+  const double scale =
+      part->solver == sim->gas || part->solver == sim->liquid || (sim->liquid && part->solver == sim->liquid->particles)
+          ? trial->cells
+      : part->solver == sim->rigid   ? trial->bodies
+      : part->solver == sim->burning ? patches.in_run / greater(patches.in_trial, 1)
+                                     : 1;
   for (size_t n = 0; n < view.arrays.count; n++)
     if (view.arrays.items[n].location != ON_EVERY_RANK)
       *bytes += scale * items * (double)view_item_size(&view.arrays.items[n]);

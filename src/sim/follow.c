@@ -178,7 +178,7 @@ PetscErrorCode follow_begin(Sim *sim)
   PetscFunctionBeginUser;
   PetscCall(find_first_box(sim, &box));
   PetscCall(check_room(sim, box));
-  PetscFunctionReturn(sim_rebuild_gas(sim, box));
+  PetscFunctionReturn(sim_rebuild_fluids(sim, box));
 }
 
 /* Faces that are too near go beyond what is needed, and those that are further than that come back to it. */

@@ -24,10 +24,10 @@ PetscErrorCode sim_regrid(Sim *sim, Range cells)
   const Range old_cells = range_meet(domain_range(&sim->grid->domain), cells);
   Stash stash = {0};
   PetscErrorCode code = take_state(sim, &stash);
-  if (!code) code = sim_rebuild_gas(sim, cells);
+  if (!code) code = sim_rebuild_fluids(sim, cells);
   if (!code) code = give_state(sim, &stash);
   stash_clear(&stash);
   if (code) return code;
   sim_list_stages(sim);
-  return gas_extend(sim->gas, old_cells);
+  return sim->gas ? gas_extend(sim->gas, old_cells) : 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "couple/burning/burning.h"
+#include "couple/dousing.h"
 #include "couple/dust.h"
 #include "couple/loads.h"
 #include "couple/shedding.h"
@@ -65,6 +66,7 @@ typedef struct {
   Solids *solids;
   Gas *gas;
   Liquid *liquid;
+  Dousing dousing; /* zero unless there are both */
   Sources *sources;
   Fire *fire;
   Premixed *premixed;
@@ -79,10 +81,9 @@ typedef struct {
   Dust *dust;
   Burning *burning;
   TwoWay *two_way;
-  Entries on_grid[2]; /* those of the gas, and of what is attached to it */
+  Entries on_grid[2]; /* those of the fluids, and of what is attached to them */
   StageList stages;
-  StageList gas_stages; /* one of the stages runs these, once for each part of the gas's step */
-  StageList liquid_stages; /* likewise */
+  StageList fluid_stages; /* one of the stages runs these, once for each part of the fluids' step */
   HalfStage halves[8];
   Diagnostics *diagnostics;
   Frames *frames;
@@ -119,8 +120,8 @@ PetscErrorCode sim_open_caches(Sim *sim);
  * them. Touches no file. With "" for a folder it is a trial, which leaves large inputs unread. */
 PetscErrorCode sim_build(Sim *sim, const char *folder);
 
-/* Builds the gas and all that is attached to it again, without their state, on these cells of the lattice. */
-PetscErrorCode sim_rebuild_gas(Sim *sim, Range cells);
+/* Builds the fluids and all that is attached to them again, without their state, on these cells of the lattice. */
+PetscErrorCode sim_rebuild_fluids(Sim *sim, Range cells);
 
 /* Called by sim_build; not collective. */
 void sim_list_stages(Sim *sim);

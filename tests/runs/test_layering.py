@@ -6,8 +6,8 @@ import pytest
 from conftest import SOURCE
 
 ORDER = [
-    *("core", "deck", "geometry", "fracture", "grid", "pressure", "particles", "gas", "liquid", "rigid", "debris"),
-    *("effects", "couple", "io", "insitu", "sim", "study", "post", "cli"),
+    *("core", "deck", "geometry", "fracture", "grid", "pressure", "particles", "surface", "gas", "liquid"),
+    *("rigid", "debris", "effects", "couple", "io", "insitu", "sim", "study", "post", "cli"),
 ]
 SOLVERS = {"gas", "liquid", "rigid", "debris"}
 # These see solvers through views, or through the coefficients that they are given.

@@ -5,6 +5,8 @@
 
 /* A cell that is more solid than this is taken to be another body, which covers the patch. */
 static const double most_solid = 0.6;
+/* One with more liquid than this puts the patch out, and cools it to ambient. */
+static const double most_liquid = 0.1;
 
 typedef struct {
   int index[3];
@@ -35,12 +37,13 @@ static ptrdiff_t own_index(const Block *block, Cell cell)
                      cell.index[2] - block->start[2]);
 }
 
-/* NaN if the cell has no gas. */
+/* NaN if the cell has no gas, and minus infinity if it is wet. */
 static double temperature_in(const Gas *gas, ptrdiff_t cell)
 {
   size_t count;
   double sum = 0;
   if (!gas->solids->links[cell] || gas->solids->fraction[cell] > most_solid) return NAN;
+  if (gas->flood.fraction && gas->flood.fraction[cell] > most_liquid) return -INFINITY;
   const Real *values = gas_carriers(gas, GAS_TEMPERATURE, cell, &count);
   for (size_t n = 0; n < count; n++) sum += values[n];
   return count ? sum / (double)count : NAN;
@@ -60,6 +63,7 @@ static Gift advance(Patch *patch, const Timber *timber, double gas, double dt, d
   const double before = patch->charred;
   if (patch->exposed)
     patch->charred = lesser(before + greater(dt - time_to_light(patch, timber, gas), 0) / timber->burn_time, 1);
+  patch->is_doused &= patch->charred == before;
   patch->temperature = gas + kept * (patch->temperature - gas);
   return (Gift){patch->fuel * (patch->charred - before), timber->pilot};
 }
@@ -70,7 +74,8 @@ static void advance_patches(const Burning *burning, const double *temperatures, 
     const Holding *holding = &burning->holdings.items[n];
     const double kept = exp(-dt / holding->timber.heating_time);
     for (Patch *patch = holding->first; patch < holding->end; patch++, temperatures++) {
-      patch->exposed = !isnan(*temperatures);
+      patch->exposed = isfinite(*temperatures);
+      if (*temperatures == -INFINITY) patch->is_doused = true, patch->temperature = burning->ambient;
       *gifts++ = advance(patch, &holding->timber, patch->exposed ? *temperatures : burning->ambient, dt, kept);
     }
   }

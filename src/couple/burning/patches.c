@@ -204,6 +204,7 @@ static const RecordField patch_fields[] = {{PATCH(body), VALUE_INT64, 1},
                                            {PATCH(temperature), VALUE_FLOAT64, 1},
                                            {PATCH(charred), VALUE_FLOAT64, 1},
                                            {PATCH(exposed), VALUE_UINT8, 1},
+                                           {PATCH(is_doused), VALUE_UINT8, 1, .optional = true},
                                            {0}};
 
 static PetscErrorCode save_patches(void *self, View *view)

@@ -15,6 +15,7 @@ typedef struct {
   int64_t body, key;
   double temperature, charred;
   bool exposed;   /* to the gas, when it last looked */
+  bool is_doused; /* a liquid has put it out, and it has not caught again */
   int32_t spread; /* its body's */
   Vec3 centre, normal;
   double area, fuel; /* the second is what it gives off in all, as a volume */
@@ -41,7 +42,8 @@ struct Burning {
 
 static inline bool patch_is_lit(const Patch *patch, const Timber *timber)
 {
-  return patch->fuel > 0 && patch->charred < 1 && (patch->charred > 0 || patch->temperature >= timber->ignition);
+  return patch->fuel > 0 && patch->charred < 1 &&
+         ((patch->charred > 0 && !patch->is_doused) || patch->temperature >= timber->ignition);
 }
 
 /* For qsort, of what starts with an id, and of what starts as a patch does. */

@@ -1,4 +1,4 @@
-#include "post/tiles.h"
+#include "grid/tiles.h"
 
 static Range cubes_of(const Tiles *tiles, Range cells)
 {
