@@ -3,6 +3,8 @@
 #include "liquid/parts.h"
 
 enum { SMOOTHING_PASSES = 2 };
+/* The curvature that a bump a cell high gets if smoothing hides it, in 1/cells. More shows the particles' noise. */
+static const double stiffness = 0.1;
 
 /* To the cell at a side; 0 if a solid is in the way, so that the surface meets it at right angles. */
 static inline ptrdiff_t way_to(const Solids *solids, ptrdiff_t cell, int side)
@@ -88,6 +90,26 @@ PetscErrorCode liquid_find_curvature(const Liquid *liquid, Real *fullness, Real 
   PetscFunctionReturn(ghosts_fill(liquid->grid, curvature, ON_CELLS, &(Ghosts){0}, 1));
 }
 
+/* A bump too small to outlast the smoothing would feel the flatter contours outside a drop, and grow. This pulls the
+ * surface back toward the smoothed one, from where smoothing alone would leave it. */
+static PetscErrorCode stiffen(const Liquid *liquid, const Real *fullness, Real *curvature)
+{
+  const Block *block = &liquid->grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  const double square = pow(domain_cell_volume(&liquid->grid->domain), 2.0 / block->dimensions);
+  const double variance = square * SMOOTHING_PASSES / 2;
+  FOR_EACH_CELL (own, i, j, k) {
+    const ptrdiff_t at = block_index(block, i, j, k);
+    if (curvature[at] == 0) continue;
+    const double c = clamp(fullness[at], 0.02, 0.98), bend = curvature[at];
+    const double slope = greater(vec_length(liquid_inward(liquid, fullness, at)), 0.05 / sqrt(square));
+    const double outside = log((1 - c) / c) * c * (1 - c) / slope; /* exact for a logistic profile */
+    curvature[at] +=
+        (Real)((bend * bend / (block->dimensions - 1) + stiffness / square) * (outside - bend * variance / 2));
+  }
+  return ghosts_fill(liquid->grid, curvature, ON_CELLS, &(Ghosts){0}, 1);
+}
+
 /* The pressure at the surface is tension times curvature. Its part of the gradient goes into the velocity, and the
  * projection then takes it for 0. */
 PetscErrorCode liquid_add_tension(Liquid *liquid, double dt)
@@ -97,6 +119,7 @@ PetscErrorCode liquid_add_tension(Liquid *liquid, double dt)
   Real *curvature = liquid->scratch[1];
   PetscFunctionBeginUser;
   PetscCall(liquid_find_curvature(liquid, liquid->scratch[0], curvature));
+  PetscCall(stiffen(liquid, liquid->scratch[0], curvature));
   for (int axis = 0; axis < block->dimensions; axis++) {
     const Range faces = block_range(block, (Location)axis);
     const double scale = dt * liquid->surface_tension / liquid->density / liquid->grid->domain.spacing.at[axis];
