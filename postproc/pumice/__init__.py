@@ -8,7 +8,7 @@ print(run.diagnostics["kinetic_energy"][-1], run.grid(time=0.5)["smoke"].max())
 
 from .analysis import Spectrum, energy_spectrum, face_velocities, particle_noise
 from .formats import FORMAT_VERSION, FormatError
-from .frames import Grid, Surface, Table, Volume
+from .frames import Grid, Mesh, Surface, Table, Volume
 from .run import Run
 from .study import Member, Study
 
@@ -17,6 +17,7 @@ __all__ = [
     "FormatError",
     "Grid",
     "Member",
+    "Mesh",
     "Run",
     "Spectrum",
     "Study",

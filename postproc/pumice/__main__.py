@@ -23,7 +23,7 @@ def read_arguments() -> argparse.Namespace:
     export.add_argument("--threshold", help="for vdb: the share of a field's largest value that counts as nothing")
     for command in (render, export):
         command.add_argument("--frames", help="N, FIRST:LAST or FIRST:LAST:STEP")
-        command.add_argument("--views", help="some of grid,volume,particles,bodies,debris")
+        command.add_argument("--views", help="some of grid,volume,particles,bodies,debris,surface,whitewater")
     return parser.parse_args()
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .deck import read_deck
-from .frames import Array, Frame, Grid, Points, Surface, Table, Volume
+from .frames import Array, Frame, Grid, Mesh, Points, Surface, Table, Volume
 from .run import VIEWS, Run, frame_time
 from .writing import UNREADABLE, Refusal
 
@@ -60,7 +60,7 @@ def choose_names(option: str, choice: str, known: Collection[str]) -> list[str]:
 class Footage:
     """`times` has the time of each chosen frame by its number, and `views` names the files that each has.
 
-    By default the views are all of the `usable` ones, but FLIP's particles only where there is no grid, and
+    By default the views are all of the `usable` ones, but FLIP's particles only without a grid or a surface, and
     the fine volume only if it is named.
     """
 
@@ -75,7 +75,8 @@ class Footage:
         if not stored:
             raise Refusal(f"{folder} has no frames; run the deck again with one, such as 'output={{every: 0.04}}'")
         present = [view for view in stored if view in usable]
-        self.views = [view for view in present if view != "volume" and (view != "particles" or "grid" not in stored)]
+        hidden = ["volume", "particles"] if {"grid", "surface"} & set(stored) else ["volume"]
+        self.views = [view for view in present if view not in hidden]
         if views and "volume" in views.split(",") and "volume" in usable and "volume" not in stored:
             raise Refusal(f"{folder} has no volumes; make them with pumice volumize")
         if not (present if views else self.views):
@@ -148,6 +149,9 @@ class Footage:
 
     def surface(self, number: int) -> Surface:
         return self._open(Surface, "bodies", number)
+
+    def mesh(self, number: int) -> Mesh:
+        return self._open(Mesh, "surface", number)
 
     def poses(self, number: int) -> Table:
         return self._open(lambda path: Table(path, "Transforms"), "bodies", number)

@@ -139,7 +139,7 @@ class Table(Frame):
 
 
 class Points(Table):
-    """Particles or debris."""
+    """Particles, debris or whitewater."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, "VTKHDF/PointData", {"position": "VTKHDF/Points"})
@@ -152,6 +152,38 @@ def rotate(orientation: Array, vectors: Array) -> Array:
     return turned
 
 
+def read_triangles(path: Path) -> tuple[Array, Array]:
+    """The points, and the triangles that index them. In the file, each rank numbered its own points from 0."""
+    with open_frame(path) as file:
+        names = ("Points", "Connectivity", "NumberOfPoints", "NumberOfCells")
+        points, corners, point_counts, cell_counts = (file["VTKHDF"][name][...] for name in names)
+    firsts = np.repeat(np.cumsum(point_counts) - point_counts, cell_counts)
+    return points, corners.reshape(-1, 3) + firsts[:, None]
+
+
+class Mesh(Frame):
+    """A liquid's `triangles`, which index its `points`. The arrays have a row for each point.
+
+    Points that ranks share are merged, and come in order of place.
+    """
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "VTKHDF/PointData")
+        points, triangles = read_triangles(path)
+        self.points: Array
+        self.points, self._rows, places = np.unique(points, axis=0, return_index=True, return_inverse=True)
+        self.triangles: Array = places.reshape(-1)[triangles]
+
+    def __getitem__(self, name: str) -> Array:
+        rows: Array = super().__getitem__(name)[self._rows]
+        return rows
+
+    @property
+    def volume(self) -> float:
+        """That it encloses."""
+        return float(np.linalg.det(self.points[self.triangles].astype(float)).sum() / 6)
+
+
 class Surface(Table):
     """The bodies' `triangles`, which index their `points` in the world. The arrays have a row for each triangle.
 
@@ -162,12 +194,8 @@ class Surface(Table):
         with open_frame(path) as file:
             number = file.attrs.get("geometry_frame")
         super().__init__(path if number is None else path.with_name(f"bodies_{number:05}.hdf"), "VTKHDF/CellData")
-        with open_frame(self.path) as file:
-            names = ("Points", "Connectivity", "NumberOfPoints", "NumberOfCells")
-            points, corners, point_counts, cell_counts = (file["VTKHDF"][name][...] for name in names)
-        # Each rank numbered its own points from 0.
-        firsts = np.repeat(np.cumsum(point_counts) - point_counts, cell_counts)
-        triangles = (corners.reshape(-1, 3) + firsts[:, None])[self.order]
+        points, triangles = read_triangles(self.path)
+        triangles = triangles[self.order]
         self._ids = self["id"]
         owners = np.full(len(points), -1)
         owners[triangles] = self._ids[:, None]

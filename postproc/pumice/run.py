@@ -14,9 +14,9 @@ import numpy as np
 
 from .deck import file_stem, read_deck
 from .formats import FormatError, check_version
-from .frames import Array, Grid, Points, Surface, Table, Volume, open_frame
+from .frames import Array, Grid, Mesh, Points, Surface, Table, Volume, open_frame
 
-VIEWS = ("grid", "particles", "bodies", "debris")
+VIEWS = ("grid", "particles", "bodies", "debris", "surface", "whitewater")
 
 
 class Run:
@@ -74,6 +74,18 @@ class Run:
         """The bodies' triangles, with their `id`, `group`, `dynamic`, `asleep`, `inner` and `material`."""
         return Surface(self._pick("bodies", frame, time))
 
+    def liquid_particles(self, frame: int | None = None, *, time: float | None = None) -> Table:
+        """`id`, `position`, `velocity` and `volume`. Without a FLIP gas, `particles` gives the same."""
+        return Points(self._pick("liquid_particles" if self.has_frames("liquid_particles") else "particles", frame, time))
+
+    def liquid_surface(self, frame: int | None = None, *, time: float | None = None) -> Mesh:
+        """With `normal`, `velocity` and `vorticity`. Those that `pumice surface` has made replace the run's own."""
+        return Mesh(self._pick("surface", frame, time))
+
+    def whitewater(self, frame: int | None = None, *, time: float | None = None) -> Table:
+        """`id`, `position`, `velocity`, `life`, and `kind`: 0 to 3 for spray, foam, bubble and ripple."""
+        return Points(self._pick("whitewater", frame, time))
+
     def bodies(self, frame: int | None = None, *, time: float | None = None) -> Table:
         """The transforms: `id`, `position`, `orientation` (w x y z), `velocity` and `spin`."""
         return Table(self._pick("bodies", frame, time), "Transforms")
@@ -91,12 +103,12 @@ class Run:
         return [{key: values[columns["time"] == time] for key, values in columns.items()} for time in times]
 
     def has_frames(self, view: str) -> bool:
-        """Of "grid", "particles", "bodies" or "debris"."""
+        """Of a view such as "grid", "particles" or "bodies"."""
         return bool(self.frame_paths(view))
 
     def frame_paths(self, view: str) -> dict[int, Path]:
         """By number, in order."""
-        paths = self.folder.glob("volumes/*" if view == "volume" else "frames/*")
+        paths = list(self.folder.glob(f"{view}s/{view}_*.hdf")) or list(self.folder.glob("frames/*"))
         matches = ((re.fullmatch(rf"{view}_(\d{{5,}})\.hdf", path.name), path) for path in paths)
         return dict(sorted((int(match[1]), path) for match, path in matches if match))
 

@@ -35,7 +35,7 @@ def export(
     elif fields is not None or threshold is not None:
         raise Refusal("--fields and --threshold apply only to --format vdb; leave them out")
     elif format == "obj":
-        obj.write(Footage(run, frames, views, ["bodies", "debris", "particles"]), target)
+        obj.write(Footage(run, frames, views, ["bodies", "debris", "particles", "surface", "whitewater"]), target)
     else:
         usd.write(Footage(run, frames, views), target, run / "export" / "vdb")
     return target

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..footage import Footage, load
-from ..frames import Array, Points, rotate
+from ..frames import Array, Mesh, Points, rotate
 from ..writing import claim, write_text
 from .solids import (
     CHIP_POINTS,
@@ -60,9 +60,15 @@ def debris(chips: Points) -> Iterator[str]:
         yield from faces((firsts[:, None, None] + CHIP_TRIANGLES).reshape(-1, 3))
 
 
-def particles(points: Points) -> Iterator[str]:
+def liquid(mesh: Mesh) -> Iterator[str]:
+    yield "g surface\nusemtl liquid\ns 1\n"
+    yield from vertices(mesh.points)
+    yield from faces(mesh.triangles)
+
+
+def particles(view: str, points: Points) -> Iterator[str]:
     position = load(points, "position")
-    yield "g particles\n"
+    yield f"g {view}\n"
     yield from vertices(position)
     yield from rows_as_text("p %d\n", np.arange(len(position)) + 1)
 
@@ -71,8 +77,12 @@ def frame(footage: Footage, view: str, number: int) -> Iterator[str]:
     yield f"# pumice, at t = {footage.times[number]!r} s. Metres, with z up.\nmtllib {LIBRARY}\n"
     if view == "bodies":
         yield from bodies(footage, number)
+    elif view == "surface":
+        yield from liquid(footage.mesh(number))
+    elif view == "debris":
+        yield from debris(footage.points(view, number))
     else:
-        yield from (debris if view == "debris" else particles)(footage.points(view, number))
+        yield from particles(view, footage.points(view, number))
 
 
 def write(footage: Footage, folder: Path) -> None:

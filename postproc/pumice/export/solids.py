@@ -17,6 +17,7 @@ MATERIALS = {
     "plaster": (0.8, 0.78, 0.72),
     "inner": (0.62, 0.52, 0.38),
     "debris": (0.36, 0.31, 0.25),
+    "liquid": (0.05, 0.3, 0.5),
 }
 
 # A particle of debris of radius 1: an octahedron, flattened so that its spin shows.

@@ -1,7 +1,7 @@
 """USD: scene.usda holds each body's mesh once, with its transforms in time.
 
-Debris and particles are value clips, a layer a frame, so that a reader loads only the frames that it shows. The gas
-refers to the OpenVDB files.
+Debris, particles and a liquid's surface are value clips, a layer a frame, so that a reader loads only the frames that it
+shows. The gas refers to the OpenVDB files.
 """
 
 from __future__ import annotations
@@ -16,13 +16,14 @@ from typing import IO, Any
 import numpy as np
 
 from ..footage import Footage, load, reading
-from ..frames import Array, Points, rotate
+from ..frames import Array, Mesh, Points, rotate
 from ..writing import Refusal, claim, write_text
 from . import usda, vdb
 from .solids import CHIP_POINTS, CHIP_TRIANGLES, MATERIALS, triangle_materials
 
 SCENE = "scene.usda"
 BINDS = '(prepend apiSchemas = ["MaterialBindingAPI"])'
+CLIPPED = {"debris": "PointInstancer", "particles": "Points", "whitewater": "Points", "surface": "Mesh"}
 POSES_AT_ONCE = 200_000
 
 
@@ -144,13 +145,24 @@ def point_arrays(view: str, points: Points) -> Iterator[tuple[str, Array]]:
         yield f"float{values.shape[1] if values.ndim > 1 else ''}[] primvars:{word}", values
 
 
+def mesh_arrays(mesh: Mesh) -> Iterator[tuple[str, Array]]:
+    yield "point3f[] points", mesh.points.astype(np.float32)
+    yield "float3[] extent", usda.extent(mesh.points)
+    yield "int[] faceVertexCounts", np.full(len(mesh.triangles), 3)
+    yield "int[] faceVertexIndices", mesh.triangles.ravel()
+    for name in mesh:
+        usual = {"normal": "normal3f[] normals", "velocity": "vector3f[] velocities"}
+        yield usual.get(name, f"float[] primvars:{name}"), load(mesh, name)
+
+
 def write_clips(footage: Footage, view: str, folder: Path) -> list[str]:
     """Returns the declarations of the attributes."""
     declarations: dict[str, None] = {}
 
     def clip(number: int, code: float) -> Iterator[str]:
         yield f'{usda.HEADER}over "{view}" {{\n'
-        for declaration, values in point_arrays(view, footage.points(view, number)):
+        arrays = mesh_arrays(footage.mesh(number)) if view == "surface" else point_arrays(view, footage.points(view, number))
+        for declaration, values in arrays:
             declarations[declaration] = None
             yield f"{declaration}.timeSamples = {{{code!r}: "
             yield from usda.array(values)
@@ -167,13 +179,16 @@ def write_clips(footage: Footage, view: str, folder: Path) -> list[str]:
 def clipped(footage: Footage, view: str, declarations: list[str]) -> Iterator[str]:
     codes = time_codes(footage)
     yield (
-        f'def {"PointInstancer" if view == "debris" else "Points"} "{view}" (clips = {{dictionary default = {{\n'
+        f'def {CLIPPED[view]} "{view}" (clips = {{dictionary default = {{\n'
         f"asset[] assetPaths = [{', '.join(f'@./{view}_{number:05}.usda@' for number in codes)}]\n"
         f"double2[] active = {[(code, place) for place, code in enumerate(codes.values())]}\n"
         f"double2[] times = {[(code, code) for code in codes.values()]}\n"
         f'asset manifestAssetPath = @./{view}_manifest.usda@\nstring primPath = "/{view}"\n}}}}) {{\n'
     )
     yield from (f'{line} (interpolation = "vertex")\n' if "primvars:" in line else f"{line}\n" for line in declarations)
+    if view == "surface":
+        yield 'uniform token subdivisionScheme = "none"\n'
+        yield f"color3f[] primvars:displayColor = [{MATERIALS['liquid']}]\n"
     if view == "debris":
         yield 'rel prototypes = </pumice/debris/prototypes/chip>\ndef Scope "prototypes" {\n'
         yield f'def Mesh "chip" {BINDS} {{\n{binding("debris")}'
@@ -241,7 +256,7 @@ def write(footage: Footage, folder: Path, vdb_folder: Path) -> None:
         if footage.views == ["grid"]:
             raise Refusal(f"the scene would be empty: {remedy}")
         print(f"warning: left out of the scene: {remedy}", file=sys.stderr)
-    views = [view for view in footage.views if view in ("debris", "particles")]
+    views = [view for view in footage.views if view in CLIPPED]
     endings = ["manifest", *(f"{number:05}" for number in footage.times)]
     claim(folder, [SCENE, *(f"{view}_{ending}.usda" for view in views for ending in endings)])
     clips = {view: write_clips(footage, view, folder) for view in views}

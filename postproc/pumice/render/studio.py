@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 from paraview import simple
-from pumice_insitu.scene import Scene
+from pumice_insitu.scene import DRAWN, Scene
 from pumice_insitu.settings import Settings
+from pumice_insitu.water import VAPOURS
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import VTK_TRIANGLE, vtkCellArray, vtkImageData, vtkUnstructuredGrid
@@ -18,7 +19,7 @@ from vtkmodules.vtkCommonDataModel import VTK_TRIANGLE, vtkCellArray, vtkImageDa
 from ..footage import Footage, load
 from ..frames import Array, Frame
 from ..writing import write_whole
-from .gas import Gas, read_gas
+from .gas import Gas, field_names, read_gas
 from .survey import Survey
 
 
@@ -61,19 +62,26 @@ def image(gas: Gas, name: str) -> Any:
     return data
 
 
-def bodies(footage: Footage, number: int) -> Any:
-    surface, cells = footage.surface(number), vtkCellArray()
-    data = point_set(surface.points)
-    cells.SetData(3, as_vtk(surface.triangles.astype(np.int64).ravel()))
+def triangle_set(points: Array, triangles: Array) -> Any:
+    data, cells = point_set(points), vtkCellArray()
+    cells.SetData(3, as_vtk(triangles.astype(np.int64).ravel()))
     data.SetCells(VTK_TRIANGLE, cells)
-    add_arrays(data.GetCellData(), surface, *surface)
     return data
 
 
-def debris(footage: Footage, number: int) -> Any:
-    chips = footage.points("debris", number)
-    data = point_set(load(chips, "position"))
-    add_arrays(data.GetPointData(), chips, "id", "radius", "orientation")
+def unstructured(footage: Footage, view: str, number: int) -> Any:
+    if view == "bodies":
+        surface = footage.surface(number)
+        data = triangle_set(surface.points, surface.triangles)
+        add_arrays(data.GetCellData(), surface, *surface)
+    elif view == "surface":
+        mesh = footage.mesh(number)
+        data = triangle_set(mesh.points, mesh.triangles)
+        add_arrays(data.GetPointData(), mesh, "normal", "vorticity")
+    else:
+        points, names = footage.points(view, number), ("radius", "orientation") if view == "debris" else ("kind", "life")
+        data = point_set(load(points, "position"))
+        add_arrays(data.GetPointData(), points, "id", *names)
     return data
 
 
@@ -84,7 +92,7 @@ class Studio:
         if simple.GetViews():
             simple.ResetSession()
         self.field, self.glows = survey.field, survey.hot > 0
-        names = ["grid"] * bool(survey.field) + [view for view in views if view in ("bodies", "debris")]
+        names = ["grid"] * bool(survey.field) + [view for view in views if view in DRAWN and view != "grid"]
         self.producers = {name: simple.PVTrivialProducer() for name in names}
         settings = replace(settings, field=survey.field, low=survey.low, high=survey.high, hot=survey.hot)
         self.scene = Scene(Alone(), settings, self.producers, {}, text_size)
@@ -95,12 +103,12 @@ class Studio:
         for name, producer in self.producers.items():
             if name == "grid":
                 data = image(read_gas(footage, number, self.field), self.field)
-                if self.glows:
-                    temperature = read_gas(footage, number, "temperature").values
-                    data.GetCellData().AddArray(as_vtk(temperature.ravel(), "temperature"))
+                vapours = set(VAPOURS) & set(field_names(footage)) if self.field == "smoke" else set()
+                for other in ["temperature"] * self.glows + sorted(vapours):
+                    data.GetCellData().AddArray(as_vtk(read_gas(footage, number, other).values.ravel(), other))
                 producer.WholeExtent = data.GetExtent()
             else:
-                data = (bodies if name == "bodies" else debris)(footage, number)
+                data = unstructured(footage, name, number)
             producer.GetClientSideObject().SetOutput(data)
             producer.SMProxy.MarkModified(producer.SMProxy)
         with tempfile.TemporaryDirectory() as scratch:  # ParaView goes by a file's extension, which a draft lacks

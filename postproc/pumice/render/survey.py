@@ -82,12 +82,15 @@ def choose_hot(moments: Moments, wanted: float) -> float:
 
 
 def choose_field(moments: Moments, wanted: str) -> str:
-    """By default smoke, or the speed if there never is any."""
+    """By default smoke, or if there never is any, a liquid that has no mesh, or else the speed."""
     names = common_fields(moments)
     if wanted and wanted not in names:
         remedy = f"choose from {', '.join(names)}" if names else "they have no gas"
         raise Refusal(f"the frames have no field {wanted}; {remedy}")
-    choices = [wanted] if wanted else [name for name in ("smoke", "velocity") if name in names] or names[:1]
+    if not wanted and "surface" in moments[0][0].views and moments[0][0].dimensions == 3:
+        return "smoke" if "smoke" in names else ""
+    usual = ("smoke", "liquid" if "liquid" in names else "velocity")
+    choices = [wanted] if wanted else [name for name in usual if name in names] or names[:1]
     return next((name for name in choices[:-1] if any(extremes(moments, name))), choices[-1] if choices else "")
 
 
@@ -145,12 +148,22 @@ def sample_solids(moments: Moments) -> Array:
     return np.vstack([within(movers, core, 0.1), within(others, core, 0.3)])
 
 
+def sample_liquid(moments: Moments) -> Array:
+    """Points on its surface. They are dense only where it is rough, so its bounds are among them."""
+    points = [np.zeros((0, 3))]
+    for footage, number in moments:
+        own = footage.mesh(number).points if "surface" in footage.views else points[0]
+        points.append(own[np.append(pick(np.ones(len(own))), [own.argmin(0), own.argmax(0)])] if len(own) else own)
+    return np.vstack(points)
+
+
 def survey(runs: list[Footage], field: str, low: float, high: float, hot: float = math.nan) -> Survey:
     """For runs that are to be compared. `field` may be empty, and the numbers NaN, to have them chosen."""
     count = max(FRAMES // len(runs), 3)
     moments = [(footage, list(footage.times)[i]) for footage in runs for i in spread(len(footage.times), count)]
     hot = choose_hot(moments, hot) if field in ("", "smoke") else 0
     field, subject = "smoke" if hot else choose_field(moments, field), sample_solids(moments)
+    subject = np.vstack([subject, sample_liquid(moments)])
     domains = [footage.domain for footage in runs if footage.domain is not None]
     domain = bounds(in_space(np.vstack(domains))) if domains else None
     bottom = None if domain is None else float(domain[0, 2])

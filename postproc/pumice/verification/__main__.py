@@ -11,7 +11,7 @@ from pathlib import Path
 import matplotlib.style
 
 from ..report.style import SETTINGS
-from . import benchmarks, exact, flames
+from . import benchmarks, exact, flames, liquids
 from .page import Section, write_page
 from .runner import RunFailed, Runner
 
@@ -26,6 +26,10 @@ CASES = [
     benchmarks.cylinder_shedding,
     benchmarks.transition,
     benchmarks.settling_sphere,
+    liquids.standing_wave,
+    liquids.oscillating_drop,
+    liquids.collapsing_column,
+    liquids.dam_and_box,
 ]
 
 

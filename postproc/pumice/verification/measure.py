@@ -16,6 +16,19 @@ def upward_crossings(x: Array, values: Array) -> Array:
     return crossings
 
 
+def period(time: Array, values: Array) -> float:
+    """From a line through the times at which they cross zero, either way."""
+    crossings = np.sort(np.append(upward_crossings(time, values), upward_crossings(time, -values)))
+    return float(2 * np.polyfit(np.arange(len(crossings)), crossings, 1)[0])
+
+
+def decay_rate(time: Array, values: Array) -> float:
+    """Of an oscillation about zero, from the peaks of its whole half periods."""
+    halves = np.split(np.arange(len(values)), np.flatnonzero(values[:-1] * values[1:] < 0) + 1)[1:-1]
+    peaks = [half[np.abs(values[half]).argmax()] for half in halves]
+    return float(-np.polyfit(time[peaks], np.log(np.abs(values[peaks])), 1)[0])
+
+
 def bubble_length(wake: dict[str, Array]) -> float:
     """From a line probe of u that starts on the body. NaN if the flow does not turn back."""
     ends = upward_crossings(wake["distance"], wake["value"])

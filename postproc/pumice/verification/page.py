@@ -26,8 +26,8 @@ constant `n` sets the resolution. Small versions run in the tests.
 make -C build verify RANKS=4
 ```
 
-This reruns them and writes this page, so edit `postproc/pumice/verification/` instead. It takes about a quarter of an
-hour on one core, and fails if a figure misses its tolerance. The runs stay in `build/verification/`, where
+This reruns them and writes this page, so edit `postproc/pumice/verification/` instead. It takes about twenty
+minutes on one core, and fails if a figure misses its tolerance. The runs stay in `build/verification/`, where
 `pumice report` can show more of them. They are reused for as long as the program and the deck stay the same.
 
 A tolerance bounds the difference on the grid that is named: it guards against faults, and is not an error bar for your
@@ -65,7 +65,7 @@ class Row:
         scale, unit = (100, "%") if self.test == "relative" else (1, "")
         allowed = f"{'≥ -' if self.test == 'at least' else '±'}{scale * self.tolerance:g}{unit}"
         numbers = [f"{self.ours:.5g}", f"{self.reference:.5g}", f"{scale * self.difference:+.2g}{unit}", allowed]
-        scheme = self.run.deck["gas"]["advection"]
+        scheme = self.run.deck["gas"]["advection"] if "gas" in self.run.deck else "FLIP"
         shown = [self.quantity, resolution(self.run), scheme, *(number.replace("-", "−") for number in numbers)]
         return shown if self.holds else [*shown[:-1], f"{shown[-1]}, **missed**"]
 

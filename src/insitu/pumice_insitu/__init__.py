@@ -85,7 +85,7 @@ def call_number() -> int:
 
 
 def channels() -> list[str]:
-    """The channels of this run: some of "grid", "particles", "bodies", "bonds", "joints" and "debris"."""
+    """The channels of this run: such as "grid", "particles", "bodies" and "surface". Each has its frames' name."""
     return list(_context().channels)
 
 

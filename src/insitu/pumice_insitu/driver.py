@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 
 PICTURE = Path(__file__).with_name("picture.py")
 # A script exported from the GUI names a channel after the file that was open.
-CHANNEL_NAME = re.compile(r"(grid|particles|bodies|bonds|joints|debris|input)(\.xmf|\.hdf\.series|_\d*(\.hdf)?\*)?")
+CHANNELS = "grid|particles|bodies|bonds|joints|debris|liquid_particles|surface|whitewater"
+CHANNEL_NAME = re.compile(rf"({CHANNELS}|input)(\.xmf|\.hdf\.series|_\d*(\.hdf)?\*)?")
 # ParaView gives a new producer its data twice, and complains of that. Default options serve well.
 HARMLESS = re.compile("New time step is not after last time step|missing Catalyst 'options'")
 

@@ -8,11 +8,11 @@ import numpy as np
 from paraview import catalyst, simple
 
 import pumice_insitu
-from pumice_insitu.scene import Scene
+from pumice_insitu.scene import DRAWN, Scene
 from pumice_insitu.settings import read_settings
 
 options = catalyst.Options()
-shown = [name for name in pumice_insitu.channels() if name in ("grid", "bodies", "debris")]
+shown = [name for name in pumice_insitu.channels() if name in DRAWN]
 channels = {name: simple.TrivialProducer(registrationName=name) for name in shown}
 scene = Scene(pumice_insitu.communicator(), read_settings(), channels, pumice_insitu.memory())
 domain = np.array(pumice_insitu.domain())

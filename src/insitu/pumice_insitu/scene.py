@@ -1,6 +1,6 @@
 """Draws the built-in picture, for Catalyst in a run and for `pumice render` after it.
 
-In 3D it shows smoke as a volume, with bodies, debris and a floor, all in one light. In 2D it shows a colour map.
+In 3D it shows smoke as a volume, with bodies, debris, a liquid and a floor, all in one light. In 2D it shows a colour map.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from paraview import simple
 
-from . import glow, stage
+from . import glow, stage, water
 from .camera import Camera, direction
 from .debris import Debris
 from .failure import UsageError
@@ -19,6 +19,7 @@ from .light import Array, Light
 from .rays import Rays
 from .settings import TINTS, Settings
 
+DRAWN = ("grid", "bodies", "debris", "surface", "whitewater")
 TEXT_COLOUR = [0.8, 0.82, 0.86]
 
 
@@ -26,13 +27,14 @@ def data_of(producer: Any) -> Any:
     return producer.GetClientSideObject().GetOutputDataObject(0)
 
 
-def usual_fields(names: list[str]) -> list[str]:
+def usual_fields(names: list[str], shows_surface: bool = False) -> list[str]:
     """Of these, the first that has ever been other than 0 is shown. A fire may have no smoke, but still glows in it."""
-    return [name for name in (["smoke"] if "flame" in names else ["smoke", "velocity"]) if name in names]
+    fallback = [] if shows_surface or "flame" in names else ["liquid" if "liquid" in names else "velocity"]
+    return [name for name in ["smoke", *fallback] if name in names]
 
 
 class Scene:
-    """`channels` are producers of some of "grid", "bodies" and "debris". `memory` keeps the scale and the camera."""
+    """`channels` are producers of some of DRAWN. `memory` keeps the scale and the camera."""
 
     def __init__(
         self, comm: Any, settings: Settings, channels: dict[str, Any], memory: dict[str, Any], text_size: int = 0
@@ -81,14 +83,17 @@ class Scene:
         if not simple.SaveScreenshot(file, self.view, ImageResolution=self.size, CompressionLevel="3"):
             raise UsageError(f"{file} could not be written; is the disk full?")
 
-    def _field(self) -> tuple[str, stage.Field]:
+    def _field(self) -> tuple[str, stage.Field | None]:
         image = data_of(self.channels["grid"])
         cells = np.max(self.comm.allgather(image.GetExtent()[1::2]), axis=0)
         names = [image.GetCellData().GetArrayName(i) for i in range(image.GetCellData().GetNumberOfArrays())]
         names = [name for name in names if name != "vtkGhostType"]
         if self.settings.field not in ("", *names):
             raise UsageError(f"parameters.field must be one of {', '.join(names)}, not {self.settings.field}")
-        choices = [self.settings.field] if self.settings.field else usual_fields(names)
+        shows_surface = "surface" in self.channels and cells[2] > 0
+        choices = [self.settings.field] if self.settings.field else usual_fields(names, shows_surface)
+        if shows_surface and not choices:
+            return "", None
         fields = []
         for name in choices or names[:1]:
             fields.append((name, stage.Field(image, cells, name)))
@@ -178,6 +183,7 @@ class Scene:
         if field:
             low, high = self._range(name)
             field.values = np.clip((field.values - low) / (high - low), 0, 1)
+            paleness = self._add_vapour(field) if name == "smoke" else None
             field.cast_shadow(light, extinction)
         if bodies:
             light.add_triangles(bodies.corners(~bodies.is_plane))
@@ -188,7 +194,13 @@ class Scene:
         camera = Camera(self.settings, self.box, self.subject)
         self._look_through(camera)
         if field:
-            self._show_smoke(field.lit_volume(light, heat), field, extinction, camera.pixel)
+            tint = "white" if paleness else self._tint(name)
+            self._show_smoke(field.lit_volume(light, heat, paleness), field, tint, extinction, camera.pixel)
+        if "surface" in self.channels:
+            self._show("surface", water.Water(data_of(self.channels["surface"])).lit(light, camera.back))
+        if "whitewater" in self.channels:
+            specks = data_of(self.channels["whitewater"])
+            self._show("whitewater", water.lit_whitewater(specks, light, camera.back, camera.pixel, longest / 250))
         if bodies:
             display = self._show("bodies", bodies.lit_surface(self._coloured_groups(bodies), light, camera.back))
             display.BackfaceRepresentation = "Cull Backface"  # so that a plane does not hide what is behind it
@@ -199,17 +211,33 @@ class Scene:
             display.InterpolateTextures = True
             display.GetClientSideObject().GetActiveRepresentation().SetTexture(stage.floor_texture(light, floor))
 
+    def _tint(self, name: str) -> str:
+        return self.settings.tint or ("soot" if self.hot else "water" if name == "liquid" else "white")
+
+    def _add_vapour(self, smoke: stage.Field) -> stage.Field | None:
+        """Steam and mist join the smoke. They are white, so its tint becomes a factor of brightness, which is returned."""
+        image = data_of(self.channels["grid"])
+        vapours = [name for name in water.VAPOURS if image.GetCellData().HasArray(name)]
+        if not vapours:
+            return None
+        fields = [stage.Field(image, smoke.cells, name) for name in vapours]
+        vapour = sum(water.VAPOURS[name] * np.maximum(field.values, 0) for name, field in zip(vapours, fields))
+        dark = np.mean(TINTS[self._tint("smoke")]) ** (2 / 3)
+        fields[0].values = dark + (1 - dark) * vapour / (vapour + smoke.values + 1e-6)
+        smoke.values = np.minimum(smoke.values + vapour, 1)
+        return fields[0]
+
     def _floor_height(self, bodies: stage.Bodies | None) -> float | None:
         """The highest level plane, else the domain's bottom."""
         own = bodies.corners(bodies.is_ground)[..., 2].max(initial=-math.inf) if bodies else -math.inf
         ground = float(max(self.comm.allgather(own)))
         return ground if ground > -math.inf else self.bottom
 
-    def _show_smoke(self, image: Any, field: stage.Field, extinction: float, pixel: float) -> None:
+    def _show_smoke(self, image: Any, field: stage.Field, tint: str, extinction: float, pixel: float) -> None:
         is_new = "smoke" not in self.layers
         self.rays.load(image, self.settings.opacity, math.inf if self.settings.sharp else pixel)
         display = self._show("smoke", image, [end for n in field.cells for end in (0, int(n) - 1)])
-        colours = stage.smoke_colours(TINTS[self.settings.tint or ("soot" if self.hot else "white")], self.hot)
+        colours = stage.smoke_colours(TINTS[tint], self.hot)
         if not is_new:
             display.LookupTable.RGBPoints = colours
         else:
@@ -238,7 +266,7 @@ class Scene:
             self.layers["map"] = on_points, simple.Show(on_points, self.view, Representation="Surface")
         display = self.layers["map"][1]
         colours = simple.GetColorTransferFunction("map")
-        colours.ApplyPreset("Inferno (matplotlib)" if name != "smoke" else "bone_Matlab", True)
+        colours.ApplyPreset("bone_Matlab" if name in ("smoke", "liquid") else "Inferno (matplotlib)", True)
         colours.RescaleTransferFunction(*self._range(name))
         name = "temperature" if is_fire else name
         if is_fire:

@@ -15,7 +15,7 @@ from .glow import DIMMEST
 
 @dataclass
 class Settings:
-    field: str = ""  # by default smoke, or the speed while there has been none
+    field: str = ""  # by default smoke, or while there has been none, the liquid or the speed
     low: float = math.nan  # the field's values for clear and for dense; by default the extremes so far
     high: float = math.nan
     opacity: float = 30.0  # the optical depth of dense smoke across the domain's longest side
@@ -39,7 +39,8 @@ RANGES = {
     "height": (16, 8192),
     "chips": (0, 100),
 }
-TINTS = {"white": [1.0, 1.0, 1.0], "dust": [0.95, 0.76, 0.55], "soot": [0.2, 0.18, 0.17]}  # linear albedos
+# Linear albedos.
+TINTS = {"white": [1.0, 1.0, 1.0], "dust": [0.95, 0.76, 0.55], "soot": [0.2, 0.18, 0.17], "water": [0.1, 0.45, 0.8]}
 DEFAULTS = asdict(Settings())
 
 

@@ -85,10 +85,11 @@ class Field:
             edges = [self.origin[a] + self.spacing[a] * np.arange(self.start[a], self.stop[a] + 1) for a in range(3)]
             light.add_smoke(extinction * self.part(self.stop), edges)
 
-    def lit_volume(self, light: Light, heat: Field | None) -> Any:
+    def lit_volume(self, light: Light, heat: Field | None, paleness: Field | None = None) -> Any:
         """An image whose points are the cells' centres. Neighbouring ranks share a layer of them, and so abut.
 
         `heat` has levels of glow. They are negative brightnesses, so that a flame meets smoke through black.
+        `paleness` scales the others.
         """
         image = vtkImageData()
         image.SetOrigin(self.origin + self.spacing / 2)
@@ -99,6 +100,8 @@ class Field:
             centres = [np.arange(self.start[a], self.upper[a]) + 0.5 for a in range(3)]
             sun, sky = light.on_grid([self.origin[a] + self.spacing[a] * centres[a] for a in range(3)])
             density, brightness = self.part(self.upper), 0.8 * sun + 0.2 * sky
+            if paleness:
+                brightness = brightness * paleness.part(self.upper)
             if heat:
                 level = heat.part(self.upper)
                 density = np.maximum(density, level)
