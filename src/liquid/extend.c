@@ -39,6 +39,14 @@ static bool take_mean(const Extension *extension, uint8_t sources, ptrdiff_t fac
   return count > 0;
 }
 
+static PetscErrorCode exchange(const Extension *extension)
+{
+  const Block *block = &extension->solids->grid->block;
+  PetscFunctionBeginUser;
+  for (int f = 0; f < FIELDS; f++) PetscCall(halo_exchange(block, extension->fields[f], sizeof(Real), 1));
+  PetscFunctionReturn(halo_exchange(block, extension->marks, 1, 1));
+}
+
 static PetscErrorCode add_layer(const Extension *extension, uint8_t sources)
 {
   const Block *block = &extension->solids->grid->block;
@@ -47,8 +55,7 @@ static PetscErrorCode add_layer(const Extension *extension, uint8_t sources)
   const int n = faces.hi[0];
   LIST(ptrdiff_t) layer = {0};
   PetscFunctionBeginUser;
-  PetscCall(halo_exchange(block, extension->marks, 1, 1));
-  for (int f = 0; f < FIELDS; f++) PetscCall(halo_exchange(block, extension->fields[f], sizeof(Real), 1));
+  PetscCall(exchange(extension));
   uint8_t *restrict is_next = NEW(uint8_t, n + 1);
   FOR_EACH_ROW (faces, j, k) {
     const ptrdiff_t first = block_index(block, 0, j, k);
@@ -62,6 +69,45 @@ static PetscErrorCode add_layer(const Extension *extension, uint8_t sources)
   for (size_t m = 0; m < layer.count; m++) extension->marks[layer.items[m]] |= MARK_EXTENDED;
   free(layer.items);
   free(is_next);
+  PetscFunctionReturn(0);
+}
+
+/* To the pressure a face weighs only its open share, so a sliver can have any speed; but particles would carry that
+ * away whole. Its closed share takes its neighbours' values. */
+static PetscErrorCode calm_slivers(const Extension *extension)
+{
+  typedef struct {
+    ptrdiff_t face;
+    Real values[FIELDS];
+  } Calmed;
+  const Solids *solids = extension->solids;
+  const Block *block = &solids->grid->block;
+  const Range faces = block_range(block, (Location)extension->axis);
+  const float *open = solids->open[extension->axis];
+  LIST(Calmed) list = {0};
+  PetscFunctionBeginUser;
+  PetscCall(exchange(extension));
+  FOR_EACH_ROW (faces, j, k) {
+    const ptrdiff_t first = block_index(block, 0, j, k);
+    for (ptrdiff_t face = first; face < first + faces.hi[0]; face++) {
+      if (open[face] == 1 || !(extension->marks[face] & MARK_WET)) continue;
+      Calmed calmed = {.face = face};
+      Real total = open[face];
+      for (int n = 0; n < FIELDS; n++) calmed.values[n] = total * extension->fields[n][face];
+      for (int side = 0; side < 2 * block->dimensions; side++) {
+        const ptrdiff_t other = block_beyond(block, face, side);
+        if (!(extension->marks[other] & MARK_WET) || !are_joined(solids, extension->axis, face, side)) continue;
+        const Real weight = (Real)(greater(open[other] - open[face], 0) / 2);
+        for (int n = 0; n < FIELDS; n++) calmed.values[n] += weight * extension->fields[n][other];
+        total += weight;
+      }
+      for (int n = 0; n < FIELDS; n++) calmed.values[n] /= total;
+      LIST_PUSH(list, calmed);
+    }
+  }
+  for (size_t m = 0; m < list.count; m++)
+    for (int n = 0; n < FIELDS; n++) extension->fields[n][list.items[m].face] = list.items[m].values[n];
+  free(list.items);
   PetscFunctionReturn(0);
 }
 
@@ -119,6 +165,7 @@ PetscErrorCode liquid_extend(void *self, const Step *step)
   for (int axis = 0; axis < liquid->world->dimensions; axis++) {
     const Extension extension = {
         liquid->solids, axis, liquid->marks[axis], {liquid->velocity[axis], liquid->saved[axis], liquid->shift[axis]}};
+    if (liquid->solids->any) PetscCall(calm_slivers(&extension));
     PetscCall(add_layer(&extension, MARK_WET));
     for (int n = 0; n < EMPTY_LAYERS; n++) PetscCall(add_layer(&extension, MARK_WET | MARK_EXTENDED | MARK_CARRIED));
   }

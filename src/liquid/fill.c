@@ -1,5 +1,6 @@
-/* The first particles. They stand on the same lattice in every cell, so that a level surface is exactly level, and each
- * has the volume of the liquid in its part of the cell, so that the surface can lie anywhere. */
+/* The first particles. Near the surface they stand on the same lattice in every cell, so that a level surface is
+ * exactly level, and each has the volume of the liquid in its part of the cell, so that the surface can lie anywhere.
+ * Further in they are staggered: a flow that stretches a plain lattice leaves empty cells between its planes. */
 #include "liquid/parts.h"
 
 /* A part that the surface cuts is sampled on a rank-1 lattice, whose points differ along every axis. */
@@ -69,19 +70,55 @@ static PetscErrorCode find_shares(const Filler *filler, const int cell[3])
   PetscFunctionReturn(0);
 }
 
-static void seed_cell(const Filler *filler, const int cell[3])
+/* Whether the liquid reaches more than a cell beyond this one, as far as the domain goes. */
+static PetscErrorCode find_if_deep(const Filler *filler, const int cell[3], bool *is_deep)
+{
+  const Liquid *liquid = filler->liquid;
+  const Block *block = &liquid->grid->block;
+  int filled = 0;
+  PetscFunctionBeginUser;
+  *is_deep = false;
+  if (filler->shares[0] < 1 || liquid->solids->fraction[block_index(block, cell[0], cell[1], cell[2])] > 0)
+    PetscFunctionReturn(0);
+  for (int corner = 0; corner < 8; corner++) {
+    Vec3 place;
+    for (int axis = 0; axis < 3; axis++) {
+      const double before = block->start[axis] + cell[axis];
+      place.at[axis] = clamp(corner >> axis & 1 ? 2.25 : -1.25, 0.25 - before, block->cells[axis] - before - 0.25);
+    }
+    set_point(filler, cell, corner, place);
+  }
+  PetscCall(count_filled(filler, 8, &filled));
+  *is_deep = filled == 8;
+  PetscFunctionReturn(0);
+}
+
+/* No two sites then share a coordinate, and each plane of them keeps its mean. */
+static Vec3 staggered_place(const Sites *sites, int site)
+{
+  const int *along = sites->along, at[3] = {site % along[0], site / along[0] % along[1], site / along[0] / along[1]};
+  Vec3 place;
+  for (int a = 0; a < 3; a++) {
+    const int b = (a + 1) % 3, c = (a + 2) % 3, turn = at[c] + along[c] * (a % 2 ? along[b] - 1 - at[b] : at[b]);
+    place.at[a] = (at[a] + (turn + 0.5) / (along[b] * along[c])) / along[a];
+  }
+  return place;
+}
+
+static void seed_cell(const Filler *filler, const int cell[3], bool is_deep)
 {
   Liquid *liquid = filler->liquid;
   Particles *particles = liquid->particles;
   const Block *block = &liquid->grid->block;
   const ptrdiff_t index = block_index(block, cell[0], cell[1], cell[2]);
   for (int site = 0; site < liquid->sites.count; site++) {
-    const Vec3 place = site_place(&liquid->sites, site);
-    if (filler->shares[site] == 0 || is_in_solid(liquid->solids, index, place)) continue;
+    Vec3 place;
+    const double share = filler->shares[site] * site_open_share(liquid->solids, index, &liquid->sites, site, &place);
+    if (share == 0) continue;
+    if (is_deep) place = staggered_place(&liquid->sites, site);
     const size_t n =
         particles_add_blank(particles, (uint32_t)index, place, global_cell(block, cell) * liquid->sites.count + site);
-    liquid->filled += particles_values(particles, liquid->volume_array)[n] =
-        (Real)(filler->shares[site] / liquid->sites.count);
+    liquid->filled += particles_values(particles, liquid->volume_array)[n] = (Real)(share / liquid->sites.count);
   }
 }
 
@@ -92,7 +129,9 @@ static PetscErrorCode fill_cells(const Filler *filler)
   PetscFunctionBeginUser;
   FOR_EACH_CELL (own, i, j, k) {
     PetscCall(find_shares(filler, (int[]){i, j, k}));
-    seed_cell(filler, (int[]){i, j, k});
+    bool is_deep;
+    PetscCall(find_if_deep(filler, (int[]){i, j, k}, &is_deep));
+    seed_cell(filler, (int[]){i, j, k}, is_deep);
     DeckCheck(liquid->particles->count < most_particles, deck_find(liquid->section, "flip.per_cell"),
               "a rank would hold over 1e9 particles; use more ranks");
   }

@@ -10,12 +10,9 @@
 
 /* How far a cut cell trusts its roomier neighbours. Alone, a sliver that no particle is near would count as air. */
 static const Real pooling = 4;
-
-/* The kernel's weight for a cell, of a place in the cell that lies `step` before it. */
-static double tent(double place, int step)
-{
-  return greater(1 - fabs(place - 0.5 - step), 0);
-}
+/* A level is not trusted in a cell with less than the first. Under an overhang, a few missing particles would lower it
+ * far, so there it is trusted less from the second, and not at all from the third. */
+static const double least_for_level = 0.05, nearly_full = 0.7, full_enough = 0.95;
 
 /* Along one axis: what a cell gets of the three full cells round it. */
 static void find_weights(const Liquid *liquid, int axis, int index, double weights[3])
@@ -48,10 +45,10 @@ static void spread_cut_cell(Liquid *liquid, ptrdiff_t cell)
 {
   const Solids *solids = liquid->solids;
   for (int site = 0; site < liquid->sites.count; site++) {
-    const Vec3 place = site_place(&liquid->sites, site);
-    if (is_in_solid(solids, cell, place)) continue;
-    for (int corner = 0; corner < 8; corner++) {
-      double weight = 1.0 / liquid->sites.count;
+    Vec3 place;
+    const double share = site_open_share(solids, cell, &liquid->sites, site, &place);
+    for (int corner = 0; corner < 8 && share > 0; corner++) {
+      double weight = share / liquid->sites.count;
       int n = 13;
       for (int axis = 0, unit = 1; axis < 3; axis++, unit *= 3) {
         const int step = !(corner >> axis & 1) ? 0 : place.at[axis] < 0.5 ? -1 : 1;
@@ -92,42 +89,84 @@ static PetscErrorCode find_capacity(Liquid *liquid)
   }
   PetscCall(halo_add(block, liquid->capacity, MPI_TYPE_REAL, 1, 1));
   liquid->capacity_version = solids->version;
+  if (solids->any) PetscCall(liquid_sound_solids(liquid));
   PetscFunctionReturn(ghosts_fill(liquid->grid, liquid->capacity, ON_CELLS, &(Ghosts){0}, 1));
 }
 
-static Real pooled_fullness(const Liquid *liquid, const Real *volume, ptrdiff_t cell)
+/* The mean over a cell and its roomier neighbours at these sides, of a volume. */
+static Real pooled_fullness(const Liquid *liquid, const Real *volume, ptrdiff_t cell, int sides)
 {
   const Block *block = &liquid->grid->block;
   const Real *capacity = liquid->capacity;
   Real sum = volume[cell], room = capacity[cell];
   for (int side = 0; side < 2 * block->dimensions; side++) {
     const ptrdiff_t other = block_beyond(block, cell, side);
-    const Real weight =
-        liquid->solids->links[cell] >> side & 1 ? pooling * greater(capacity[other] - capacity[cell], 0) : 0;
+    const Real weight = sides >> side & 1 ? pooling * greater(capacity[other] - capacity[cell], 0) : 0;
     sum += weight * volume[other];
     room += weight * capacity[other];
   }
-  return room > 0 ? sum / room : 0;
+  return room > 0 ? lesser(sum / room, 1) : 0;
+}
+
+static inline Real depth_of(Real fullness)
+{
+  const Real beyond_half = 2 * fullness - 1;
+  return (Real)copysign(1 - sqrt(1 - fabs(beyond_half)), beyond_half);
 }
 
 /* Leaves the fullness in `fraction`. */
 static void find_depth(Liquid *liquid, const Real *volume)
 {
   const Block *block = &liquid->grid->block;
+  const Solids *solids = liquid->solids;
   const Range own = block_range(block, ON_CELLS);
   FOR_EACH_ROW (own, j, k) {
     const ptrdiff_t first = block_index(block, 0, j, k), end = first + own.hi[0];
     Real *restrict full = liquid->fraction, *restrict depth = liquid->depth;
-    for (ptrdiff_t at = first; at < end; at++) full[at] = volume[at] / greater(liquid->capacity[at], REAL_TINY);
-    for (ptrdiff_t at = first; at < end && solids_cut_row(liquid->solids, j, k); at++)
-      if (liquid->solids->fraction[at] > 0)
-        full[at] = liquid->solids->links[at] ? pooled_fullness(liquid, volume, at) : 0;
-    for (ptrdiff_t at = first; at < end; at++) {
-      full[at] = lesser(full[at], 1);
-      const Real beyond_half = 2 * full[at] - 1;
-      depth[at] = (Real)copysign(1 - sqrt(1 - fabs(beyond_half)), beyond_half);
-    }
+    for (ptrdiff_t at = first; at < end; at++)
+      full[at] = lesser(volume[at] / greater(liquid->capacity[at], REAL_TINY), 1);
+    for (ptrdiff_t at = first; at < end && solids_cut_row(solids, j, k); at++)
+      if (solids->fraction[at] > 0)
+        full[at] = solids->links[at] ? pooled_fullness(liquid, volume, at, solids->links[at]) : 0;
+    for (ptrdiff_t at = first; at < end; at++) depth[at] = depth_of(full[at]);
   }
+}
+
+static bool is_on_shore(const Liquid *liquid, ptrdiff_t cell)
+{
+  const Solids *solids = liquid->solids;
+  bool is_near = solids->sight[cell] != SIGHT_ALL && solids->distance[cell] < SOLIDS_FAR;
+  if (liquid->fraction[cell] == 0 || liquid->fraction[cell] == 1) return false;
+  for (int n = 0; n < 27; n++) is_near |= solids->fraction[neighbour(&liquid->grid->block, cell, n)] > 0;
+  return is_near;
+}
+
+/* See shore.c. */
+static PetscErrorCode level_shores(Liquid *liquid, const Real *volume, int top)
+{
+  const Block *block = &liquid->grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  Real *levelled = liquid->scratch[1];
+  LIST(ptrdiff_t) shore = {0};
+  FOR_EACH_CELL (own, i, j, k) {
+    const ptrdiff_t at = block_index(block, i, j, k);
+    levelled[at] = lesser(volume[at], liquid->capacity[at]);
+    if (!is_on_shore(liquid, at)) continue;
+    const double full = levelled[at] / greater(liquid->capacity[at], REAL_TINY);
+    const double level = full > 0 && full < 1 ? liquid_level_fullness(liquid, (int[]){i, j, k}, top, full) : full;
+    levelled[at] += (Real)(lesser(full / least_for_level, 1) * (level - full) * liquid->capacity[at]);
+    LIST_PUSH(shore, at);
+  }
+  const PetscErrorCode code = ghosts_fill(liquid->grid, levelled, ON_CELLS, &(Ghosts){0}, 1);
+  for (const ptrdiff_t *at = shore.items; at < shore.items + shore.count; at++) {
+    const int sideways =
+        liquid->solids->fraction[*at] > 0 ? liquid->solids->links[*at] & ~(3 << 2 * side_axis(top)) : 0;
+    const double level = pooled_fullness(liquid, levelled, *at, sideways), plain = liquid->fraction[*at];
+    const double doubt = level < plain ? clamp((plain - nearly_full) / (full_enough - nearly_full), 0, 1) : 0;
+    liquid->depth[*at] = depth_of((Real)(level + doubt * (plain - level)));
+  }
+  free(shore.items);
+  return code;
 }
 
 /* Whether all that a cell sees is below the surface. */
@@ -185,6 +224,8 @@ PetscErrorCode liquid_find_surface(void *self, const Step *step)
   PetscCall(halo_add(&grid->block, volume, MPI_TYPE_REAL, 1, 1));
   PetscCall(ghosts_fill(grid, volume, ON_CELLS, &(Ghosts){0}, 1));
   find_depth(liquid, volume);
+  const int top = liquid_vertical_side(liquid);
+  if (liquid->solids->any && top >= 0) PetscCall(level_shores(liquid, volume, top));
   part_from_walls(liquid);
   PetscCall(ghosts_fill(grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 1));
   find_crowding(liquid, volume);

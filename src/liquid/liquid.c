@@ -96,6 +96,7 @@ PetscErrorCode liquid_create(const Solids *solids, const DeckNode *root, bool mo
   }
   for (int n = 0; n < LENGTH(liquid->scratch); n++) liquid->scratch[n] = grid_new_field(grid);
   if (deck_find(section, "vorticity_memory")) liquid->vorticity_memory = deck_number(section, "vorticity_memory");
+  liquid->soundings = choose_sites(PetscMin(liquid->sites.count, MOST_SOUNDINGS), grid->block.dimensions);
   add_particle_arrays(liquid);
   particles_reserve(liquid->particles, 1);
   PetscCall(check_faces(liquid));
@@ -119,8 +120,9 @@ PetscErrorCode liquid_destroy(Liquid *liquid)
                             liquid->scratch[axis]};
     for (int n = 0; n < LENGTH(fields); n++) free(fields[n]);
   }
-  void *const fields[] = {liquid->pressure, liquid->fraction, liquid->depth, liquid->crowding,
-                          liquid->capacity, liquid->is_free,  liquid->sink,  liquid->deposits[ON_CELLS]};
+  void *const fields[] = {liquid->pressure, liquid->fraction,           liquid->depth,
+                          liquid->crowding, liquid->capacity,           liquid->is_free,
+                          liquid->sink,     liquid->deposits[ON_CELLS], liquid->closed_sites};
   for (int n = 0; n < LENGTH(fields); n++) free(fields[n]);
   free(liquid);
   PetscFunctionReturn(0);

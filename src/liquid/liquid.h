@@ -33,7 +33,7 @@ typedef struct {
   double time;
 
   Particles *particles;
-  Sites sites;
+  Sites sites, soundings; /* the second are the same, unless those are too many for closed_sites */
   int velocity_array, vorticity_array, volume_array; /* the volume is in cells */
   int gradient_array[3];                             /* of each component; 0 unless the transfers are affine */
   double filled, emitted, drained, boiled, crushed;  /* in cells: the first volume, and its changes so far */
@@ -47,11 +47,12 @@ typedef struct {
 
   /* On cells. */
   Real *pressure;
-  Real *fraction;   /* the liquid's share of what is not solid */
-  Real *depth;      /* below the surface, in cells, from -1 to 1; a cell has a pressure if this is positive */
-  Real *crowding;   /* the volume that the particles have in excess, in cells */
-  Real *capacity;   /* the volume that a full cell would be given, in cells */
-  uint8_t *is_free; /* whether the liquid is leaving a wall there */
+  Real *fraction;        /* the liquid's share of what is not solid */
+  Real *depth;           /* below the surface, in cells, from -1 to 1; a cell has a pressure if this is positive */
+  Real *crowding;        /* the volume that the particles have in excess, in cells */
+  Real *capacity;        /* the volume that a full cell would be given, in cells */
+  uint8_t *is_free;      /* whether the liquid is leaving a wall there */
+  uint8_t *closed_sites; /* the solid share of each of a cell's soundings, up to 255; NULL until there is a solid */
   float *sink;
   int64_t capacity_version; /* of the solids */
   double wet_cells;         /* on all ranks */

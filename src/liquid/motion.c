@@ -62,9 +62,27 @@ static size_t sweep_cell(Particles *particles, const Solids *solids, ptrdiff_t c
   return moved;
 }
 
-/* A Newton step along the distance's gradient. From an open cell, it leads only to one in sight. */
-static size_t push_out(Particles *particles, const Solids *solids, size_t n)
+/* The grid would not stop a drop that is too small to have a pressure. `outward` is per cell, along each axis. */
+static void stop_approach(const Liquid *liquid, size_t n, Vec3 outward)
 {
+  const Grid *grid = liquid->grid;
+  const uint32_t cell = liquid->particles->cell[n];
+  Real *velocity = particles_values(liquid->particles, liquid->velocity_array) + 3 * n;
+  double approach = 0;
+  for (int axis = 0; axis < 3 && axis < grid->block.dimensions; axis++) {
+    const Real *wall = liquid->solids->velocity[axis] + cell;
+    outward.at[axis] /= grid->domain.spacing.at[axis];
+    approach += ((wall[0] + wall[grid->block.stride[axis]]) / 2 - velocity[axis]) * outward.at[axis];
+  }
+  for (int axis = 0; axis < 3 && approach > 0; axis++)
+    velocity[axis] += (Real)(approach * outward.at[axis] / vec_dot(outward, outward));
+}
+
+/* A Newton step along the distance's gradient. From an open cell, it leads only to one in sight. */
+static size_t push_out(const Liquid *liquid, size_t n)
+{
+  Particles *particles = liquid->particles;
+  const Solids *solids = liquid->solids;
   const Block *block = &solids->grid->block;
   const int dimensions = block->dimensions == 2 ? 2 : 3;
   const uint32_t cell = particles->cell[n], sight = solids->sight[cell];
@@ -73,6 +91,7 @@ static size_t push_out(Particles *particles, const Solids *solids, size_t n)
   for (int axis = 0; axis < dimensions; axis++) place.at[axis] = particles_places(particles, axis)[n];
   const double distance = solids_distance(solids, cell, place, &gradient), slope = vec_dot(gradient, gradient);
   if ((distance >= 0 && sight) || slope < 1e-12) return 0;
+  if (sight) stop_approach(liquid, n, gradient);
   const double way = sight ? clearance - distance : greater(clearance - distance, 0.5);
   for (int axis = 0; axis < dimensions; axis++) {
     place.at[axis] += clamp(way * gradient.at[axis] / slope, -1, 1);
@@ -86,8 +105,10 @@ static size_t push_out(Particles *particles, const Solids *solids, size_t n)
   return hop != 0;
 }
 
-static size_t push_all_out(Particles *particles, const Solids *solids)
+static size_t push_all_out(const Liquid *liquid)
 {
+  const Particles *particles = liquid->particles;
+  const Solids *solids = liquid->solids;
   const Block *block = &solids->grid->block;
   const Range own = block_range(block, ON_CELLS);
   size_t moved = 0;
@@ -95,7 +116,7 @@ static size_t push_all_out(Particles *particles, const Solids *solids)
     const ptrdiff_t first = block_index(block, 0, j, k);
     for (ptrdiff_t cell = first; cell < first + own.hi[0] && solids_cut_row(solids, j, k); cell++)
       for (uint32_t n = particles->first[cell]; solids->fraction[cell] > 0 && n < particles->first[cell + 1]; n++)
-        if (particles->cell[n] == cell) moved += push_out(particles, solids, n);
+        if (particles->cell[n] == cell) moved += push_out(liquid, n);
   }
   return moved;
 }
@@ -128,7 +149,7 @@ PetscErrorCode liquid_leave_solids(void *self, const Step *step)
   for (size_t n = 0; n < solids->swept.count; n++)
     moved += (double)sweep_cell(liquid->particles, solids, solids->swept.items[n]);
   for (int round = 0; round < ROUNDS; round++, moved = 0) {
-    moved += (double)push_all_out(liquid->particles, solids);
+    moved += (double)push_all_out(liquid);
     PetscCall(grid_reduce(liquid->grid, MPI_SUM, 1, &moved));
     if (moved == 0) break;
     PetscCall(particles_rehome(liquid->particles));

@@ -20,10 +20,35 @@ static inline Vec3 site_place(const Sites *sites, int site)
   return vec((at[0] + 0.5) / along[0], (at[1] + 0.5) / along[1], (at[2] + 0.5) / along[2]);
 }
 
+enum { MOST_SOUNDINGS = 27 };
+
+/* The kernel's weight for a cell, of a place in the cell that lies `step` before it. */
+static inline double tent(double place, int step)
+{
+  return greater(1 - fabs(place - 0.5 - step), 0);
+}
+
 static inline bool is_in_solid(const Solids *solids, ptrdiff_t cell, Vec3 place)
 {
   Vec3 gradient;
   return solids->fraction[cell] > 0 && (!solids->links[cell] || solids_distance(solids, cell, place, &gradient) < 0);
+}
+
+/* The share of a site's part of a cell that is not solid, and the middle of that. Were it all or nothing, a floating
+ * body would rock as its bottom passed a layer of sites. */
+static inline double site_open_share(const Solids *solids, ptrdiff_t cell, const Sites *sites, int site, Vec3 *place)
+{
+  Vec3 gradient;
+  *place = site_place(sites, site);
+  if (solids->fraction[cell] == 0 || !solids->links[cell]) return solids->fraction[cell] == 0;
+  const double distance = solids_distance(solids, cell, *place, &gradient), slope = vec_dot(gradient, gradient);
+  double width = 1e-12;
+  for (int axis = 0; axis < 3; axis++) width += pow(gradient.at[axis] / sites->along[axis], 2);
+  const double share = clamp(0.5 + distance / (width = sqrt(width)), 0, 1);
+  for (int axis = 0; axis < 3 && share < 1; axis++)
+    place->at[axis] =
+        clamp(place->at[axis] + (1 - share) * width / 2 * gradient.at[axis] / (slope + 1e-12), 0.01, 0.99);
+  return share;
 }
 
 static inline bool is_domain_wall(const Grid *grid, int side)
@@ -74,7 +99,15 @@ Vec3 liquid_inward(const Liquid *liquid, const Real *fullness, ptrdiff_t cell);
 /* Visits the last step's forces of friction on bodies, times the scale. */
 void liquid_visit_friction(const Liquid *liquid, double scale, LoadVisitor visit, void *context);
 
+/* The side of a cell that is its top, or -1 if gravity lies along no axis. */
+int liquid_vertical_side(const Liquid *liquid);
+/* From the fullness of an own cell's open part, to that which the same level would give without the solids. */
+double liquid_level_fullness(const Liquid *liquid, const int index[3], int top, double fullness);
+
 /* The rest are collective. */
+
+/* For that; call it whenever the solids have changed. */
+PetscErrorCode liquid_sound_solids(Liquid *liquid);
 
 PetscErrorCode liquid_create_viscosity(Liquid *liquid);
 PetscErrorCode liquid_destroy_viscosity(Liquid *liquid);

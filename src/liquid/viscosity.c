@@ -2,9 +2,9 @@
  *
  *   sum over faces of  theta d^2  +  dt viscosity (sum of 2 D:D  +  sum of drag (u + d - the wall's velocity)^2),
  *
- * where D is the rate of strain of u + d, and theta a face's share of liquid. A term of D counts only if all its faces
- * are in the liquid, so the surface bears no stress, and rigid motion is never damped. A wall is a drag on the faces
- * beside it, at its true distance (Gibou, Fedkiw, Cheng and Kang, J. Comput. Phys. 176, 2002).
+ * where D is the rate of strain of u + d, and theta a face's open share of liquid. A term of D counts only if all its
+ * faces are in the liquid, so the surface bears no stress, and rigid motion is never damped. A wall is a drag on the
+ * faces beside it, at its true distance (Gibou, Fedkiw, Cheng and Kang, J. Comput. Phys. 176, 2002).
  *
  * u is the velocity that the step would give without viscosity. So steady flows do not depend on dt. */
 #include <string.h>
@@ -144,8 +144,9 @@ static void weigh_faces(const Liquid *liquid, int axis, const Real *clearance)
       if (!has_term) add_drag(liquid, clearance, side, &drag);
     }
     if (drag.on_body > 0) LIST_PUSH(viscosity->drags, drag);
-    viscosity->mass[row] = (Real)(1 / steepening(liquid->depth[at], liquid->depth[at - block->stride[axis]]) +
-                                  viscosity->scale * (drag.on_domain + drag.on_body));
+    viscosity->mass[row] =
+        (Real)(liquid->solids->open[axis][at] / steepening(liquid->depth[at], liquid->depth[at - block->stride[axis]]) +
+               viscosity->scale * (drag.on_domain + drag.on_body));
     viscosity->diagonal[row] = viscosity->mass[row] + (Real)(viscosity->scale * stiffness);
     viscosity->change[row] =
         (Real)viscosity->scale * (drag.on_body * (liquid->solids->velocity[axis][at] - u[at]) - drag.on_domain * u[at]);

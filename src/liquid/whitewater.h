@@ -26,6 +26,8 @@ void whitewater_keep_state(Whitewater *whitewater);
 PetscErrorCode whitewater_move(void *whitewater, const Step *step);
 PetscErrorCode whitewater_emit(void *whitewater, const Step *step);
 
+/* Spray in a solid ends, and the rest is pushed out. They must be sorted. */
+void whitewater_leave_solids(Whitewater *whitewater);
 /* Adds a particle, unsorted, to an own cell or the next. */
 void whitewater_add(Whitewater *whitewater, uint32_t cell, Vec3 place, int kind, Vec3 velocity, uint64_t key);
 /* Uniform in the unit ball, or in 2D the disc. It uses the key's draws from 8 on. */

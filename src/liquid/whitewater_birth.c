@@ -76,7 +76,6 @@ static void bear(Whitewater *whitewater, const Emission *emission, ptrdiff_t cel
   Vec3 kick = vec_scale(emission->scatter * vec_length(u), whitewater_scatter(key, liquid->world->dimensions));
   place.at[side_axis(side)] = side_is_upper(side) ? along - floor(along) : 1 - (along - floor(along));
   kick = vec_add_scaled(kick, -2 * lesser(vec_dot(kick, outward), 0), outward);
-  if (is_in_solid(liquid->solids, along < 1 ? cell : beyond, place)) return;
   whitewater_add(whitewater, (uint32_t)(along < 1 ? cell : beyond), place, along > surface ? KIND_SPRAY : KIND_FOAM,
                  along > surface ? vec_add(u, kick) : u, key);
 }
@@ -140,5 +139,7 @@ PetscErrorCode whitewater_emit(void *self, const Step *step)
   PetscFunctionBeginUser;
   PetscCall(liquid_find_curvature(liquid, liquid->scratch[0], liquid->scratch[1]));
   PetscCall(error_agree(liquid->world->comm, emit(whitewater, &emission, step)));
-  PetscFunctionReturn(particles_rehome(whitewater->particles));
+  PetscCall(particles_rehome(whitewater->particles));
+  whitewater_leave_solids(whitewater);
+  PetscFunctionReturn(0);
 }

@@ -116,19 +116,30 @@ static void advance(Flight *flight, const Batch *batch, const Samples *samples, 
 }
 
 /* After the move, and before the particle has been sent on. */
-static bool has_met_solid(const Whitewater *whitewater, size_t n)
+static bool has_left_domain(const Particles *particles, size_t n)
 {
-  const Particles *particles = whitewater->particles;
-  const Grid *grid = particles->grid;
-  const uint32_t cell = particles->cell[n];
-  Vec3 place = vec(0.5, 0.5, 0.5);
-  for (int axis = 0; axis < 3 && axis < grid->block.dimensions; axis++) {
-    const int index = particles->is_own[cell] ? 0 : block_coordinate(&grid->block, cell, axis);
-    if (index < 0 && block_ends_at(&grid->block, 2 * axis)) return true;
-    if (index >= grid->block.n[axis] && block_ends_at(&grid->block, 2 * axis + 1)) return true;
-    place.at[axis] = particles_places(particles, axis)[n];
+  const Block *block = &particles->grid->block;
+  for (int axis = 0; axis < block->dimensions && !particles->is_own[particles->cell[n]]; axis++) {
+    const int index = block_coordinate(block, particles->cell[n], axis);
+    if ((index < 0 || index >= block->n[axis]) && block_ends_at(block, 2 * axis + (index > 0))) return true;
   }
-  return is_in_solid(whitewater->liquid->solids, cell, place);
+  return false;
+}
+
+void whitewater_leave_solids(Whitewater *whitewater)
+{
+  Particles *particles = whitewater->particles;
+  const Solids *solids = whitewater->liquid->solids;
+  if (!solids->any) return;
+  for (size_t n = 0; n < particles->count; n++) {
+    Vec3 place = vec(0.5, 0.5, 0.5);
+    if (particles_values(particles, whitewater->kind_array)[n] != KIND_SPRAY) continue;
+    for (int axis = 0; axis < 3 && axis < solids->grid->block.dimensions; axis++)
+      place.at[axis] = particles_places(particles, axis)[n];
+    if (is_in_solid(solids, particles->cell[n], place)) particles_remove(particles, n);
+  }
+  particles_leave_solids(particles, solids);
+  particles_sort(particles, UINT32_MAX, 0);
 }
 
 static void move_batch(Flight *flight, size_t first, Samples *samples)
@@ -147,7 +158,7 @@ static void move_batch(Flight *flight, size_t first, Samples *samples)
     const bool was_stopped = to[0][m] != wanted[0][m] || to[1][m] != wanted[1][m] || to[2][m] != wanted[2][m];
     const bool is_spray = particles_values(particles, whitewater->kind_array)[n] == KIND_SPRAY;
     if (particles_values(particles, whitewater->life_array)[n] <= 0 ||
-        (is_spray && (was_stopped || has_met_solid(whitewater, n))))
+        (is_spray && (was_stopped || has_left_domain(particles, n))))
       particles_remove(particles, n);
   }
 }
@@ -199,14 +210,12 @@ static PetscErrorCode move_once(Flight *flight, Samples *samples)
 PetscErrorCode whitewater_move(void *self, const Step *step)
 {
   Whitewater *whitewater = self;
-  const Liquid *liquid = whitewater->liquid;
   Flight flight = {whitewater, .splash_speed = deck_number(whitewater->section, "splash.speed")};
   Samples samples = {0};
   PetscErrorCode code = 0;
   int moves = 1;
   PetscFunctionBeginUser;
-  particles_leave_solids(whitewater->particles, liquid->solids);
-  particles_sort(whitewater->particles, UINT32_MAX, 0);
+  whitewater_leave_solids(whitewater);
   PetscCall(count_moves(whitewater, step->dt, &moves));
   flight.dt = step->dt / moves;
   for (int kind = 0; kind < KIND_COUNT; kind++) flight.motions[kind] = read_motion(whitewater, kind, flight.dt);

@@ -55,6 +55,7 @@ COLUMNS = {
     "kinetic_energy": ("kinetic energy", "J", "J/m"),
     "enstrophy": ("enstrophy", "m$^3$/s$^2$", "m$^2$/s$^2$"),
     "smoke_mass": ("integral of smoke", "m$^3$", "m$^2$"),
+    "liquid_volume": ("volume of liquid", "m$^3$", "m$^2$"),
     "max_speed": ("largest speed", "m/s", "m/s"),
     "rigid_energy": ("energy of the bodies", "J", "J/m"),
     "penetration": ("deepest penetration", "m", "m"),

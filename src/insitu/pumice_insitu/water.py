@@ -16,7 +16,7 @@ HORIZON = np.array([0.3, 0.42, 0.55])  # what the surface mirrors at a grazing a
 STIRRING = 40.0  # the vorticity at which it is half way to STIRRED, in 1/s
 SPRAY, FOAM = 0, 1  # of the whitewater's kinds, those that can be seen
 MOST_SPECKS = 300_000  # on a rank
-VAPOURS = {"steam": 8.0, "mist": 1.0}  # how much denser each looks than smoke
+VAPOURS = {"steam": 2.0, "mist": 1.0}  # how much denser each looks than smoke
 
 
 def points_of(data: Any) -> Array:
