@@ -3,8 +3,9 @@
 #include "liquid/parts.h"
 
 enum { SMOOTHING_PASSES = 2 };
-/* The curvature that a bump a cell high gets if smoothing hides it, in 1/cells. More shows the particles' noise. */
-static const double stiffness = 0.1;
+/* The share of the fullness that is left unsmoothed. Without it, a bump that smoothing hides would feel only the
+ * flatter contours outside a drop, and grow. */
+static const double roughness = 0.03;
 
 /* To the cell at a side; 0 if a solid is in the way, so that the surface meets it at right angles. */
 static inline ptrdiff_t way_to(const Solids *solids, ptrdiff_t cell, int side)
@@ -30,20 +31,6 @@ static PetscErrorCode smooth_along(const Liquid *liquid, int axis, Real *from, R
   PetscFunctionReturn(0);
 }
 
-static double mixed_difference(const Solids *solids, const Real *c, ptrdiff_t cell, int a, int b)
-{
-  double sum = 0;
-  for (int corner = 0; corner < 4; corner++) {
-    const ptrdiff_t one = way_to(solids, cell, 2 * a + corner % 2), other = way_to(solids, cell, 2 * b + corner / 2);
-    int step[3] = {0, 0, 0};
-    step[a] = (one > 0) - (one < 0);
-    step[b] = (other > 0) - (other < 0);
-    if (!(solids->sight[cell] & sight_bit(step[0], step[1], step[2]))) continue;
-    sum += (corner % 3 ? -1 : 1) * (c[cell + one + other] - c[cell + one] - c[cell + other] + c[cell]);
-  }
-  return sum / 4;
-}
-
 Vec3 liquid_inward(const Liquid *liquid, const Real *fullness, ptrdiff_t cell)
 {
   const Real *c = fullness + cell;
@@ -54,22 +41,35 @@ Vec3 liquid_inward(const Liquid *liquid, const Real *fullness, ptrdiff_t cell)
   return slope;
 }
 
-/* Of the contour through the cell's centre. None is sharper than a ball a cell in radius. */
-static double curvature_at(const Liquid *liquid, const Real *c, ptrdiff_t cell)
+/* The sum over the axes of the unit normal's outward part at one of a cell's corners, over the cell's size. */
+static double spread_at_corner(const Liquid *liquid, const Real *c, ptrdiff_t cell, int corner)
 {
   const Solids *solids = liquid->solids;
-  const Vec3 h = liquid->grid->domain.spacing, slope = liquid_inward(liquid, c, cell);
-  const double square = vec_dot(slope, slope);
-  const double most = (liquid->world->dimensions - 1) / domain_finest_spacing(&liquid->grid->domain);
-  double bend = 0;
-  for (int a = 0; a < liquid->world->dimensions; a++) {
-    const double second =
-        c[cell + way_to(solids, cell, 2 * a + 1)] - 2 * c[cell] + c[cell + way_to(solids, cell, 2 * a)];
-    bend += (square - slope.at[a] * slope.at[a]) * second / (h.at[a] * h.at[a]);
-    for (int b = 0; b < a; b++)
-      bend -= 2 * slope.at[a] * slope.at[b] * mixed_difference(solids, c, cell, a, b) / (h.at[a] * h.at[b]);
+  const Vec3 h = liquid->grid->domain.spacing;
+  ptrdiff_t ways[3];
+  Vec3 slope = vec(0, 0, 0);
+  for (int axis = 0; axis < 3; axis++) ways[axis] = way_to(solids, cell, 2 * axis + (corner >> axis & 1));
+  for (int other = 0; other < 8; other++) {
+    ptrdiff_t way = 0;
+    int step[3];
+    for (int axis = 0; axis < 3; axis++) {
+      step[axis] = (other >> axis & 1) * ((ways[axis] > 0) - (ways[axis] < 0));
+      way += (other >> axis & 1) * ways[axis];
+    }
+    const double rise = solids->sight[cell] & sight_bit(step[0], step[1], step[2]) ? c[cell + way] - c[cell] : 0;
+    for (int axis = 0; axis < 3; axis++) slope.at[axis] += (other >> axis & 1 ? -rise : rise) / h.at[axis];
   }
-  return clamp(-bend / (square * sqrt(square) + 1e-9 * most * most * most), -most, most);
+  return (slope.x / h.x + slope.y / h.y + slope.z / h.z) / (vec_length(slope) + 1e-6 / h.x);
+}
+
+/* The divergence of the normals at the cell's corners (Brackbill, Kothe and Zemach, J. Comput. Phys. 100, 1992). Its
+ * errors cancel over a closed surface. None is sharper than a ball a cell in radius. */
+static double curvature_at(const Liquid *liquid, const Real *c, ptrdiff_t cell)
+{
+  const double most = (liquid->world->dimensions - 1) / domain_finest_spacing(&liquid->grid->domain);
+  double sum = 0;
+  for (int corner = 0; corner < 8; corner++) sum += spread_at_corner(liquid, c, cell, corner);
+  return clamp(sum / 4, -most, most);
 }
 
 PetscErrorCode liquid_find_curvature(const Liquid *liquid, Real *fullness, Real *curvature)
@@ -82,32 +82,13 @@ PetscErrorCode liquid_find_curvature(const Liquid *liquid, Real *fullness, Real 
     for (int pass = 0; pass < SMOOTHING_PASSES; pass++) /* an even number, which ends in `fullness` */
       PetscCall(pass % 2 ? smooth_along(liquid, axis, curvature, fullness)
                          : smooth_along(liquid, axis, fullness, curvature));
+  field_combine(liquid->grid, fullness, 1 - roughness, roughness, liquid->fraction);
   PetscCall(ghosts_fill(liquid->grid, fullness, ON_CELLS, &(Ghosts){0}, 1));
   FOR_EACH_CELL (own, i, j, k) {
     const ptrdiff_t at = block_index(block, i, j, k);
     curvature[at] = sides_across_surface(liquid, at) ? (Real)curvature_at(liquid, fullness, at) : 0;
   }
   PetscFunctionReturn(ghosts_fill(liquid->grid, curvature, ON_CELLS, &(Ghosts){0}, 1));
-}
-
-/* A bump too small to outlast the smoothing would feel the flatter contours outside a drop, and grow. This pulls the
- * surface back toward the smoothed one, from where smoothing alone would leave it. */
-static PetscErrorCode stiffen(const Liquid *liquid, const Real *fullness, Real *curvature)
-{
-  const Block *block = &liquid->grid->block;
-  const Range own = block_range(block, ON_CELLS);
-  const double square = pow(domain_cell_volume(&liquid->grid->domain), 2.0 / block->dimensions);
-  const double variance = square * SMOOTHING_PASSES / 2;
-  FOR_EACH_CELL (own, i, j, k) {
-    const ptrdiff_t at = block_index(block, i, j, k);
-    if (curvature[at] == 0) continue;
-    const double c = clamp(fullness[at], 0.02, 0.98), bend = curvature[at];
-    const double slope = greater(vec_length(liquid_inward(liquid, fullness, at)), 0.05 / sqrt(square));
-    const double outside = log((1 - c) / c) * c * (1 - c) / slope; /* exact for a logistic profile */
-    curvature[at] +=
-        (Real)((bend * bend / (block->dimensions - 1) + stiffness / square) * (outside - bend * variance / 2));
-  }
-  return ghosts_fill(liquid->grid, curvature, ON_CELLS, &(Ghosts){0}, 1);
 }
 
 /* The pressure at the surface is tension times curvature. Its part of the gradient goes into the velocity, and the
@@ -119,7 +100,6 @@ PetscErrorCode liquid_add_tension(Liquid *liquid, double dt)
   Real *curvature = liquid->scratch[1];
   PetscFunctionBeginUser;
   PetscCall(liquid_find_curvature(liquid, liquid->scratch[0], curvature));
-  PetscCall(stiffen(liquid, liquid->scratch[0], curvature));
   for (int axis = 0; axis < block->dimensions; axis++) {
     const Range faces = block_range(block, (Location)axis);
     const double scale = dt * liquid->surface_tension / liquid->density / liquid->grid->domain.spacing.at[axis];

@@ -9,11 +9,6 @@ static const float deep_fullness = 0.6f;
 /* What a bin passes to its neighbours, so that those without particles have values too. */
 static const float seepage = 0.01f;
 
-static Range all_of(const Block *block)
-{
-  return block_range(block, ON_CELLS);
-}
-
 static void find_deep(Bins *bins)
 {
   const Block *block = &bins->block;

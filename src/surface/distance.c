@@ -52,7 +52,7 @@ static void run_pass(Voxels *voxels, bool is_first, bool is_distance, float widt
   const ptrdiff_t row = block->stride[1], plane = block->stride[2];
   const int count = block->n[0];
   repeat_edges(block, voxels->values);
-  FOR_EACH_ROW (block_range(block, ON_CELLS), j, k) {
+  FOR_EACH_ROW (all_of(block), j, k) {
     const float *restrict from = voxels->values + block_index(block, 0, j, k);
     float *restrict to = voxels->spare + block_index(block, 0, j, k);
     if (is_first)

@@ -71,7 +71,7 @@ static void run_pass(Voxels *voxels, FilterType type, float dt)
   const ptrdiff_t row = block->stride[1], plane = block->stride[2];
   const int count = block->n[0];
   repeat_edges(block, voxels->values);
-  FOR_EACH_ROW (block_range(block, ON_CELLS), j, k) {
+  FOR_EACH_ROW (all_of(block), j, k) {
     const float *restrict from = voxels->values + block_index(block, 0, j, k);
     float *restrict to = voxels->spare + block_index(block, 0, j, k);
     if (type == MEDIAN)

@@ -30,9 +30,14 @@ static void draw_sphere(Voxels *voxels, const float at[3], float radius)
     const float across = square_across(block, at, j, k);
     float *restrict row = voxels->values + block_index(block, 0, j, k);
     if (across > (radius + 1) * (radius + 1)) continue;
-    for (int i = near.lo[0]; i < near.hi[0]; i++) {
-      const float x = (float)(start + i) + 0.5f - centre, distance = sqrtf(x * x + across) - radius;
-      row[i] = distance < row[i] ? distance : row[i];
+    for (int first = near.lo[0]; first < near.hi[0]; first += STROKE) {
+      float *restrict stroke = row + first;
+#pragma omp simd simdlen(8)
+      for (int i = 0; i < STROKE; i++) {
+        const float x = (float)(start + first + i) + 0.5f - centre, distance = sqrtf(x * x + across) - radius;
+        const float old = stroke[i], drawn = first + i < near.hi[0] ? distance : BAND;
+        stroke[i] = drawn < old ? drawn : old;
+      }
     }
   }
 }
@@ -59,7 +64,7 @@ static void fill_deep_bins(Workpiece *piece)
 {
   const Block *block = &piece->voxels.block;
   const int refine = piece->surfacing->refine;
-  FOR_EACH_ROW (block_range(block, ON_CELLS), j, k) {
+  FOR_EACH_ROW (all_of(block), j, k) {
     const bool *is_deep =
         piece->bins.is_deep + index_on_lattice(&piece->bins.block, block->start[0] / refine,
                                                (block->start[1] + j) / refine, (block->start[2] + k) / refine);

@@ -110,7 +110,7 @@ static PetscErrorCode find_shares(Workpiece *piece)
   const PetscErrorCode code =
       surfacing->ocean->mask ? bins_evaluate(piece, surfacing->ocean->mask, &piece->bins.ocean) : 0;
   if (!piece->bins.ocean) piece->bins.ocean = NEW(float, block->size);
-  FOR_EACH_CELL (block_range(block, ON_CELLS), i, j, k) {
+  FOR_EACH_CELL (all_of(block), i, j, k) {
     float *share = &piece->bins.ocean[block_index(block, i, j, k)];
     double kept = 1;
     for (int axis = 0; axis < lattice->dimensions - 1; axis++) {
@@ -162,7 +162,7 @@ PetscErrorCode ocean_blend(Workpiece *piece)
   const bool is_flat = block->dimensions == 2;
   float *shares = bins_refine(piece, piece->bins.ocean), *values = piece->voxels.values;
   double *heights = find_heights(piece);
-  FOR_EACH_CELL (block_range(block, ON_CELLS), i, j, k) {
+  FOR_EACH_CELL (all_of(block), i, j, k) {
     const ptrdiff_t at = block_index(block, i, j, k);
     const double above =
         (is_flat ? block->start[1] + j : block->start[2] + k) + 0.5 - heights[is_flat ? i : j * block->n[0] + i];

@@ -7,6 +7,8 @@
 
 /* The level set is negative in the liquid, and cut off this far from the surface. */
 enum { BAND = 2 };
+/* A sphere is drawn so many voxels at a time, so arrays have that many to spare. */
+enum { STROKE = 8 };
 /* The side of the largest cube that can get a single vertex. */
 enum { NODE = 8 };
 
@@ -28,6 +30,7 @@ struct Surfacing {
   Bounds patch;   /* the simulation's domain */
   Domain lattice; /* whose cells are the bins; an ocean makes it larger than the patch */
   int refine;
+  float bins_a_voxel;
   Vec3 voxel;                   /* its size in metres: a cube, or nearly */
   double drop_volume;           /* of a whole particle, in m^3 */
   double spacing, radius;       /* of the particles, and of a footprint */
@@ -86,7 +89,14 @@ typedef struct {
 
 static inline int bin_along(const Surfacing *surfacing, const Drop *drop, int axis)
 {
-  return (int)clamp(drop->at[axis] / (float)surfacing->refine, 0, surfacing->lattice.cells[axis] - 1);
+  const int bin = (int)(drop->at[axis] * surfacing->bins_a_voxel), last = surfacing->lattice.cells[axis] - 1;
+  return bin < 0 ? 0 : bin > last ? last : bin;
+}
+
+/* Unlike block_range, it costs nothing in a loop's head. */
+static inline Range all_of(const Block *block)
+{
+  return (Range){.hi = {block->n[0], block->n[1], block->n[2]}};
 }
 
 static inline ptrdiff_t index_on_lattice(const Block *block, int i, int j, int k)

@@ -89,6 +89,7 @@ PetscErrorCode surfacing_create(World *world, const Domain *domain, int per_cell
                            .refine = (int)deck_integer(section, "refine"),
                            .drop_volume = domain_cell_volume(domain) / per_cell,
                            .culls = deck_flag(section, "cull")};
+  surfacing->bins_a_voxel = 1.0f / (float)surfacing->refine;
   surfacing->tolerance = surfacing->refine * deck_number(section, "adaptivity");
   choose_lattice(surfacing, domain, pow(domain_cell_volume(domain), 1.0 / domain->dimensions));
   read_footprints(surfacing, section, per_cell);

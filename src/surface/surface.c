@@ -187,7 +187,7 @@ static PetscErrorCode make_tile(const Workshop *workshop, size_t place, Skin *sk
   const Crowd crowd = {workshop->own.drops, chosen->items, chosen->count};
   const Block block = block_over(voxels_for(surfacing, bins), surfacing->lattice.dimensions);
   Workpiece piece = {surfacing, workshop->own.time, voxels_in(surfacing, bins),
-                     (Voxels){block, NEW(float, block.size), NEW(float, block.size)},
+                     (Voxels){block, NEW(float, block.size + STROKE), NEW(float, block.size)},
                      (Bins){.block = block_over(workshop->needs[place], block.dimensions)}};
   PetscErrorCode code = 0;
   bins_fill(&piece, &crowd);

@@ -37,7 +37,7 @@ static void convolve_along(const Block *block, int axis, const float *weights, i
 {
   const int count = block->n[0];
   float *padded = NEW(float, (size_t)(count + 2 * reach));
-  FOR_EACH_ROW (((Range){.hi = {count, block->n[1], block->n[2]}}), j, k) {
+  FOR_EACH_ROW (all_of(block), j, k) {
     const float *row = from + block_index(block, 0, j, k);
     float *restrict sum = to + block_index(block, 0, j, k);
     const int index = axis == 1 ? j : k;

@@ -73,9 +73,17 @@ def test_viscosity_does_not_brake_a_spinning_drop(pumice):
 
 def test_a_drop_has_rayleighs_period_and_laplaces_pressure(pumice):
     result = pumice.run(DECKS / "oscillating_drop.yaml", "constants.n=16", "time.end=0.011", ranks=2)
-    assert period(result["time"], result["mode"]) == pytest.approx(liquids.DROP_PERIOD, rel=0.04)
-    assert result["centre"].mean() == pytest.approx(liquids.DROP_PRESSURE, rel=0.04)
+    assert period(result["time"], result["mode"]) == pytest.approx(liquids.DROP_PERIOD, rel=0.02)
+    assert result["centre"].mean() == pytest.approx(liquids.DROP_PRESSURE, rel=0.01)
     assert result["max_speed"].max() < 2 * 0.05 * 0.001 * 2 * math.pi / liquids.DROP_PERIOD
+
+
+def test_tension_quickens_a_wave(pumice):
+    """Here it gives half of the restoring force."""
+    words = ["constants.n=48", "liquid.surface_tension=1000", "time={end: 1.3, cfl: 1}"]
+    result = pumice.run(DECKS / "standing_wave.yaml", *words)
+    frequency = liquids.WAVE_FREQUENCY * math.sqrt(1 + math.pi**2 / G)
+    assert period(result["time"], result["mode"]) == pytest.approx(2 * math.pi / frequency, rel=0.02)
 
 
 def test_a_column_collapses_as_martin_and_moyce_measured(pumice):

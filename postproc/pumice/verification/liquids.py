@@ -50,10 +50,10 @@ def standing_wave(runner: Runner) -> Section:
 def oscillating_drop(runner: Runner) -> Section:
     runs = [runner.run("oscillating_drop", f"constants.n={n}") for n in (16, 32)]
     rows = []
-    for run, tolerance in zip(runs, (0.04, 0.02)):
+    for run in runs:
         seen = run.diagnostics
-        rows.append(Row("period (s)", run, period(seen["time"], seen["mode"]), DROP_PERIOD, tolerance))
-        rows.append(Row("mean pressure (Pa)", run, seen["centre"].mean(), DROP_PRESSURE, tolerance))
+        rows.append(Row("period (s)", run, period(seen["time"], seen["mode"]), DROP_PERIOD, 0.02))
+        rows.append(Row("mean pressure (Pa)", run, seen["centre"].mean(), DROP_PRESSURE, 0.01))
     text = """`oscillating_drop.yaml` is an eighth of a drop of water, 1 mm or 0.8 n cells in radius, stretched by 5%. The
         period is Rayleigh's, Proc. R. Soc. Lond. 29 (1879) 71, and the pressure Laplace's."""
     return Section("An oscillating drop", text, rows)
