@@ -76,7 +76,9 @@ class Run:
 
     def liquid_particles(self, frame: int | None = None, *, time: float | None = None) -> Table:
         """`id`, `position`, `velocity` and `volume`. Without a FLIP gas, `particles` gives the same."""
-        return Points(self._pick("liquid_particles" if self.has_frames("liquid_particles") else "particles", frame, time))
+        return Points(
+            self._pick("liquid_particles" if self.has_frames("liquid_particles") else "particles", frame, time)
+        )
 
     def liquid_surface(self, frame: int | None = None, *, time: float | None = None) -> Mesh:
         """With `normal`, `velocity` and `vorticity`. Those that `pumice surface` has made replace the run's own."""

@@ -20,7 +20,7 @@ static void set_point(const Filler *filler, const int cell[3], int n, Vec3 place
 {
   const Grid *grid = filler->liquid->grid;
   const Domain *domain = &grid->domain;
-  for (int axis = 0; axis < domain->dimensions; axis++)
+  for (int axis = 0; axis < 3 && axis < domain->dimensions; axis++)
     filler->at[axis][n] =
         domain->lower.at[axis] + (grid->block.start[axis] + cell[axis] + place.at[axis]) * domain->spacing.at[axis];
 }

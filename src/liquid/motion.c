@@ -148,11 +148,12 @@ PetscErrorCode liquid_leave_solids(void *self, const Step *step)
   PetscFunctionBeginUser;
   for (size_t n = 0; n < solids->swept.count; n++)
     moved += (double)sweep_cell(liquid->particles, solids, solids->swept.items[n]);
-  for (int round = 0; round < ROUNDS; round++, moved = 0) {
+  for (int round = 0; round < ROUNDS; round++) {
     moved += (double)push_all_out(liquid);
     PetscCall(grid_reduce(liquid->grid, MPI_SUM, 1, &moved));
     if (moved == 0) break;
     PetscCall(particles_rehome(liquid->particles));
+    moved = 0;
   }
   PetscFunctionReturn(crush(liquid));
 }

@@ -72,7 +72,9 @@ double liquid_level_fullness(const Liquid *liquid, const int index[3], int top, 
   const int layers = 2 * liquid->soundings.along[side_axis(top)] + 1;
   for (int layer = 0; layer < layers; layer++) open += profile.open[layer], whole += profile.whole[layer];
   double left = fullness * open;
-  for (int layer = 0; layer < layers && left > 1e-9; left -= profile.open[layer++])
+  for (int layer = 0; layer < layers && left > 1e-9; layer++) {
     below += profile.whole[layer] * (left < profile.open[layer] ? left / profile.open[layer] : 1);
+    left -= profile.open[layer];
+  }
   return below / whole;
 }

@@ -183,7 +183,8 @@ static PetscErrorCode add_stresses(const Liquid *liquid, Real *const u[3], const
 {
   const Block *block = &liquid->grid->block;
   PetscFunctionBeginUser;
-  for (int axis = 0; axis < block->dimensions; axis++) PetscCall(halo_exchange(block, u[axis], sizeof(Real), 1));
+  for (int axis = 0; axis < 3 && axis < block->dimensions; axis++)
+    PetscCall(halo_exchange(block, u[axis], sizeof(Real), 1));
   for (int axis = 0; axis < block->dimensions; axis++) {
     const Range faces = block_range(block, (Location)axis);
     FOR_EACH_ROW (faces, j, k) {

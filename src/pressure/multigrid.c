@@ -207,7 +207,7 @@ static PetscErrorCode coarsen_sinks(Tier *coarse)
     add_to_parents(coarse, fine->sink + block_index(&fine->block, 0, j, k), own.hi[0], share,
                    sums + parent_row(coarse, j, k));
   PetscCall(finish_sums(coarse, field));
-  if (!coarse->level) PetscFunctionReturn(0);
+  if (!field) PetscFunctionReturn(0);
   const Block *block = &coarse->level->block;
   const Range cells = block_range(block, ON_CELLS);
   FOR_EACH_ROW (cells, j, k) field[block_index(block, block->n[0], j, k)] = 0; /* the neighbour's, which vectors meet */

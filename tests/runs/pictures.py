@@ -21,6 +21,24 @@ GLOWING = {
 }
 
 
+# Seen from -y: a pool half as deep as the domain is high, which is blue, and a dry ball beside it.
+POOL = {
+    "gas": None,
+    "domain": {"upper": [2, 1, 1], "cells": [24, 12, 12]},
+    "liquid": {"fill": "x < 1.5 && z < 0.5", "surface": {}, "whitewater": {}},
+    "bodies": {"ball": {"shape": {"sphere": 0.1}, "position": [1.8, 0.5, 0.1], "motion": "static"}},
+    "time": {"steps": 0, "dt": 0.1},
+}
+
+
+def assert_shows_pool(picture):
+    """In one piece, three times as wide as it is high."""
+    is_blue = picture[..., 2] > picture[..., 0] + 50
+    rows, columns = np.nonzero(is_blue)
+    assert 2.6 < np.ptp(columns) / np.ptp(rows) < 3.2
+    assert is_blue.sum() > 0.9 * np.ptp(columns) * np.ptp(rows)
+
+
 def pixels(path):
     """Indexed [row from the bottom, column, colour]."""
     return np.rint(255 * matplotlib.image.imread(path)[::-1, :, :3]).astype(int)

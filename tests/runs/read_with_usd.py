@@ -52,6 +52,11 @@ def describe_particles(points, code):
     return {"points": rows(points.GetPointsAttr().Get(code)), "smoke": list(smoke.Get(code))}
 
 
+def describe_liquid(mesh, code):
+    corners = list(mesh.GetFaceVertexIndicesAttr().Get(code))
+    return {"points": rows(mesh.GetPointsAttr().Get(code)), "corners": corners}
+
+
 stage = Usd.Stage.Open(sys.argv[1])
 codes = [round(float(time) * stage.GetTimeCodesPerSecond(), 6) for time in sys.argv[2:]]
 validators = UsdValidation.ValidationContext(UsdValidation.ValidationRegistry().GetOrLoadAllValidators())
@@ -64,6 +69,8 @@ scene = {
 for prim in stage.Traverse():
     if prim.GetName().startswith("body_"):
         scene["bodies"][prim.GetName()] = describe_mesh(UsdGeom.Mesh(prim), codes)
+    if prim.GetName() == "surface":
+        scene["surface"] = [describe_liquid(UsdGeom.Mesh(prim), code) for code in codes]
     for kind, describe in (
         (UsdGeom.PointInstancer, describe_debris),
         (UsdVol.Volume, describe_gas),

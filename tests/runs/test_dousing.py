@@ -16,7 +16,9 @@ probes:
 """
 
 
-@pytest.mark.parametrize(("word", "ranks"), [("gas.method=eulerian", 1), ("gas.method=flip", 2), ("gas.advection=central", 3)])
+@pytest.mark.parametrize(
+    ("word", "ranks"), [("gas.method=eulerian", 1), ("gas.method=flip", 2), ("gas.advection=central", 3)]
+)
 def test_a_falling_slab_is_a_piston(pumice, word, ranks):
     result = pumice.run(SLAB, word, "gravity=[0, -5]", ranks=ranks)
     assert [result["above"][-1], result["below"][-1]] == pytest.approx([-0.5, -0.5], rel=0.01)
@@ -49,7 +51,11 @@ def test_spray_cools_the_gas_and_its_heat_makes_steam(pumice, method, dt):
 
 def test_spray_drags_the_gas(pumice):
     """d(slip)/dt = -k slip^2, with k = 3/4 0.44 f / size."""
-    words = ["liquid.initial.velocity=[1, 0]", "liquid.in_gas.drop_size=0.004", "probes={gust: {value: u, reduce: mean}}"]
+    words = [
+        "liquid.initial.velocity=[1, 0]",
+        "liquid.in_gas.drop_size=0.004",
+        "probes={gust: {value: u, reduce: mean}}",
+    ]
     result = pumice.run(SLAB, *SPRAY, *words, "time.dt=0.001")
     assert 1 - result["gust"][-1] == pytest.approx(1 / (1 + 0.75 * 0.44 / 8 / 0.004 * 0.1), rel=0.01)
 
@@ -69,7 +75,8 @@ liquid: {emitters: {tap: {shape: {box: [0.1, 0.15]}, position: [0, 0.075], veloc
         ["sources.burner={shape: {sphere: 0.08}, position: [0.6, 0.08], set: {fuel: 1, temperature: 800}}"],
         [
             "sources.match={shape: {sphere: 0.2}, position: [0.6, 0.1], set: {temperature: 900}, during: [0, 0.2]}",
-            "bodies.log={shape: {sphere: 0.07}, position: [0.6, 0.05], motion: static, burn: {fuel: 1, burn_time: 9, heating_time: 0.1}}",
+            "bodies.log={shape: {sphere: 0.07}, position: [0.6, 0.05], motion: static}",
+            "bodies.log.burn={fuel: 1, burn_time: 9, heating_time: 0.1}",
         ],
     ],
 )

@@ -342,3 +342,18 @@ def test_bad_requests_are_refused(pumice, stream):
     hidden = {"PUMICE_PYTHON": sys.executable, "PYTHONPATH": str(pumice.folder / "hiding")}
     text = pumice.call("export", stream, "--format", "vdb", status=2, env=hidden)
     assert "lacks OpenVDB\n" in text and "python3-openvdb" in text
+
+
+@needs_usd
+def test_a_liquids_mesh_changes_from_frame_to_frame(pumice):
+    deck = """
+time: {end: 0.25, dt: 0.01}
+domain: {upper: [1, 1, 1], cells: [12, 12, 12]}
+liquid: {fill: x < 0.5 && z < 0.5, surface: {}}
+output: {every: 0.25, views: [surface]}
+"""
+    folder = pumice.run(deck).folder
+    export(folder, "usd")
+    for frame, read in enumerate(read_usd(pumice, folder, [0, 0.25])["surface"]):
+        mesh = Run(folder).liquid_surface(frame)
+        assert np.array_equal(np.float32(read["points"])[read["corners"]], mesh.points[mesh.triangles.ravel()])

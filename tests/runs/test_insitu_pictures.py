@@ -7,7 +7,18 @@ import numpy as np
 import pytest
 import yaml
 from conftest import needs_paraview
-from pictures import GLOWING, PARTING, assert_shows_debris, assert_shows_glow, height, is_red, is_smoke, pixels
+from pictures import (
+    GLOWING,
+    PARTING,
+    POOL,
+    assert_shows_debris,
+    assert_shows_glow,
+    assert_shows_pool,
+    height,
+    is_red,
+    is_smoke,
+    pixels,
+)
 from studies import run_together
 
 pytestmark = [needs_paraview, pytest.mark.skipif(not shutil.which("xvfb-run"), reason="no xvfb-run")]
@@ -88,6 +99,7 @@ def alone(module_pumice):
 
 @pytest.fixture(scope="module")
 def shared(module_pumice):
+    side = {"width": 320, "height": 240, "azimuth": -90, "elevation": 0}
     bodies = {**yaml.safe_load(SCENE)["bodies"], "ground": {"shape": {"plane": [0, 0, 1]}}}
     flat = {"domain": {"upper": [1, 1], "cells": [40, 40]}, "gas": {"initial": {"smoke": "(y < 0.5)*(x < 0.75)"}}}
     decks = {
@@ -95,6 +107,7 @@ def shared(module_pumice):
         "bodies": (SCENE, {"gas": None, "domain": None, "bodies": bodies}),
         "flat": (SCENE, {**flat, "bodies": None, "time": {"steps": 0, "dt": 0.1}}),
         "debris": (SCENE, PARTING | IN_CLEAR_AIR),
+        "pool": (SCENE, POOL | {"insitu": {"every": 1, "parameters": side}}),
         "fire": (SCENE, GLOWING | {"insitu": IN_CLEAR_AIR["insitu"]}),
     }
     if shutil.which("pvpython"):
@@ -136,6 +149,10 @@ def test_the_picture_shows_the_debris_of_all_ranks(shared):
 def test_the_picture_shows_fire_by_its_temperature(shared):
     for picture in pictures(shared["fire"]):
         assert_shows_glow(picture)
+
+
+def test_the_picture_shows_a_liquids_mesh_from_all_ranks(shared):
+    assert_shows_pool(pictures(shared["pool"])[0])
 
 
 def test_the_picture_in_2d_is_a_map_of_the_domain(shared):

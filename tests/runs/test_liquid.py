@@ -44,7 +44,9 @@ def test_a_lake_stays_at_rest_on_any_shore(pumice, deck, body):
 
 @pytest.mark.parametrize(("flip", "ranks"), [("{ratio: 1}", 1), ("{ratio: 0, affine: true}", 3)])
 def test_a_wave_keeps_its_period_and_amplitude(pumice, flip, ranks):
-    result = pumice.run(DECKS / "standing_wave.yaml", "constants.n=48", "time.end=2", f"liquid.flip={flip}", ranks=ranks)
+    result = pumice.run(
+        DECKS / "standing_wave.yaml", "constants.n=48", "time.end=2", f"liquid.flip={flip}", ranks=ranks
+    )
     assert period(result["time"], result["mode"]) == pytest.approx(2 * math.pi / liquids.WAVE_FREQUENCY, rel=0.005)
     assert abs(result["mode"][result["time"] > 1.5]).max() == pytest.approx(0.01, rel=0.05)
 
@@ -54,11 +56,16 @@ def test_viscosity_damps_a_wave_as_lamb_found(pumice):
     assert decay_rate(result["time"], result["mode"]) == pytest.approx(liquids.wave_decay(0.005), rel=0.05)
 
 
-@pytest.mark.parametrize(("floor", "words"), [(0, ["domain.boundary.ylo=noslip"]), (0.113, ["bodies.floor={shape: {plane: [0, 1]}, position: [0, 0.113]}"])])
+@pytest.mark.parametrize(
+    ("floor", "words"),
+    [(0, ["domain.boundary.ylo=noslip"]), (0.113, ["bodies.floor={shape: {plane: [0, 1]}, position: [0, 0.113]}"])],
+)
 def test_a_film_runs_down_a_slope_as_nusselt_found(pumice, floor, words):
     """The step is 8 times the explicit limit. The floor bears the film's weight."""
     flow = ["gravity=[1, -9]", "domain.boundary.x=periodic", "liquid.kinematic_viscosity=0.4", "time.end=2"]
-    probes = ["probes.flux={value: liquid*u, reduce: integral}"] + ["probes.drag={body: floor, value: fx}"] * bool(floor)
+    probes = ["probes.flux={value: liquid*u, reduce: integral}"] + ["probes.drag={body: floor, value: fx}"] * bool(
+        floor
+    )
     result = pumice.run(TANK, "liquid.fill=y < 0.6", *flow, *words, *probes, ranks=2)
     assert result["flux"][-1] == pytest.approx((0.6 - floor) ** 3 / (3 * 0.4), rel=0.02)
     assert not floor or result["drag"][-1] == pytest.approx(1000 * (0.6 - floor), rel=0.03)
@@ -107,7 +114,10 @@ def test_it_falls_from_a_ceiling_unless_walls_may_pull(pumice):
     assert held["moment"][-1] / held["liquid_volume"][-1] == pytest.approx(0.85, abs=0.005)
 
 
-@pytest.mark.parametrize("wall", ["{position: [0.52, 0.5], rotation: 20, motion: static}", "{position: [0.62 - 0.2*t, 0.5], motion: prescribed}"])
+@pytest.mark.parametrize(
+    "wall",
+    ["{position: [0.52, 0.5], rotation: 20, motion: static}", "{position: [0.62 - 0.2*t, 0.5], motion: prescribed}"],
+)
 def test_a_wall_a_tenth_of_a_cell_thick_holds_it(pumice, wall):
     words = [f"bodies.wall={wall}", "bodies.wall.shape={box: [0.005, 2]}", "liquid.fill=x < 0.3 && y < 0.7"]
     run = Run(pumice.run(TANK, *words, "output={every: 1}", ranks=3).folder)
@@ -130,7 +140,12 @@ def test_a_mesh_that_intersects_itself_is_one_solid(pumice):
 
 def test_a_submerged_body_feels_archimedes_force_and_its_added_mass(pumice):
     ball = ["bodies.ball={shape: {sphere: 0.12}, position: [0.5, 0.5, 0.42], density: 100}", "liquid.fill=z < 0.9"]
-    words = [*ball, "constants.n=40", "time={steps: 3, dt: 0.002}", "probes={rise: {body: ball, value: w}, lift: {body: ball, value: fz}}"]
+    words = [
+        *ball,
+        "constants.n=40",
+        "time={steps: 3, dt: 0.002}",
+        "probes={rise: {body: ball, value: w}, lift: {body: ball, value: fz}}",
+    ]
     held, free = pumice.run(CUBE, *words, "bodies.ball.motion=static"), pumice.run(CUBE, *words, ranks=3)
     assert held["lift"][-1] == pytest.approx(1000 * G * 4 / 3 * math.pi * 0.12**3, rel=0.03)
     assert free["rise"][-1] == pytest.approx(G * 0.9 / (0.1 + 0.5) * 0.006, rel=0.08)
@@ -139,15 +154,20 @@ def test_a_submerged_body_feels_archimedes_force_and_its_added_mass(pumice):
 @pytest.mark.parametrize("density", [300, 700])
 def test_a_slab_floats_at_archimedes_level(pumice, density):
     draught = 0.2 * density / 1000
-    slab = f"bodies.slab={{shape: {{box: [0.5, 0.5, 0.2]}}, position: [0.5, 0.5, {0.53 - draught}], density: {density}}}"
+    slab = (
+        f"bodies.slab={{shape: {{box: [0.5, 0.5, 0.2]}}, position: [0.5, 0.5, {0.53 - draught}], density: {density}}}"
+    )
     result = pumice.run(CUBE, slab, "probes.z={body: slab, value: z}", "constants.n=16")
     assert result["z"] == pytest.approx(0.53 - draught, abs=0.1 / 16)
 
 
 @pytest.mark.parametrize(("dt", "ranks"), [(0.002, 1), (0.02, 3)])
 def test_an_emitter_gives_speed_times_area_and_a_drain_takes_it(pumice, dt, ranks):
-    jet = "{shape: {sphere: 0.1}, position: [0.3, 0.5, 0.7], rotation: [0, 90, 0], velocity: [2, 0, 0], during: [0.05, 0.35]}"
-    words = [f"liquid={{emitters: {{jet: {jet}}}, drains: {{pit: {{shape: {{plane: [0, 0, 1]}}, position: [0, 0, 0.2]}}}}}}"]
+    jet = "{shape: {sphere: 0.1}, position: [0.3, 0.5, 0.7], rotation: [0, 90, 0], velocity: [2, 0, 0]}"
+    words = [
+        f"liquid={{emitters: {{jet: {jet}}}, drains: {{pit: {{shape: {{plane: [0, 0, 1]}}, position: [0, 0, 0.2]}}}}}}"
+    ]
+    words.append("liquid.emitters.jet.during=[0.05, 0.35]")
     result = pumice.run(CUBE, *words, f"time={{end: 0.7, dt: {dt}}}", "constants.n=16", ranks=ranks)
     assert result["liquid_emitted"][-1] == pytest.approx(math.pi * 0.1**2 * 2 * 0.3, rel=0.02)
     assert result["liquid_drained"][-1] == pytest.approx(result["liquid_emitted"][-1])
@@ -181,7 +201,10 @@ checkpoint: {}
 
 @pytest.mark.parametrize(("word", "ranks"), [("gas.method=flip", 1), ("gas.advection=weno5", 2), ("seed=1", 3)])
 def test_a_restart_changes_nothing(pumice, word, ranks):
-    straight, first = pumice.run(EVERYTHING, word, ranks=ranks), pumice.run(EVERYTHING, word, "time.end=0.12", ranks=ranks)
+    straight, first = (
+        pumice.run(EVERYTHING, word, ranks=ranks),
+        pumice.run(EVERYTHING, word, "time.end=0.12", ranks=ranks),
+    )
     assert_same_run(pumice.run(EVERYTHING, word, "--restart", out=first.folder, ranks=ranks), straight)
 
 

@@ -9,7 +9,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from conftest import SOURCE, needs_paraview
-from pictures import GLOWING, PARTING, assert_shows_debris, assert_shows_glow, height, is_red, is_smoke, pixels
+from pictures import (
+    GLOWING,
+    PARTING,
+    POOL,
+    assert_shows_debris,
+    assert_shows_glow,
+    assert_shows_pool,
+    height,
+    is_red,
+    is_smoke,
+    pixels,
+)
 from studies import run_together
 
 sys.path[:0] = [str(SOURCE / "postproc"), str(SOURCE / "src/insitu")]
@@ -43,6 +54,7 @@ MEMBERS = {
     "thin": {"bodies": None, "gas": {"initial": {"smoke": "0.03*(x > 1 && x < 1.75 && abs(z - 0.5) < 0.25)"}}},
     "debris": PARTING,
     "fire": GLOWING,
+    "pool": POOL,
     "flat": {**FLAT, "gas": {"initial": {"smoke": "(y < 0.5)*(x < 0.75)"}}},
     "$no_frames{": {"output": None},
 }
@@ -119,6 +131,10 @@ def test_debris_shows_between_bodies_without_a_gas(tiles):
 
 def test_fire_glows_without_smoke(tiles):
     assert_shows_glow(tiles["fire"][1])
+
+
+def test_a_liquid_shows_by_its_mesh(tiles):
+    assert_shows_pool(tiles["pool"][0])
 
 
 def test_the_glow_has_a_black_bodys_hue():

@@ -22,6 +22,7 @@ liquid:
   surface: {{filters: []}}
 output: {{every: 1}}
 """
+FILTERS = ["dilate", "erode", "open", "close", "mean", "median", "gaussian", "laplacian", "curvature_flow"]
 CENTRE = np.array([0.7, 0.6, 0.7])
 POOL = """
 time: {steps: 0, dt: 0.01}
@@ -69,8 +70,10 @@ def test_a_ball_is_closed_and_carries_its_motion(ball):
 @pytest.mark.parametrize("seed", range(3))
 def test_any_recipe_gives_the_same_closed_mesh_on_any_ranks(pumice, seed):
     random = np.random.default_rng(seed)
-    kinds = random.permutation("dilate erode open close mean median gaussian laplacian curvature_flow".split())
-    filters = [f"{{type: {kind}, radius: {random.uniform(0.2, 0.6):.2f}, mask: 'sin(9*x) + speed'}}" for kind in kinds[:3]]
+    kinds = random.permutation(FILTERS)
+    filters = [
+        f"{{type: {kind}, radius: {random.uniform(0.2, 0.6):.2f}, mask: 'sin(9*x) + speed'}}" for kind in kinds[:3]
+    ]
     words = [f"filters=[{', '.join(filters)}]", f"refine={2 + seed}", f"adaptivity={0.1 * seed}", "teardrops={}"]
     words += ["ocean={level: 0.25, height: 0.05, period: 0.6, extent: 0.1}"] * (seed == 1)
     splash = ["liquid.fill=sin(17*x)*sin(13*y)*sin(19*z) > 0.2", "liquid.initial.velocity=[z, 0, y]", "time.steps=3"]
@@ -82,7 +85,14 @@ def test_any_recipe_gives_the_same_closed_mesh_on_any_ranks(pumice, seed):
 
 @pytest.mark.parametrize(
     ("kind", "cells", "gain"),
-    [("dilate", 1.5, 1.5), ("erode", 1.5, -1.5), ("open", 1.5, 0), ("close", 1.5, 0), ("median", 0.5, 0), ("mean", 0.5, 0)]
+    [
+        ("dilate", 1.5, 1.5),
+        ("erode", 1.5, -1.5),
+        ("open", 1.5, 0),
+        ("close", 1.5, 0),
+        ("median", 0.5, 0),
+        ("mean", 0.5, 0),
+    ]
     + [(kind, 1.5, math.sqrt(12**2 - 2 * 1.5**2) - 12) for kind in ("gaussian", "laplacian", "curvature_flow")],
 )
 def test_filters_move_a_ball_as_they_should(module_pumice, ball, kind, cells, gain):
@@ -112,7 +122,10 @@ def test_teardrops_trail_behind(module_pumice, ball):
 
 
 def test_culling_changes_nothing_and_adaptivity_little(module_pumice, ball):
-    culled, whole, coarse = (remade(module_pumice, ball[0], "filters=[gaussian]", *words) for words in (["adaptivity=0"], ["adaptivity=0", "cull=false"], ["adaptivity=0.1"]))
+    culled, whole, coarse = (
+        remade(module_pumice, ball[0], "filters=[gaussian]", *words)
+        for words in (["adaptivity=0"], ["adaptivity=0", "cull=false"], ["adaptivity=0.1"])
+    )
     assert culled.volume == pytest.approx(whole.volume, rel=1e-3)
     assert len(coarse.triangles) < len(culled.triangles) / 8
     assert np.linalg.norm(coarse.points - CENTRE, axis=1) == pytest.approx(RADIUS, abs=0.3 * CELL)
@@ -149,8 +162,17 @@ def test_the_ocean_has_its_height_and_the_patch_its_own_level(pumice):
 
 def test_vorticity_is_remembered_and_decays(pumice):
     """Viscosity stops a shear at once, between walls."""
-    words = ["domain={upper: [1, 1], cells: [16, 16], boundary: {x: periodic, y: noslip}}", "liquid.fill=1", "gravity=[0, 0]"]
-    words += ["liquid.initial.velocity=[y, 0]", "liquid.kinematic_viscosity=1e3", "time={end: 0.4, dt: 0.01}", "output.every=0.2"]
+    words = [
+        "domain={upper: [1, 1], cells: [16, 16], boundary: {x: periodic, y: noslip}}",
+        "liquid.fill=1",
+        "gravity=[0, 0]",
+    ]
+    words += [
+        "liquid.initial.velocity=[y, 0]",
+        "liquid.kinematic_viscosity=1e3",
+        "time={end: 0.4, dt: 0.01}",
+        "output.every=0.2",
+    ]
     run = Run(pumice.run(POOL, *words, "liquid.vorticity_memory=0.25").folder)
     middles = [np.median(run.particles(frame)["vorticity"]) for frame in range(3)]
     assert middles == pytest.approx(np.exp(-run.times / 0.25), rel=0.01)

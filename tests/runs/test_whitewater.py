@@ -49,7 +49,10 @@ def both_times(run, kind, first, second):
     return [{name: frame[name][np.isin(frame["id"], ids)] for name in frame} for frame in frames]
 
 
-@pytest.mark.parametrize(("words", "share"), [([], 1), (["constants.n=32", "time.dt=0.0125"], 1), (["liquid.whitewater.emission.speed=[1, 5]"], 0.25)])
+@pytest.mark.parametrize(
+    ("words", "share"),
+    [([], 1), (["constants.n=32", "time.dt=0.0125"], 1), (["liquid.whitewater.emission.speed=[1, 5]"], 0.25)],
+)
 def test_the_rate_is_per_area_and_second(pumice, words, share):
     result = pumice.run(STREAM, "liquid.whitewater.emission.scatter=0", *words, ranks=2)
     assert total(result)[-1] == pytest.approx(1e5 * 0.5 * 0.1 * share, rel=0.05)
@@ -58,7 +61,10 @@ def test_the_rate_is_per_area_and_second(pumice, words, share):
 @pytest.mark.parametrize(("crest", "share"), [("[1, 3]", 1), ("[20, 30]", 0)])
 def test_a_crest_emits_where_it_moves_outward(pumice, crest, share):
     """A ball's curvature is 8. Its cap within acos(0.6) of the way that it goes is a fifth of it."""
-    ball = ["liquid.fill=(x - 0.5)^2 + (y - 0.5)^2 + (z - 0.5)^2 < 1/16", "domain={upper: [1, 1, 1], cells: [32, 32, 32]}"]
+    ball = [
+        "liquid.fill=(x - 0.5)^2 + (y - 0.5)^2 + (z - 0.5)^2 < 1/16",
+        "domain={upper: [1, 1, 1], cells: [32, 32, 32]}",
+    ]
     emission = f"liquid.whitewater.emission={{speed: [0, 1], aeration_rate: 0, crest_rate: 1e6, crest: {crest}}}"
     result = pumice.run(STREAM, *ball, emission, "gravity=[0, 0, 0]", "time.end=0.02")
     assert total(result)[-1] == pytest.approx(1e6 * 0.02 * math.pi / 4 / 5 * share, rel=0.12)
@@ -68,7 +74,9 @@ def test_each_kind_moves_in_its_own_way(pumice):
     run = Run(calmed(pumice, "output.every=0.05", "liquid.whitewater.bubbles.rise=0.02", end=0.15, ranks=3).folder)
     before, after = both_times(run, SPRAY, 2, 3)
     assert after["velocity"] == pytest.approx(before["velocity"] - [0, 0, 0.05 * G], abs=1e-5)
-    assert after["position"][:, 2] == pytest.approx(before["position"][:, 2] + 0.05 * before["velocity"][:, 2] - G * 0.05**2 / 2, abs=1e-6)
+    assert after["position"][:, 2] == pytest.approx(
+        before["position"][:, 2] + 0.05 * before["velocity"][:, 2] - G * 0.05**2 / 2, abs=1e-6
+    )
     before, after = both_times(run, BUBBLE, 2, 3)
     assert np.median(after["velocity"], axis=0) == pytest.approx([2, 0, 0.02], abs=0.002)
     before, after = both_times(run, FOAM, 2, 3)
@@ -80,14 +88,28 @@ def test_all_ends_as_foam_on_the_surface_and_then_dies(pumice):
     lasting = calmed(pumice, end=1)
     assert lasting["foam"][-1] == total(lasting)[-1] > 4000
     assert Run(lasting.folder).whitewater()["position"][:, 2] == pytest.approx(0.4, abs=0.15 / 16)
-    mortal = calmed(pumice, *(f"liquid.whitewater.{kind}.life=0.4" for kind in ("spray", "foam", "bubbles")), "liquid.whitewater.emission.scatter=0", end=0.75)
+    mortal = calmed(
+        pumice,
+        *(f"liquid.whitewater.{kind}.life=0.4" for kind in ("spray", "foam", "bubbles")),
+        "liquid.whitewater.emission.scatter=0",
+        end=0.75,
+    )
     assert np.interp([0.2, 0.45, 0.72], mortal["time"], total(mortal)) / 5000 == pytest.approx([1, 0.5, 0], abs=0.04)
 
 
 def test_splashes_throw_drops_and_leave_rings_on_the_mesh(pumice):
-    words = ["liquid.whitewater.splash={speed: 0.7, drops: 3, bounce: 0.1}", "liquid.whitewater.emission.aeration_rate=2000"]
-    words += ["liquid.whitewater.ripples={share: 1, wavelength: 0.1, height: 0.005, life: 100, speed: 0}", "liquid.surface.refine=4"]
-    result, plain = calmed(pumice, *words, end=0.6, ranks=2), calmed(pumice, *words, "liquid.whitewater.splash.drops=0", end=0.6)
+    words = [
+        "liquid.whitewater.splash={speed: 0.7, drops: 3, bounce: 0.1}",
+        "liquid.whitewater.emission.aeration_rate=2000",
+    ]
+    words += [
+        "liquid.whitewater.ripples={share: 1, wavelength: 0.1, height: 0.005, life: 100, speed: 0}",
+        "liquid.surface.refine=4",
+    ]
+    result, plain = (
+        calmed(pumice, *words, end=0.6, ranks=2),
+        calmed(pumice, *words, "liquid.whitewater.splash.drops=0", end=0.6),
+    )
     assert result["ripples"][-1] > 5
     assert total(result)[-1] - total(plain)[-1] == 3 * result["ripples"][-1]
     run = Run(result.folder)

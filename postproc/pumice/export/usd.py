@@ -1,7 +1,7 @@
 """USD: scene.usda holds each body's mesh once, with its transforms in time.
 
-Debris, particles and a liquid's surface are value clips, a layer a frame, so that a reader loads only the frames that it
-shows. The gas refers to the OpenVDB files.
+Debris, particles and a liquid's surface are value clips, a layer a frame, so that a reader loads only the frames that
+it shows. The gas refers to the OpenVDB files.
 """
 
 from __future__ import annotations
@@ -161,7 +161,9 @@ def write_clips(footage: Footage, view: str, folder: Path) -> list[str]:
 
     def clip(number: int, code: float) -> Iterator[str]:
         yield f'{usda.HEADER}over "{view}" {{\n'
-        arrays = mesh_arrays(footage.mesh(number)) if view == "surface" else point_arrays(view, footage.points(view, number))
+        arrays = (
+            mesh_arrays(footage.mesh(number)) if view == "surface" else point_arrays(view, footage.points(view, number))
+        )
         for declaration, values in arrays:
             declarations[declaration] = None
             yield f"{declaration}.timeSamples = {{{code!r}: "

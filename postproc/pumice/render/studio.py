@@ -79,7 +79,10 @@ def unstructured(footage: Footage, view: str, number: int) -> Any:
         data = triangle_set(mesh.points, mesh.triangles)
         add_arrays(data.GetPointData(), mesh, "normal", "vorticity")
     else:
-        points, names = footage.points(view, number), ("radius", "orientation") if view == "debris" else ("kind", "life")
+        points, names = (
+            footage.points(view, number),
+            ("radius", "orientation") if view == "debris" else ("kind", "life"),
+        )
         data = point_set(load(points, "position"))
         add_arrays(data.GetPointData(), points, "id", *names)
     return data

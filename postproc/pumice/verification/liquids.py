@@ -54,8 +54,8 @@ def oscillating_drop(runner: Runner) -> Section:
         seen = run.diagnostics
         rows.append(Row("period (s)", run, period(seen["time"], seen["mode"]), DROP_PERIOD, 0.02))
         rows.append(Row("mean pressure (Pa)", run, seen["centre"].mean(), DROP_PRESSURE, 0.01))
-    text = """`oscillating_drop.yaml` is an eighth of a drop of water, 1 mm or 0.8 n cells in radius, stretched by 5%. The
-        period is Rayleigh's, Proc. R. Soc. Lond. 29 (1879) 71, and the pressure Laplace's."""
+    text = """`oscillating_drop.yaml` is an eighth of a drop of water, 1 mm or 0.8 n cells in radius, stretched by 5%.
+        The period is Rayleigh's, Proc. R. Soc. Lond. 29 (1879) 71, and the pressure Laplace's."""
     return Section("An oscillating drop", text, rows)
 
 
@@ -81,7 +81,7 @@ def dam_and_box(runner: Runner) -> Section:
         axes.plot(seen["time"], seen[gauge], label=f"x = {x} m", **line_style(number, len(published.GAUGES)))
         axes.plot(*zip(*measured.items()), "o", color=axes.lines[-1].get_color(), fillstyle="none")
     rows.append(Row("last volume (m³)", run, seen["liquid_volume"][-1], 1.228 * 0.5 * 0.55, 0.02))
-    text = """`kleefsman.yaml` is half of MARIN's tank, in which water 0.55 m deep runs against a box: Kleefsman and others,
-        J. Comput. Phys. 206 (2005) 363. The rings are their gauges, every half second. Our depth is the volume above a
-        place, so it leaves out air that a gauge would count. The tolerance is two cells."""
+    text = """`kleefsman.yaml` is half of MARIN's tank, in which water 0.55 m deep runs against a box: Kleefsman and
+        others, J. Comput. Phys. 206 (2005) 363. The rings are their gauges, every half second. Our depth is the volume
+        above a place, so it leaves out air that a gauge would count. The tolerance is two cells."""
     return Section("A dam break against a box", text, rows, [finish(axes, "kleefsman", "The depths over time")])

@@ -1,6 +1,6 @@
 """Draws the built-in picture, for Catalyst in a run and for `pumice render` after it.
 
-In 3D it shows smoke as a volume, with bodies, debris, a liquid and a floor, all in one light. In 2D it shows a colour map.
+In 3D it shows smoke as a volume, with bodies, debris, a liquid and a floor, all in one light. In 2D, a colour map.
 """
 
 from __future__ import annotations
@@ -215,7 +215,7 @@ class Scene:
         return self.settings.tint or ("soot" if self.hot else "water" if name == "liquid" else "white")
 
     def _add_vapour(self, smoke: stage.Field) -> stage.Field | None:
-        """Steam and mist join the smoke. They are white, so its tint becomes a factor of brightness, which is returned."""
+        """Steam and mist join the smoke. They are white, so this returns its tint as a factor of brightness."""
         image = data_of(self.channels["grid"])
         vapours = [name for name in water.VAPOURS if image.GetCellData().HasArray(name)]
         if not vapours:
