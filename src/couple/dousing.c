@@ -38,7 +38,7 @@ void dousing_attach(Dousing *dousing)
 {
   Gas *gas = dousing->gas;
   Liquid *liquid = dousing->liquid;
-  gas->flood = (Flood){liquid->depth, liquid->fraction, liquid->velocity};
+  gas->flood = (Flood){liquid->depth, liquid->fraction, liquid->velocity, liquid->inflow};
   liquid->gas_density = gas->density;
   gas->scalars.items[gas_find_scalar(gas, "steam")].varies = gas->scalars.items[GAS_TEMPERATURE].varies;
   if (deck_find(liquid->section, "whitewater.volumes"))

@@ -52,8 +52,10 @@ static PetscErrorCode send_parts_and_requests(const Loads *loads, const View *vi
   for (size_t row = 0; row < view->point_count; row++) last_id = PetscMax(last_id, ids[row]);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &last_id, 1, MPI_INT64_T, MPI_MAX, world->comm));
   drawn.parts = NEW(Load, drawn.count);
-  PetscCall(loads->liquid ? liquid_visit_loads(loads->liquid, add_part, &drawn)
-                          : gas_visit_loads(loads->gas, add_part, &drawn));
+  if (loads->liquid)
+    liquid_visit_loads(loads->liquid, add_part, &drawn);
+  else
+    PetscCall(gas_visit_loads(loads->gas, add_part, &drawn));
   for (size_t n = 0; n < drawn.count; n++) {
     const Load part = {drawn.bodies[n].id, -1, (size_t)world->rank, drawn.parts[n].force, drawn.parts[n].torque};
     *(Load *)outbox_add(outbox, meeting_place(world, part.id, last_id)) = part;

@@ -99,9 +99,10 @@ static void warn(Obstacles *obstacles, const double seen[SEEN_COUNT])
                       "other part should show, add a copy one period away");
   if (seen[SEEN_SMALL] == -INFINITY || obstacles->warned_of_size) return;
   obstacles->warned_of_size = true;
-  deck_warn(world, rigid_body_entry(obstacles->rigid, (int64_t)-seen[SEEN_SMALL]),
-            "it, or a piece of it, is about as narrow as a cell or less, so the gas may pass as if it were not there; "
-            "if it matters to the flow, use finer cells");
+  deck_warn(
+      world, rigid_body_entry(obstacles->rigid, (int64_t)-seen[SEEN_SMALL]),
+      "it, or a piece of it, is about as narrow as a cell or less, so the fluid may pass as if it were not there; "
+      "if it matters to the flow, use finer cells");
 }
 
 /* Draws the placed bodies, if any has changed. Those that are not near this rank's cells count for nothing, so that a
@@ -171,7 +172,8 @@ static int ranks_passed(const void *self, const BodyImage *body, int *ranks)
   return grid_ranks_near(grid, course_bounds(&course, &grid->domain), DRAW_MARGIN, ranks);
 }
 
-static PetscErrorCode plan_courses(Obstacles *obstacles, const BodyImage *bodies, size_t count, double longest_move, double *cells)
+static PetscErrorCode plan_courses(Obstacles *obstacles, const BodyImage *bodies, size_t count, double longest_move,
+                                   double *cells)
 {
   obstacles->courses.count = 0;
   for (size_t n = 0; n < count; n++) {

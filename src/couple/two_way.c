@@ -49,7 +49,7 @@ static int32_t place_of(TwoWay *two_way, int32_t drawn_body)
   return place;
 }
 
-static void take_friction(void *self, int32_t body, Vec3 point, Vec3 impulse)
+static void take_impulse(void *self, int32_t body, Vec3 point, Vec3 impulse)
 {
   TwoWay *two_way = self;
   size_t count;
@@ -68,7 +68,7 @@ TwoWay *two_way_create(Gas *gas, Rigid *rigid, Obstacles *obstacles)
                       .kinematic_viscosity = deck_number(gas->section, "kinematic_viscosity"),
                       .rigid = rigid,
                       .obstacles = obstacles};
-  gas->friction = (FrictionTaker){take_friction, two_way};
+  gas->friction = (FrictionTaker){take_impulse, two_way};
   return two_way;
 }
 
@@ -80,7 +80,7 @@ TwoWay *two_way_create_for_liquid(Liquid *liquid, Rigid *rigid, Obstacles *obsta
                       .kinematic_viscosity = liquid->kinematic_viscosity,
                       .rigid = rigid,
                       .obstacles = obstacles};
-  liquid->friction = (FrictionTaker){take_friction, two_way};
+  liquid->friction = (FrictionTaker){take_impulse, two_way};
   return two_way;
 }
 
@@ -206,27 +206,6 @@ static PetscErrorCode add_outflow(void *self, const Real *pressure, double scale
   PetscFunctionReturn(0);
 }
 
-/* A pressure at the cells' centres lifts a body as if each face's solid share stood for a whole cell. This adds what
- * makes that the true volume, so that a floating body's draught does not go in steps of a cell. */
-static void add_missing_buoyancy(TwoWay *two_way)
-{
-  const Solids *solids = two_way->solids;
-  const Grid *grid = solids->grid;
-  const Wetted *first = two_way->wetted.items;
-  const Vec3 weight = vec_scale(two_way->liquid->density * domain_cell_volume(&grid->domain), grid->world->gravity);
-  for (const Wetted *at = first; at < first + two_way->wetted.count; at++) {
-    if (two_way->liquid->depth[at->cell] <= 0 || (at > first && at[-1].cell == at->cell)) continue;
-    Screw load = {0};
-    for (int axis = 0; axis < grid->block.dimensions; axis++) {
-      const float *open = solids->open[axis] + at->cell;
-      const double counted = 1 - (open[0] + open[grid->block.stride[axis]]) / 2;
-      load.linear.at[axis] = (counted - solids->fraction[at->cell]) * weight.at[axis];
-    }
-    Screw *impulse = &two_way->impulses.items[at->body];
-    *impulse = screw_add_scaled(*impulse, two_way->dt, screw_about(load, at->arm));
-  }
-}
-
 PetscErrorCode two_way_project(void *self, const Step *part)
 {
   TwoWay *two_way = self;
@@ -238,7 +217,7 @@ PetscErrorCode two_way_project(void *self, const Step *part)
   find_wetted(two_way);
   /* The equation has the true surface, so what the steps add to that is taken from the pressure before. */
   if (gas && gas->viscosity) add_pressure(two_way, pressure, part->dt, -part->dt);
-  if (two_way->liquid) add_missing_buoyancy(two_way);
+  if (two_way->liquid) liquid_visit_added_impulses(two_way->liquid, part->dt, take_impulse, two_way);
   PetscCall(meet_bodies(two_way));
   PetscCall(gas ? gas_project_yielding(gas, part, &yielding)
                 : liquid_project_yielding(two_way->liquid, part, &yielding));

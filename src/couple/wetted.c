@@ -25,7 +25,7 @@ static void add_face(const Search *search, int i, int j, int k, int side)
 
   WettedList *list = search->list;
   if (!list->count || list->items[list->count - 1].cell != cell || list->items[list->count - 1].body != body)
-    LIST_PUSH(*list, (Wetted){.cell = cell, .body = body, .arm = vec_sub(grid_point(grid, ON_CELLS, i, j, k), search->bodies[body].centre)});
+    LIST_PUSH(*list, (Wetted){.cell = cell, .body = body});
   Wetted *wetted = &list->items[list->count - 1];
   wetted->area = screw_add_scaled(wetted->area, share, whole);
   wetted->stepped = screw_add_scaled(wetted->stepped,

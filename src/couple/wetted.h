@@ -8,7 +8,6 @@
 typedef struct {
   ptrdiff_t cell;
   int32_t body; /* as the solids number them */
-  Vec3 arm; /* from the body's centre to the cell's */
   /* The load of a unit pressure, about the body's centre. Its product with the body's motion is the volume that the
    * body takes from the cell in a second, negated. */
   Screw area;

@@ -288,19 +288,6 @@ static PetscErrorCode foresee(void *self, Outlook *outlook)
   return 0;
 }
 
-static PetscErrorCode fill_state(void *self, View *view)
-{
-  const Particles *particles = self;
-  particles_begin_view(particles, view);
-  for (size_t n = 0; n < particles->arrays.count; n++) view_add(view, particles->arrays.items[n]);
-  return 0;
-}
-
-static PetscErrorCode restore_state(void *self, const View *saved)
-{
-  return particles_restore(self, saved);
-}
-
 static PetscErrorCode find_source(Control *control)
 {
   const DeckNode *name = deck_find(control->section, "source");
@@ -350,8 +337,7 @@ PetscErrorCode vorticles_attach(Control *control)
     vorticles->spacing = greater(vorticles->spacing, domain_finest_spacing(&gas->grid->domain));
   LIST_PUSH(gas->forces, (Force){"vorticles", add, control});
   LIST_PUSH(gas->forecasters, (Forecaster){foresee, control});
-  LIST_PUSH(gas->world->state,
-            (StateView){vorticles->state_name, VIEW_POINTS, fill_state, restore_state, vorticles->particles});
+  LIST_PUSH(gas->world->state, particles_as_state(vorticles->particles, vorticles->state_name));
   PetscFunctionReturn(0);
 }
 

@@ -8,7 +8,6 @@
 #pragma once
 
 #include "gas/schemes/scheme.h"
-#include "grid/loads.h"
 #include "pressure/implicit.h"
 #include "pressure/pressure.h"
 
@@ -85,6 +84,7 @@ typedef struct {
 typedef struct {
   const Real *depth, *fraction; /* on cells: positive in the liquid, and its share */
   Real *const *velocity;
+  const Real *inflow; /* its divergence, or NULL */
 } Flood;
 
 #define FLOOD_MOBILITY 0.01

@@ -50,6 +50,8 @@ double gas_find_divergence(const Gas *gas, double scale, Real *divergence)
       find_row_divergence(gas, scale, first, false, 3, divergence, &largest);
     for (ptrdiff_t at = first; at < first + own.hi[0] && gas->expansion; at++)
       divergence[at] -= (Real)scale * (1 - gas->solids->fraction[at]) * gas->expansion[at];
+    for (ptrdiff_t at = first; at < first + own.hi[0] && gas->flood.inflow; at++)
+      divergence[at] -= (Real)scale * gas->flood.inflow[at];
   }
   return reals_most(largest);
 }

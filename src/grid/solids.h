@@ -37,6 +37,15 @@ typedef struct {
   int64_t version;  /* counts the drawings */
 } Solids;
 
+/* One face's part of a fluid's force on a drawn body. */
+typedef void (*LoadVisitor)(void *context, int32_t body, Vec3 point, Vec3 force);
+
+/* Is given the impulses of friction, in place of forces, as the fluid loses them. */
+typedef struct {
+  LoadVisitor take;
+  void *self;
+} FrictionTaker;
+
 #define SOLIDS_FAR 1e6f
 /* A cell with an open face has at least this share of fluid. */
 #define SOLIDS_LEAST_VOLUME 0.01

@@ -15,15 +15,30 @@ static const Real pooling = 4;
 static const double least_for_level = 0.05, nearly_full = 0.7, full_enough = 0.95;
 
 /* Along one axis: what a cell gets of the three full cells round it. */
-static void find_weights(const Liquid *liquid, int axis, int index, double weights[3])
+static void find_weights(const Liquid *liquid, int axis, double weights[3])
 {
-  const Block *block = &liquid->grid->block;
   const int sites = liquid->sites.along[axis];
   double beside = 0;
   for (int n = 0; n < sites; n++) beside += tent((n + 0.5) / sites, 1) / sites;
-  weights[0] = index == 0 && block_ends_at(block, 2 * axis) ? 0 : beside;
+  weights[0] = weights[2] = beside;
   weights[1] = 1 - 2 * beside;
-  weights[2] = index == block->n[axis] - 1 && block_ends_at(block, 2 * axis + 1) ? 0 : beside;
+}
+
+/* Gives what was deposited in ghosts to its owner. What fell beyond the domain is mirrored back, so that a puddle's
+ * volume is all counted, however near the floor its particles lie. */
+static PetscErrorCode gather_deposits(const Block *block, Real *field)
+{
+  for (int side = 0; side < 2 * block->dimensions; side++) {
+    const int axis = side_axis(side);
+    if (!block_ends_at(block, side)) continue;
+    const Range edge = range_layer(block_grown(block, 1), axis, side_is_upper(side) ? block->n[axis] - 1 : 0);
+    FOR_EACH_CELL (edge, i, j, k) {
+      Real *inside = field + block_index(block, i, j, k), *outside = inside + block_beyond(block, 0, side);
+      *inside += *outside;
+      *outside = 0;
+    }
+  }
+  return halo_add(block, field, MPI_TYPE_REAL, 1, 1);
 }
 
 static ptrdiff_t neighbour(const Block *block, ptrdiff_t cell, int n)
@@ -68,11 +83,8 @@ static PetscErrorCode find_capacity(Liquid *liquid)
   double weights[3][3];
   PetscFunctionBeginUser;
   field_zero(liquid->grid, liquid->capacity);
+  for (int axis = 0; axis < 3; axis++) find_weights(liquid, axis, weights[axis]);
   FOR_EACH_ROW (own, j, k) {
-    find_weights(liquid, 1, j, weights[1]);
-    find_weights(liquid, 2, k, weights[2]);
-    const double across =
-        (weights[1][0] + weights[1][1] + weights[1][2]) * (weights[2][0] + weights[2][1] + weights[2][2]);
     bool is_near = false;
     for (int n = 0; n < 9 && solids->any; n++) { /* any cut cell in the rows round this one */
       const Real *row = solids->fraction + neighbour(block, block_index(block, 0, j, k), 3 * n);
@@ -80,14 +92,12 @@ static PetscErrorCode find_capacity(Liquid *liquid)
     }
     for (int i = 0; i < own.hi[0]; i++) {
       const ptrdiff_t cell = block_index(block, i, j, k);
-      if (i < 2 || i == own.hi[0] - 1) find_weights(liquid, 0, i, weights[0]);
-      liquid->capacity[cell] += (Real)(is_near || solids->sight[cell] != SIGHT_ALL
-                                           ? capacity_from_whole_cells(solids, cell, weights)
-                                           : across * (weights[0][0] + weights[0][1] + weights[0][2]));
+      liquid->capacity[cell] +=
+          (Real)(is_near || solids->sight[cell] != SIGHT_ALL ? capacity_from_whole_cells(solids, cell, weights) : 1);
       if (is_near && solids->fraction[cell] > 0 && solids->links[cell]) spread_cut_cell(liquid, cell);
     }
   }
-  PetscCall(halo_add(block, liquid->capacity, MPI_TYPE_REAL, 1, 1));
+  PetscCall(gather_deposits(block, liquid->capacity));
   liquid->capacity_version = solids->version;
   if (solids->any) PetscCall(liquid_sound_solids(liquid));
   PetscFunctionReturn(ghosts_fill(liquid->grid, liquid->capacity, ON_CELLS, &(Ghosts){0}, 1));
@@ -221,7 +231,7 @@ PetscErrorCode liquid_find_surface(void *self, const Step *step)
   if (liquid->capacity_version != liquid->solids->version) PetscCall(find_capacity(liquid));
   for (size_t at = 0; at < grid->block.size; at++) volume[at] = deposits[at].sum;
   memset(deposits, 0, grid->block.size * sizeof(Deposit));
-  PetscCall(halo_add(&grid->block, volume, MPI_TYPE_REAL, 1, 1));
+  PetscCall(gather_deposits(&grid->block, volume));
   PetscCall(ghosts_fill(grid, volume, ON_CELLS, &(Ghosts){0}, 1));
   find_depth(liquid, volume);
   const int top = liquid_vertical_side(liquid);

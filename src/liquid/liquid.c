@@ -11,6 +11,10 @@ static PetscErrorCode check_faces(const Liquid *liquid)
 {
   const Domain *domain = &liquid->grid->domain;
   const bool has_gas = deck_find(deck_parent(liquid->section), "gas");
+  for (int side = 0; side < 2 * domain->dimensions && has_gas; side++)
+    if (deck_given(domain->face_section[side], "velocity"))
+      deck_warn(liquid->world, deck_find(domain->face_section[side], "velocity"),
+                "it moves only the gas; to the liquid, this face is a still wall");
   for (int side = 0; side < 2 * domain->dimensions && !has_gas; side++) {
     static const char *const for_gas[] = {"velocity", "smoke", "temperature", "fuel"};
     const DeckNode *face = domain->face_section[side];
@@ -82,6 +86,8 @@ PetscErrorCode liquid_create(const Solids *solids, const DeckNode *root, bool mo
                      .depth = grid_new_field(grid),
                      .crowding = grid_new_field(grid),
                      .capacity = grid_new_field(grid),
+                     .seepage = grid_new_field(grid),
+                     .old_sight = NEW(uint32_t, size),
                      .is_free = NEW(uint8_t, size),
                      .sink = NEW(float, size),
                      .capacity_version = -1,
@@ -120,18 +126,19 @@ PetscErrorCode liquid_destroy(Liquid *liquid)
                             liquid->scratch[axis]};
     for (int n = 0; n < LENGTH(fields); n++) free(fields[n]);
   }
-  void *const fields[] = {liquid->pressure, liquid->fraction,           liquid->depth,
-                          liquid->crowding, liquid->capacity,           liquid->is_free,
-                          liquid->sink,     liquid->deposits[ON_CELLS], liquid->closed_sites};
+  void *const fields[] = {liquid->pressure,     liquid->fraction, liquid->depth,  liquid->crowding,
+                          liquid->capacity,     liquid->is_free,  liquid->sink,   liquid->deposits[ON_CELLS],
+                          liquid->closed_sites, liquid->seepage,  liquid->inflow, liquid->old_sight};
   for (int n = 0; n < LENGTH(fields); n++) free(fields[n]);
   free(liquid);
   PetscFunctionReturn(0);
 }
 
 /* The fields, and what the solids and the solver take. */
-double liquid_bytes_in_a_cell(int dimensions)
+double liquid_bytes_in_a_cell(const DeckNode *root, int dimensions)
 {
-  return (double)sizeof(Real) * (10 + 5 * dimensions) + 5 * dimensions + 150;
+  return (double)sizeof(Real) * (10 + (deck_number(root, "liquid.kinematic_viscosity") > 0 ? 16 : 5) * dimensions) +
+         5 * dimensions + 150;
 }
 
 /* Each has its id, its cell and two lists' entries; its place and what it carries; and what frames add. */

@@ -8,7 +8,6 @@
  * below in order. The liquid has its own velocity and its own solver, and shares only the grid and the solids. */
 #pragma once
 
-#include "grid/loads.h"
 #include "particles/transfer.h"
 #include "pressure/pressure.h"
 #include "surface/surface.h"
@@ -51,9 +50,13 @@ typedef struct {
   Real *depth;           /* below the surface, in cells, from -1 to 1; a cell has a pressure if this is positive */
   Real *crowding;        /* the volume that the particles have in excess, in cells */
   Real *capacity;        /* the volume that a full cell would be given, in cells */
+  Real *seepage;         /* the pressure between solids that touch; see loads.c */
+  Real *inflow;          /* the divergence that emitters bring, in 1/s; NULL without any */
+  uint32_t *old_sight;   /* the solids' before they last moved */
   uint8_t *is_free;      /* whether the liquid is leaving a wall there */
   uint8_t *closed_sites; /* the solid share of each of a cell's soundings, up to 255; NULL until there is a solid */
   float *sink;
+  bool knows_old_sight;     /* if not, there were no solids */
   int64_t capacity_version; /* of the solids */
   double wet_cells;         /* on all ranks */
 
@@ -92,13 +95,16 @@ PetscErrorCode liquid_find_surface(void *liquid, const Step *step);
 PetscErrorCode liquid_add_forces(void *liquid, const Step *step);
 PetscErrorCode liquid_add_viscosity(void *liquid, const Step *step);
 PetscErrorCode liquid_project(void *liquid, const Step *step);
+PetscErrorCode liquid_seep(void *liquid, const Step *step);
 PetscErrorCode liquid_even_out(void *liquid, const Step *step);
 PetscErrorCode liquid_extend(void *liquid, const Step *step);
 PetscErrorCode liquid_to_particles(void *liquid, const Step *step);
 PetscErrorCode liquid_remember_vorticity(void *liquid, const Step *step);
 
-/* Collective. Visits this rank's parts: pressure and friction. */
-PetscErrorCode liquid_visit_loads(const Liquid *liquid, LoadVisitor visit, void *context);
+/* Visits this rank's parts of the force on bodies. */
+void liquid_visit_loads(const Liquid *liquid, LoadVisitor visit, void *context);
+/* The same for the impulse over a time, less the friction and the pressure of the wet cells. */
+void liquid_visit_added_impulses(const Liquid *liquid, double dt, LoadVisitor visit, void *context);
 
 /* The name of the view of its particles, which a FLIP gas may have taken. */
 const char *liquid_particle_view(const DeckNode *section);
@@ -114,5 +120,5 @@ PetscErrorCode liquid_count_parts(const Liquid *liquid, const Step *step, int *p
 
 /* About how much memory a deck's liquid takes on a rank: for a cell with its ghosts, and for a full cell's particles.
  */
-double liquid_bytes_in_a_cell(int dimensions);
+double liquid_bytes_in_a_cell(const DeckNode *root, int dimensions);
 double liquid_particle_bytes_in_a_cell(const DeckNode *root, int dimensions, bool is_written);

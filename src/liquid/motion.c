@@ -1,5 +1,7 @@
 /* Moves the particles, and puts those that a solid has caught back into the open. A gas can drop such particles and
  * seed others, but here they are the liquid's volume. */
+#include <string.h>
+
 #include "grid/advect.h"
 #include "liquid/parts.h"
 #include "particles/move.h"
@@ -10,12 +12,33 @@ enum { ROUNDS = 4 };
 /* How far from a solid a particle is put, in finest cells, and how far inside its cell. */
 static const double clearance = 0.02, inset = 1e-4;
 
+/* By the velocity where they start. A midpoint rule would sample the waves that a stream carries where they no longer
+ * are, and they would grow. What this rule adds to the crowding is evened out with the rest. */
+static void move_particles(Particles *particles, const Solids *solids, Real *const *velocity, double dt)
+{
+  const Domain *domain = &particles->grid->domain;
+  Batch batch;
+  BatchValues to[3] = {0};
+  for (size_t first = 0; first < particles->count; first += (size_t)batch.count) {
+    batch_take(&batch, particles, solids, KERNEL_LINEAR, first, batch_count(first, particles->count));
+    for (int axis = 0; axis < 3 && axis < domain->dimensions; axis++) {
+      const Real scale = (Real)(dt / domain->spacing.at[axis]), *restrict from = batch.place[axis];
+      batch_sample(&batch, velocity[axis], (Location)axis, to[axis], NULL);
+      for (int n = 0; n < batch.count; n++) to[axis][n] = from[n] + scale * to[axis][n];
+    }
+    particles_move_to(particles, &batch, first, to);
+  }
+}
+
 PetscErrorCode liquid_move(void *self, const Step *step)
 {
   Liquid *liquid = self;
   Real **drift = liquid->scratch;
   int splits;
   PetscFunctionBeginUser;
+  if (liquid->solids->any)
+    memcpy(liquid->old_sight, liquid->solids->sight, liquid->grid->block.size * sizeof(uint32_t));
+  liquid->knows_old_sight = liquid->solids->any;
   for (int axis = 0; axis < liquid->world->dimensions; axis++) {
     field_copy(liquid->grid, drift[axis], liquid->velocity[axis]);
     field_combine(liquid->grid, drift[axis], 1, 1 / step->dt, liquid->shift[axis]);
@@ -23,43 +46,59 @@ PetscErrorCode liquid_move(void *self, const Step *step)
   PetscCall(liquid_fill_ghosts(liquid, drift, GHOST_WIDTH));
   PetscCall(advect_count_splits(liquid->grid, drift, step->dt, &splits));
   for (int n = 0; n < splits; n++) {
-    particles_move(liquid->particles, liquid->solids, drift, step->dt / splits);
+    move_particles(liquid->particles, liquid->solids, drift, step->dt / splits);
     PetscCall(particles_rehome(liquid->particles));
   }
   PetscFunctionReturn(0);
 }
 
-/* The side by which a solid that has passed over a cell has left it: best a closed one. -1 if nothing moves. */
-static int side_ahead(const Solids *solids, ptrdiff_t cell)
+/* Moves a particle to the nearest cell that its own could reach before, and that no solid has since passed over or
+ * closed. That is on its own side of any wall. False if there is none. */
+static bool take_refuge(const Liquid *liquid, const uint8_t *is_lost, size_t n)
 {
-  const Grid *grid = solids->grid;
-  double best = 0;
-  int ahead = -1;
-  for (int side = 0; side < 2 * grid->block.dimensions; side++) {
-    const int axis = side_axis(side);
-    const ptrdiff_t face = cell + side % 2 * grid->block.stride[axis];
-    const double rate = (side_is_upper(side) ? 1 : -1) * solids->velocity[axis][face] / grid->domain.spacing.at[axis];
-    const double score = rate * (1.001 - solids->open[axis][face]);
-    if (score <= best) continue;
-    best = score;
-    ahead = side;
+  Particles *particles = liquid->particles;
+  const Block *block = &liquid->grid->block;
+  const uint32_t cell = particles->cell[n], sight = liquid->knows_old_sight ? liquid->old_sight[cell] : SIGHT_ALL;
+  const Range steps = range_grown(block, (Range){.hi = {1, 1, 1}}, 1);
+  double least = INFINITY;
+  int best[3] = {0, 0, 0};
+  FOR_EACH_CELL (steps, i, j, k) {
+    const ptrdiff_t other = cell + i + j * block->stride[1] + k * block->stride[2];
+    const int step[3] = {i, j, k};
+    if (!(sight & sight_bit(i, j, k)) || is_lost[other]) continue;
+    double cost = liquid->solids->fraction[other];
+    for (int axis = 0; axis < 3 && axis < block->dimensions; axis++)
+      cost += step[axis] ? pow(particles_places(particles, axis)[n] - 0.5 - step[axis], 2) : 0;
+    if (cost < least) least = cost, memcpy(best, step, sizeof best);
   }
-  return ahead;
+  if (least == INFINITY) return false;
+  for (int axis = 0; axis < 3 && axis < block->dimensions; axis++)
+    if (best[axis])
+      particles_places(particles, axis)[n] = (particles_places(particles, axis)[n] + (Real)(best[axis] < 0)) / 2;
+  particles_relocate(particles, n,
+                     (uint32_t)(cell + best[0] + best[1] * block->stride[1] + best[2] * block->stride[2]));
+  return true;
 }
 
-/* Each of these returns how many particles have changed cell. */
-
-/* What a thin wall has passed over belongs in front of it. */
-static size_t sweep_cell(Particles *particles, const Solids *solids, ptrdiff_t cell)
+/* Collective. Empties the cells that solids have passed over or closed. */
+static PetscErrorCode evacuate(const Liquid *liquid)
 {
-  const int side = side_ahead(solids, cell);
-  size_t moved = 0;
-  for (uint32_t n = particles->first[cell]; n < particles->first[cell + 1] && side >= 0; n++) {
-    if (particles->cell[n] != cell) continue;
-    particles_relocate(particles, n, (uint32_t)block_beyond(&solids->grid->block, cell, side));
-    moved++;
-  }
-  return moved;
+  const Solids *solids = liquid->solids;
+  const Block *block = &liquid->grid->block;
+  const Range own = block_range(block, ON_CELLS);
+  Particles *particles = liquid->particles;
+  uint8_t *is_lost = memset(NEW(uint8_t, block->size), 1, block->size); /* so it stays beyond the domain */
+  double moved = 0;
+  PetscFunctionBeginUser;
+  FOR_EACH_CELL (own, i, j, k) is_lost[block_index(block, i, j, k)] = !solids->sight[block_index(block, i, j, k)];
+  for (size_t n = 0; n < solids->swept.count; n++) is_lost[solids->swept.items[n]] = true;
+  const PetscErrorCode code = halo_exchange(block, is_lost, 1, 1);
+  for (size_t n = 0; n < particles->count; n++)
+    if (is_lost[particles->cell[n]]) moved += take_refuge(liquid, is_lost, n);
+  free(is_lost);
+  PetscCall(code);
+  PetscCall(grid_reduce(liquid->grid, MPI_SUM, 1, &moved));
+  PetscFunctionReturn(moved > 0 ? particles_rehome(particles) : 0);
 }
 
 /* The grid would not stop a drop that is too small to have a pressure. `outward` is per cell, along each axis. */
@@ -78,7 +117,8 @@ static void stop_approach(const Liquid *liquid, size_t n, Vec3 outward)
     velocity[axis] += (Real)(approach * outward.at[axis] / vec_dot(outward, outward));
 }
 
-/* A Newton step along the distance's gradient. From an open cell, it leads only to one in sight. */
+/* A Newton step along the distance's gradient. From an open cell, it leads only to one in sight. Returns
+ * whether the particle has changed cell. */
 static size_t push_out(const Liquid *liquid, size_t n)
 {
   Particles *particles = liquid->particles;
@@ -135,25 +175,22 @@ static PetscErrorCode crush(Liquid *liquid)
   PetscCall(grid_reduce(liquid->grid, MPI_SUM, 1, &volume));
   liquid->crushed += volume;
   if (liquid->crushed > 0.01 * (liquid->filled + liquid->emitted))
-    world_warn(liquid->world, "over 1%% of the liquid has vanished, where bodies closed on it and it had no way out");
+    world_warn(liquid->world, "over 1%% of the liquid has vanished, where bodies closed on it faster than it could "
+                              "flow out of the last cell or two; finer cells lose less");
   PetscFunctionReturn(0);
 }
 
 PetscErrorCode liquid_leave_solids(void *self, const Step *step)
 {
   Liquid *liquid = self;
-  const Solids *solids = liquid->solids;
-  double moved = 0;
   (void)step;
   PetscFunctionBeginUser;
-  for (size_t n = 0; n < solids->swept.count; n++)
-    moved += (double)sweep_cell(liquid->particles, solids, solids->swept.items[n]);
+  PetscCall(evacuate(liquid));
   for (int round = 0; round < ROUNDS; round++) {
-    moved += (double)push_all_out(liquid);
+    double moved = (double)push_all_out(liquid);
     PetscCall(grid_reduce(liquid->grid, MPI_SUM, 1, &moved));
     if (moved == 0) break;
     PetscCall(particles_rehome(liquid->particles));
-    moved = 0;
   }
   PetscFunctionReturn(crush(liquid));
 }

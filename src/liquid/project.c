@@ -1,7 +1,7 @@
 /* The variational projection (Batty, Bertails and Bridson, SIGGRAPH 2007), in the cells below the surface. With a the
  * faces' open shares,
  *
- *   -div(a grad p) = -(density / dt) (div(a u) + the solids' outflow),    u <- u - (dt / density) grad p.
+ *   -div(a grad p) = -(density / dt) (div(a u) + the solids' outflow - inflow),    u <- u - (dt / density) grad p.
  *
  * Where the surface lies the share theta of the way to the next centre, the gradient is -p / (theta h): the ghost fluid
  * method (Gibou, Fedkiw, Cheng and Kang, J. Comput. Phys. 176, 2002). Such a face is a sink to the solver. */
@@ -99,6 +99,7 @@ static double find_divergence(const Liquid *liquid, double scale, Real *divergen
     const ptrdiff_t first = block_index(block, 0, j, k);
     Real *restrict sum = divergence + first;
     for (int i = 0; i < own.hi[0]; i++) sum[i] = (Real)scale * liquid->solids->outflow[first + i];
+    for (int i = 0; i < own.hi[0] && liquid->inflow; i++) sum[i] -= (Real)scale * liquid->inflow[first + i];
     for (int axis = 0; axis < block->dimensions; axis++) {
       const Real *restrict u = liquid->velocity[axis] + first,
                            per_length = (Real)(scale / liquid->grid->domain.spacing.at[axis]);

@@ -52,15 +52,6 @@ static PetscErrorCode fill_particle_view(void *self, View *view)
   return 0;
 }
 
-PetscErrorCode liquid_visit_loads(const Liquid *liquid, LoadVisitor visit, void *context)
-{
-  PetscFunctionBeginUser;
-  PetscCall(liquid_fill_pressure_ghosts(liquid, liquid->pressure, 1));
-  solids_visit_pressure(liquid->solids, liquid->pressure, false, visit, context);
-  liquid_visit_friction(liquid, 1, visit, context);
-  PetscFunctionReturn(0);
-}
-
 /* A gas may have the column already. Then it gets the sum, or else the larger. */
 static void share_column(Columns *columns, const char *name, double value, bool is_sum)
 {
@@ -72,7 +63,16 @@ static void share_column(Columns *columns, const char *name, double value, bool 
   LIST_PUSH(*columns, (Column){name, value});
 }
 
-enum { SUM_VOLUME, SUM_ENERGY, SUM_PARTICLES, SUM_COUNT };
+enum { SUM_VOLUME, SUM_ENERGY, SUM_PARTICLES, SUM_CARRIED, SUM_COUNT };
+
+/* Both are in cells. */
+static void warn_of_crowding(const Liquid *liquid, double seen, double carried)
+{
+  if (fabs(seen - carried) > 0.04 * carried + 8 && !liquid->grid->domain.stands_in)
+    world_warn(liquid->world,
+               "liquid_volume is over 4%% off the volume that the particles carry. If a sealed space is being filled "
+               "or squeezed, give it an opening; otherwise use finer cells, or more particles a cell");
+}
 
 static PetscErrorCode measure(void *self, const Step *step, Columns *columns)
 {
@@ -95,7 +95,13 @@ static PetscErrorCode measure(void *self, const Step *step, Columns *columns)
     sums[SUM_VOLUME] += share;
     if (liquid->particles->tally[at]) peak = greater(peak, square);
   }
+  const Real *volumes = particles_values(liquid->particles, liquid->volume_array);
+  double carried = 0;
+#pragma omp simd reduction(+ : carried)
+  for (size_t n = 0; n < liquid->particles->count; n++) carried += volumes[n];
+  sums[SUM_CARRIED] = carried;
   PetscCall(grid_reduce(liquid->grid, MPI_SUM, SUM_COUNT, sums));
+  warn_of_crowding(liquid, sums[SUM_VOLUME], sums[SUM_CARRIED]);
   PetscCall(grid_reduce(liquid->grid, MPI_MAX, 1, &peak));
   RunCheck(isfinite(sums[SUM_ENERGY]), "the liquid's velocity is not finite; check gravity and the bodies' motion");
   share_column(columns, "kinetic_energy", (liquid->density - liquid->gas_density) * sums[SUM_ENERGY] * volume, true);

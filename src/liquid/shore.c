@@ -37,7 +37,8 @@ PetscErrorCode liquid_sound_solids(Liquid *liquid)
 }
 
 /* Adds what a cell gets from the sites of the one that lies `step` from it. */
-static void add_neighbour(const Liquid *liquid, ptrdiff_t cell, const int step[3], int top, Profile *profile)
+static void add_neighbour(const Liquid *liquid, ptrdiff_t cell, const int step[3], Range steps, int top,
+                          Profile *profile)
 {
   const Sites *sites = &liquid->soundings;
   const ptrdiff_t *stride = liquid->grid->block.stride;
@@ -47,7 +48,12 @@ static void add_neighbour(const Liquid *liquid, ptrdiff_t cell, const int step[3
   const int up = side_axis(top);
   for (int site = 0; site < sites->count; site++) {
     const Vec3 place = site_place(sites, site);
-    const double weight = tent(place.x, -step[0]) * tent(place.y, -step[1]) * tent(place.z, -step[2]);
+    double weight = 1;
+    for (int axis = 0; axis < 3; axis++) { /* beyond the domain's ends lie mirror images */
+      const double at = place.at[axis];
+      weight *= step[axis] ? tent(at, -step[axis])
+                           : tent(at, 0) + !steps.lo[axis] * tent(at, -1) + (steps.hi[axis] == 1) * tent(at, 1);
+    }
     if (weight == 0) continue;
     const double height = (side_is_upper(top) ? 1 : -1) * (place.at[up] + step[up] - 0.5);
     const int layer = (int)((1 + height) * sites->along[up] + 0.25);
@@ -68,7 +74,7 @@ double liquid_level_fullness(const Liquid *liquid, const int index[3], int top, 
       steps.hi[axis] = 1;
   }
   FOR_EACH_CELL (steps, i, j, k)
-    add_neighbour(liquid, block_index(block, index[0], index[1], index[2]), (int[]){i, j, k}, top, &profile);
+    add_neighbour(liquid, block_index(block, index[0], index[1], index[2]), (int[]){i, j, k}, steps, top, &profile);
   const int layers = 2 * liquid->soundings.along[side_axis(top)] + 1;
   for (int layer = 0; layer < layers; layer++) open += profile.open[layer], whole += profile.whole[layer];
   double left = fullness * open;

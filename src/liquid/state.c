@@ -18,6 +18,8 @@ static PetscErrorCode fill_fields(void *self, View *view)
   view_add(view, (ViewArray){"fraction", NULL, ON_CELLS, VALUE_REAL, 1, liquid->fraction});
   view_add(view, (ViewArray){"is_free", NULL, ON_CELLS, VALUE_UINT8, 1, liquid->is_free});
   view_add(view, (ViewArray){"depth", NULL, ON_CELLS, VALUE_REAL, 1, liquid->depth});
+  view_add(view, (ViewArray){"seepage", NULL, ON_CELLS, VALUE_REAL, 1, liquid->seepage});
+  if (liquid->inflow) view_add(view, (ViewArray){"inflow", NULL, ON_CELLS, VALUE_REAL, 1, liquid->inflow});
   view_add_shared(view, "time", VALUE_FLOAT64, 1, &liquid->time);
   view_add_shared(view, "filled", VALUE_FLOAT64, 1, &liquid->filled);
   view_add_shared(view, "emitted", VALUE_FLOAT64, 1, &liquid->emitted);

@@ -1,5 +1,8 @@
 /* An endless lattice of points moves through an emitter, and a point becomes a particle as it comes out. So the flow is
- * the speed times the shape's outline across it, whatever the step, and whatever liquid is there already. */
+ * the speed times the shape's outline across it, whatever the step, and whatever liquid is there already.
+ *
+ * A jet in the open makes room as it leaves. Where there is liquid or a wall behind it, the pressure must make that
+ * room, so the new volume is a divergence too. */
 #include "liquid/taps.h"
 
 #include "geometry/algebra.h"
@@ -79,6 +82,7 @@ PetscErrorCode taps_create(Liquid *liquid)
   if (!deck_count(lists[0]) && !deck_count(lists[1])) PetscFunctionReturn(0);
   liquid->taps = NEW(Taps, 1);
   liquid->taps->liquid = liquid;
+  if (deck_count(lists[1])) liquid->inflow = grid_new_field(liquid->grid);
   for (int emits = 0; emits < LENGTH(lists); emits++)
     for (int n = 0; n < deck_count(lists[emits]); n++)
       PetscCall(add_tap(liquid->taps, deck_item(lists[emits], n), emits));
@@ -176,8 +180,26 @@ static Range find_candidates(const Grid *grid, const Stream *stream, Vec3 *first
   return points;
 }
 
-/* False if the point is another rank's, or in a solid. */
-static bool add_particle(Liquid *liquid, Vec3 point, Vec3 velocity, uint64_t key)
+/* The way from a particle's cell to a point behind the emitter's mouth. */
+static bool is_backed(const Liquid *liquid, ptrdiff_t cell, Vec3 place, Vec3 way)
+{
+  const Grid *grid = liquid->grid;
+  int step[3] = {0, 0, 0};
+  for (int axis = 0; axis < 3 && axis < grid->block.dimensions; axis++)
+    step[axis] = (int)clamp(floor(place.at[axis] + way.at[axis] / grid->domain.spacing.at[axis]), -2, 2);
+  const ptrdiff_t behind = cell + step[0] + step[1] * grid->block.stride[1] + step[2] * grid->block.stride[2];
+  const bool is_seen =
+      liquid->solids->sight[cell] &
+      sight_bit((step[0] > 0) - (step[0] < 0), (step[1] > 0) - (step[1] < 0), (step[2] > 0) - (step[2] < 0));
+  return liquid->depth[cell] > 0 &&
+         (!is_seen || liquid->depth[behind] > 0 || liquid->solids->fraction[behind] > (Real)0.5);
+}
+
+/* Of the points that come out into this rank's cells. */
+enum { COUNT_ADDED, COUNT_BLOCKED, COUNT_COUNT };
+
+static void add_particle(Liquid *liquid, const Stream *stream, Vec3 point, Vec3 velocity, uint64_t key,
+                         double counts[COUNT_COUNT])
 {
   const Block *block = &liquid->grid->block;
   const Domain *domain = &liquid->grid->domain;
@@ -186,25 +208,27 @@ static bool add_particle(Liquid *liquid, Vec3 point, Vec3 velocity, uint64_t key
   int at[3] = {0, 0, 0};
   for (int axis = 0; axis < 3 && axis < block->dimensions; axis++) {
     const double cells = (point.at[axis] - domain->lower.at[axis]) / domain->spacing.at[axis];
-    if (cells < block->start[axis] || cells >= block->start[axis] + block->n[axis]) return false;
+    if (cells < block->start[axis] || cells >= block->start[axis] + block->n[axis]) return;
     at[axis] = (int)cells - block->start[axis];
     place.at[axis] = cells - floor(cells);
   }
   const ptrdiff_t cell = block_index(block, at[0], at[1], at[2]);
-  if (is_in_solid(liquid->solids, cell, place)) return false;
+  const bool is_blocked = is_in_solid(liquid->solids, cell, place);
+  counts[is_blocked ? COUNT_BLOCKED : COUNT_ADDED]++;
+  if (is_blocked) return;
   const size_t n = particles_add_blank(particles, (uint32_t)cell, place, id_from_key(key));
   for (int axis = 0; axis < 3; axis++)
     particles_values(particles, liquid->velocity_array)[3 * n + axis] = (Real)velocity.at[axis];
   particles_values(particles, liquid->volume_array)[n] = (Real)(1.0 / liquid->sites.count);
-  return true;
+  const Vec3 way = quat_rotate(stream->after.rotation, stream->way);
+  if (is_backed(liquid, cell, place, vec_scale(-1 - domain_finest_spacing(domain) / 2 / vec_length(way), way)))
+    liquid->inflow[cell] += (Real)(1 / stream->dt / liquid->sites.count);
 }
 
-/* Returns the volume that it adds, in cells. */
-static double pour(Liquid *liquid, const Stream *stream)
+static void pour(Liquid *liquid, const Stream *stream, double counts[COUNT_COUNT])
 {
   Vec3 first = vec(0, 0, 0);
   const Range points = liquid->grid->block.n[0] ? find_candidates(liquid->grid, stream, &first) : (Range){0};
-  double count = 0;
   FOR_EACH_CELL (points, i, j, k) {
     const Vec3 index = vec_add(first, vec(i, j, k)),
                end = pose_to_world(stream->lattice, vec_scale(stream->spacing, index));
@@ -213,11 +237,10 @@ static double pour(Liquid *liquid, const Stream *stream)
     const Vec3 point = pose_to_world(stream->after, end), swept = vec_sub(point, pose_to_world(stream->before, end));
     uint64_t key = stream->key;
     for (int axis = 0; axis < 3; axis++) key = random_key(key, (uint64_t)(int64_t)index.at[axis]);
-    count +=
-        add_particle(liquid, point,
-                     vec_add_scaled(quat_rotate(stream->after.rotation, stream->velocity), 1 / stream->dt, swept), key);
+    add_particle(liquid, stream, point,
+                 vec_add_scaled(quat_rotate(stream->after.rotation, stream->velocity), 1 / stream->dt, swept), key,
+                 counts);
   }
-  return count / liquid->sites.count;
 }
 
 /* volumes[] gets what is drained, and what is emitted. */
@@ -241,7 +264,12 @@ static PetscErrorCode run_tap(Liquid *liquid, Tap *tap, const Step *step, double
   tap->travel = vec_add(tap->travel, stream.way);
   stream.lattice =
       (Pose){tap->travel, rotation_from_degrees(dimensions == 3 ? lattice_tilt : vec(0, 0, lattice_tilt.z))};
-  volumes[1] += pour(liquid, &stream);
+  double counts[COUNT_COUNT] = {0};
+  pour(liquid, &stream, counts);
+  volumes[1] += counts[COUNT_ADDED] / liquid->sites.count;
+  PetscCall(grid_reduce(liquid->grid, MPI_SUM, COUNT_COUNT, counts));
+  if (counts[COUNT_ADDED] == 0 && counts[COUNT_BLOCKED] >= liquid->sites.count)
+    deck_warn(liquid->world, tap->section, "a body blocks it, so nothing comes out");
   PetscFunctionReturn(0);
 }
 
@@ -250,6 +278,8 @@ PetscErrorCode liquid_run_taps(void *self, const Step *step)
   Liquid *liquid = self;
   double volumes[2] = {0, 0};
   PetscFunctionBeginUser;
+  if (liquid->inflow) field_zero(liquid->grid, liquid->inflow);
+  PetscCall(ghosts_fill(liquid->grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 2));
   for (size_t n = 0; n < liquid->taps->list.count; n++)
     PetscCall(run_tap(liquid, &liquid->taps->list.items[n], step, volumes));
   if (volumes[0] + volumes[1] > 0) particles_sort(liquid->particles, UINT32_MAX, 0);

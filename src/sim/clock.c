@@ -36,8 +36,10 @@ PetscErrorCode clock_read(const DeckNode *root, Clock *clock)
                    .dt_max = number_or(time, "dt_max", INFINITY)};
   DeckCheck(isfinite(clock->end) || isfinite(clock->last_step), time, "the run would never end; give end or steps");
   /* Nothing says how fast an expression of t may change, and a gas at rest would otherwise step over all of it. */
-  static const char *const drivers[] = {"domain", "sources", "bodies", "gas.force", "gas.scalars"};
-  for (int n = 0; n < LENGTH(drivers) && (deck_find(root, "gas") || deck_find(root, "liquid")) && !isfinite(clock->dt_max); n++)
+  static const char *const drivers[] = {"domain",      "sources",         "bodies",       "gas.force",
+                                        "gas.scalars", "liquid.emitters", "liquid.drains"};
+  for (int n = 0;
+       n < LENGTH(drivers) && (deck_find(root, "gas") || deck_find(root, "liquid")) && !isfinite(clock->dt_max); n++)
     if (deck_uses(deck_find(root, drivers[n]), "t")) clock->dt_max = clock->end / least_driven_steps;
   for (int n = 0; n < CADENCE_COUNT; n++) clock->cadence[n].every = number_or(root, intervals[n], INFINITY);
   clock->checkpoints.every = number_or(root, "checkpoint.every", INFINITY);

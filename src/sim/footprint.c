@@ -53,7 +53,7 @@ static void add_grid(const Domain *domain, const DeckNode *root, int ranks, Foot
   if (deck_find(root, "gas")) each->grid += gas_bytes(root, domain->dimensions, is_written, own, padded);
   if (!deck_find(root, "liquid")) return;
   each->sparse = own * liquid_particle_bytes_in_a_cell(root, domain->dimensions, is_written);
-  each->grid += padded * liquid_bytes_in_a_cell(domain->dimensions) + each->sparse;
+  each->grid += padded * liquid_bytes_in_a_cell(root, domain->dimensions) + each->sparse;
 }
 
 static Footprint footprint_on(const Sim *sim, const Domain *box, int ranks)

@@ -26,6 +26,7 @@ static void add_liquid(Sim *sim)
   add(sim, "viscosity", liquid_add_viscosity, liquid->viscosity ? liquid : NULL);
   add(sim, "pressure", liquid_project, sim->two_way ? NULL : liquid);
   add(sim, "pressure", two_way_project, sim->two_way);
+  add(sim, "solids", liquid_seep, sim->obstacles ? liquid : NULL);
   add(sim, "evening", liquid_even_out, liquid);
   add(sim, "extension", liquid_extend, liquid);
   add(sim, "to_particles", liquid_to_particles, liquid);

@@ -3,6 +3,8 @@
 
 /* With more, a tile would be mostly apron. */
 enum { WIDEST_APRON = 64 };
+/* In voxels. With less, the voxels just inside the surface would not know their depth. */
+static const double least_radius = 1.25;
 /* A vertex's key has so many bits for each axis. */
 enum { MOST_VOXELS = 1 << 19 };
 
@@ -49,7 +51,7 @@ static void read_footprints(Surfacing *surfacing, const DeckNode *section, int p
   const DeckNode *teardrops = deck_find(section, "teardrops");
   const int dimensions = surfacing->lattice.dimensions;
   const double spacing = surfacing->spacing = surfacing->refine * pow(per_cell, -1.0 / dimensions);
-  surfacing->radius = spacing * deck_number(section, "radius");
+  surfacing->radius = greater(spacing * deck_number(section, "radius"), least_radius);
   /* The mean height of spheres over a square lattice, less the half spacing that their layer stands for. */
   surfacing->inset = sqrt(pow(surfacing->radius, 2) - (dimensions - 1) * spacing * spacing / 12) - spacing / 2;
   if (!teardrops) return;

@@ -73,7 +73,7 @@ class Scene:
         bodies = stage.Bodies(data_of(self.channels["bodies"])) if "bodies" in self.channels else None
         debris = Debris(data_of(self.channels["debris"]), self.settings.chips) if "debris" in self.channels else None
         heat = self._heat(name) if field else None
-        if self.subject is None and bodies and not field:
+        if self.subject is None and bodies and "grid" not in self.channels:
             self._frame(bodies)
         if self.box[0, 2] == self.box[1, 2]:
             self._draw_flat(name, heat, bodies, debris)
