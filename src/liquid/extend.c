@@ -19,6 +19,7 @@ enum { FIELDS = 3 };
 
 typedef struct {
   const Solids *solids;
+  const Real *depth;
   int axis;
   uint8_t *marks;
   Real *fields[FIELDS];
@@ -72,37 +73,51 @@ static PetscErrorCode add_layer(const Extension *extension, uint8_t sources)
   PetscFunctionReturn(0);
 }
 
-/* To the pressure a face weighs only its open share, so a sliver can have any speed; but particles would carry that
- * away whole. Its closed share takes its neighbours' values. */
+/* To the pressure, a wet face weighs only its open share, and at the surface only its share of liquid. A third of that
+ * is enough to be trusted. */
+static inline Real trust_in(const Extension *extension, ptrdiff_t face)
+{
+  const Real depth = extension->depth[face],
+             other = extension->depth[face - extension->solids->grid->block.stride[extension->axis]];
+  const Real open = extension->solids->open[extension->axis][face];
+  return depth > 0 && other > 0 ? open : open * (Real)lesser(3 / steepening(depth, other), 1);
+}
+
+typedef struct {
+  ptrdiff_t face;
+  Real values[FIELDS];
+} Calmed;
+
+static Calmed calm(const Extension *extension, ptrdiff_t face, Real trust)
+{
+  const Block *block = &extension->solids->grid->block;
+  Calmed calmed = {.face = face};
+  Real total = trust;
+  for (int n = 0; n < FIELDS; n++) calmed.values[n] = trust * extension->fields[n][face];
+  for (int side = 0; side < 2 * block->dimensions; side++) {
+    const ptrdiff_t other = block_beyond(block, face, side);
+    if (!(extension->marks[other] & MARK_WET) || !are_joined(extension->solids, extension->axis, face, side)) continue;
+    const Real weight = (Real)(greater(trust_in(extension, other) - trust, 0) / 2);
+    for (int n = 0; n < FIELDS; n++) calmed.values[n] += weight * extension->fields[n][other];
+    total += weight;
+  }
+  for (int n = 0; n < FIELDS; n++) calmed.values[n] /= total;
+  return calmed;
+}
+
+/* A sliver can have any speed, but particles would carry that away whole. So it leans on its neighbours. */
 static PetscErrorCode calm_slivers(const Extension *extension)
 {
-  typedef struct {
-    ptrdiff_t face;
-    Real values[FIELDS];
-  } Calmed;
-  const Solids *solids = extension->solids;
-  const Block *block = &solids->grid->block;
+  const Block *block = &extension->solids->grid->block;
   const Range faces = block_range(block, (Location)extension->axis);
-  const float *open = solids->open[extension->axis];
   LIST(Calmed) list = {0};
   PetscFunctionBeginUser;
   PetscCall(exchange(extension));
   FOR_EACH_ROW (faces, j, k) {
     const ptrdiff_t first = block_index(block, 0, j, k);
     for (ptrdiff_t face = first; face < first + faces.hi[0]; face++) {
-      if (open[face] == 1 || !(extension->marks[face] & MARK_WET)) continue;
-      Calmed calmed = {.face = face};
-      Real total = open[face];
-      for (int n = 0; n < FIELDS; n++) calmed.values[n] = total * extension->fields[n][face];
-      for (int side = 0; side < 2 * block->dimensions; side++) {
-        const ptrdiff_t other = block_beyond(block, face, side);
-        if (!(extension->marks[other] & MARK_WET) || !are_joined(solids, extension->axis, face, side)) continue;
-        const Real weight = (Real)(greater(open[other] - open[face], 0) / 2);
-        for (int n = 0; n < FIELDS; n++) calmed.values[n] += weight * extension->fields[n][other];
-        total += weight;
-      }
-      for (int n = 0; n < FIELDS; n++) calmed.values[n] /= total;
-      LIST_PUSH(list, calmed);
+      const Real trust = extension->marks[face] & MARK_WET ? trust_in(extension, face) : 1;
+      if (trust < 1) LIST_PUSH(list, calm(extension, face, trust));
     }
   }
   for (size_t m = 0; m < list.count; m++)
@@ -162,10 +177,14 @@ PetscErrorCode liquid_extend(void *self, const Step *step)
   Liquid *liquid = self;
   (void)step;
   PetscFunctionBeginUser;
+  PetscCall(ghosts_fill(liquid->grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 2));
   for (int axis = 0; axis < liquid->world->dimensions; axis++) {
-    const Extension extension = {
-        liquid->solids, axis, liquid->marks[axis], {liquid->velocity[axis], liquid->saved[axis], liquid->shift[axis]}};
-    if (liquid->solids->any) PetscCall(calm_slivers(&extension));
+    const Extension extension = {liquid->solids,
+                                 liquid->depth,
+                                 axis,
+                                 liquid->marks[axis],
+                                 {liquid->velocity[axis], liquid->saved[axis], liquid->shift[axis]}};
+    PetscCall(calm_slivers(&extension));
     PetscCall(add_layer(&extension, MARK_WET));
     for (int n = 0; n < EMPTY_LAYERS; n++) PetscCall(add_layer(&extension, MARK_WET | MARK_EXTENDED | MARK_CARRIED));
   }

@@ -180,7 +180,7 @@ static Range find_candidates(const Grid *grid, const Stream *stream, Vec3 *first
   return points;
 }
 
-/* The way from a particle's cell to a point behind the emitter's mouth. */
+/* Whether there is liquid or a solid at the end of the way, which leads from a new particle to behind the mouth. */
 static bool is_backed(const Liquid *liquid, ptrdiff_t cell, Vec3 place, Vec3 way)
 {
   const Grid *grid = liquid->grid;
@@ -193,6 +193,17 @@ static bool is_backed(const Liquid *liquid, ptrdiff_t cell, Vec3 place, Vec3 way
       sight_bit((step[0] > 0) - (step[0] < 0), (step[1] > 0) - (step[1] < 0), (step[2] > 0) - (step[2] < 0));
   return liquid->depth[cell] > 0 &&
          (!is_seen || liquid->depth[behind] > 0 || liquid->solids->fraction[behind] > (Real)0.5);
+}
+
+/* A divergence acts on the whole cell, so its particles must be born in the whole cell, or they would crowd the mouth.
+ */
+static Vec3 spread_along(const Solids *solids, ptrdiff_t cell, Vec3 place, Vec3 way, uint64_t key)
+{
+  Vec3 spread = place;
+  int along = 0;
+  for (int axis = 1; axis < 3; axis++) along = fabs(way.at[axis]) > fabs(way.at[along]) ? axis : along;
+  spread.at[along] = random_uniform(key, 0);
+  return is_in_solid(solids, cell, spread) ? place : spread;
 }
 
 /* Of the points that come out into this rank's cells. */
@@ -216,13 +227,15 @@ static void add_particle(Liquid *liquid, const Stream *stream, Vec3 point, Vec3 
   const bool is_blocked = is_in_solid(liquid->solids, cell, place);
   counts[is_blocked ? COUNT_BLOCKED : COUNT_ADDED]++;
   if (is_blocked) return;
+  const Vec3 way = quat_rotate(stream->after.rotation, stream->way);
+  if (is_backed(liquid, cell, place, vec_scale(-1 - domain_finest_spacing(domain) / 2 / vec_length(way), way))) {
+    liquid->inflow[cell] += (Real)(1 / stream->dt / liquid->sites.count);
+    place = spread_along(liquid->solids, cell, place, way, key);
+  }
   const size_t n = particles_add_blank(particles, (uint32_t)cell, place, id_from_key(key));
   for (int axis = 0; axis < 3; axis++)
     particles_values(particles, liquid->velocity_array)[3 * n + axis] = (Real)velocity.at[axis];
   particles_values(particles, liquid->volume_array)[n] = (Real)(1.0 / liquid->sites.count);
-  const Vec3 way = quat_rotate(stream->after.rotation, stream->way);
-  if (is_backed(liquid, cell, place, vec_scale(-1 - domain_finest_spacing(domain) / 2 / vec_length(way), way)))
-    liquid->inflow[cell] += (Real)(1 / stream->dt / liquid->sites.count);
 }
 
 static void pour(Liquid *liquid, const Stream *stream, double counts[COUNT_COUNT])

@@ -126,6 +126,38 @@ def test_a_wall_a_tenth_of_a_cell_thick_holds_it(pumice, wall):
     assert run.particles()["volume"].sum() == pytest.approx(0.21, rel=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shaken_box_with_thin_walls_loses_nothing(pumice, seed):
+    thickness, rate, tilt = np.random.default_rng(seed).uniform([0.002, 2, 0], [0.03, 4, 40])
+    c, s = math.cos(math.radians(tilt)), math.sin(math.radians(tilt))
+    words = [f"define.shift=0.05*sin({rate}*t)^2", "liquid.fill=(x - 0.45)^2 + (y - 0.45)^2 < 0.03", "time.end=4"]
+    for n, (x, y) in enumerate([(c, s), (-s, c), (-c, -s), (s, -c)]):
+        place = f"position: [{0.45 + 0.25 * x} + 2*shift, {0.45 + 0.25 * y} + shift], rotation: {tilt + 90 * n}"
+        words.append(f"bodies.wall{n}={{shape: {{box: [{thickness}, 0.55]}}, {place}, motion: prescribed}}")
+    run = Run(pumice.run(TANK, *words, "output={every: 4}", ranks=1 + seed).folder)
+    x, y = (run.particles()["position"][:, :2] - 0.45 - 0.05 * math.sin(4 * rate) ** 2 * np.array([2, 1])).T
+    assert np.maximum(abs(c * x + s * y), abs(c * y - s * x)).max() < 0.25 + 0.05
+    assert run.diagnostics["particles"][-1] == run.diagnostics["particles"][0]
+
+
+def test_a_stream_carries_a_wave_unchanged(pumice):
+    words = ["domain.boundary.x=periodic", "liquid.fill=y < 0.43 + 0.002*cos(2*pi*x)", "time={end: 5, cfl: 1}"]
+    result = pumice.run(TANK, *words, "liquid.initial.velocity=[2, 0]", "probes.up={value: abs(v)*liquid, reduce: max}")
+    assert result["up"].max() < 1.3 * 0.002 * math.sqrt(2 * math.pi * G)
+
+
+def test_a_lake_rests_under_slanting_gravity(pumice):
+    result = pumice.run(TANK, "gravity=[3, -9]", "liquid.fill=y < 0.5 + (x - 0.5)/3", "time.end=3", ranks=2)
+    assert result["max_speed"].max() < 0.03
+
+
+def test_a_puddle_under_a_cell_deep_keeps_its_volume(pumice):
+    result = pumice.run(
+        TANK, "domain={upper: [4, 0.5], cells: [80, 10]}", "liquid.fill=x < 0.3 && y < 0.4", "time.end=4"
+    )
+    assert result["liquid_volume"][-1] == pytest.approx(0.12, rel=0.01) and not result.summary["warnings"]
+
+
 def test_a_mesh_that_intersects_itself_is_one_solid(pumice):
     """Two boxes overlap in one file, and wall the tank off."""
     unit, faces = cube()
@@ -157,8 +189,23 @@ def test_a_slab_floats_at_archimedes_level(pumice, density):
     slab = (
         f"bodies.slab={{shape: {{box: [0.5, 0.5, 0.2]}}, position: [0.5, 0.5, {0.53 - draught}], density: {density}}}"
     )
-    result = pumice.run(CUBE, slab, "probes.z={body: slab, value: z}", "constants.n=16")
-    assert result["z"] == pytest.approx(0.53 - draught, abs=0.1 / 16)
+    result = pumice.run(
+        CUBE, slab, "probes={z: {body: slab, value: z}, lift: {body: slab, value: fz}}", "constants.n=16"
+    )
+    assert result["z"].mean() == pytest.approx(0.53 - draught, abs=0.1 / 16) and np.ptp(result["z"]) < 0.2 / 16
+    assert result["lift"][1:] == pytest.approx(density * 0.05 * G, rel=0.02)
+
+
+@pytest.mark.parametrize("floor", [0, 0.1])
+def test_a_box_on_the_floor_feels_its_lift(pumice, floor):
+    """No cell of liquid lies under it."""
+    box = f"bodies.box={{shape: {{box: [0.3, 0.3, 0.3]}}, position: [0.5, 0.5, {floor + 0.15}], density: 3000}}"
+    words = [box, "liquid.fill=z < 0.7", "constants.n=16", "time.end=0.8"]
+    words += ["probes={z: {body: box, value: z}, lift: {body: box, value: fz}}"]
+    words += [f"bodies.ground={{shape: {{plane: [0, 0, 1]}}, position: [0, 0, {floor}]}}"] * bool(floor)
+    heavy, light = pumice.run(CUBE, *words, ranks=3), pumice.run(CUBE, *words, "bodies.box.density=400")
+    assert heavy["lift"][-1] == pytest.approx(1000 * G * 0.3**3, abs=1000 * G * 0.3**2 * 0.5 / 16)
+    assert light["z"][-1] > floor + 0.3
 
 
 @pytest.mark.parametrize(("dt", "ranks"), [(0.002, 1), (0.02, 3)])
@@ -178,6 +225,14 @@ def test_an_emitter_under_water_raises_the_level(pumice):
     jet = "liquid.emitters.jet={shape: {box: [0.1, 0.2]}, position: [0, 0.2], velocity: [0.5, 0]}"
     result = pumice.run(TANK, jet, "constants.n=32")
     assert result["liquid_volume"][-1] == pytest.approx(0.43 + 0.2 * 0.5, rel=0.02)
+
+
+def test_an_inlet_drives_a_full_pipe_and_overfills_a_sealed_one(pumice):
+    inlet = "liquid={fill: 1, emitters: {inlet: {shape: {box: [0.2, 2]}, position: [0, 0.5], velocity: [0.5, 0]}}}"
+    words = [inlet, "gravity=[0, 0]", "probes.flow={value: u, reduce: mean, where: x > 0.3}"]
+    pipe, sealed = pumice.run(TANK, *words, "domain.boundary.xhi=open", ranks=2), pumice.run(TANK, *words)
+    assert pipe["flow"][1:].mean() == pytest.approx(0.5, rel=0.03)
+    assert not pipe.summary["warnings"] and "give it an opening" in sealed.text
 
 
 EVERYTHING = """

@@ -131,11 +131,21 @@ def test_culling_changes_nothing_and_adaptivity_little(module_pumice, ball):
     assert np.linalg.norm(coarse.points - CENTRE, axis=1) == pytest.approx(RADIUS, abs=0.3 * CELL)
 
 
-@pytest.mark.parametrize("words", [[], ["liquid.surface={refine: 3, radius: 2}"], ["domain.cells=[20, 30, 17]"]])
+@pytest.mark.parametrize(
+    "words",
+    [
+        [],
+        ["liquid.surface={refine: 3, radius: 2}"],
+        ["domain.cells=[20, 30, 17]"],
+        ["liquid.surface.refine=1"],
+        ["liquid.flip.per_cell=64"],
+    ],
+)
 def test_a_pool_fills_its_tank_to_the_corners(pumice, words):
     mesh = Run(pumice.run(POOL, *words, ranks=2).folder).liquid_surface()
+    voxel = 1 / 24 / (1 if "liquid.surface.refine=1" in words else 2)
     assert is_closed(mesh)
-    assert mesh.volume == pytest.approx(0.27, abs=0.15 / 24)
+    assert mesh.volume == pytest.approx(0.27, abs=voxel / 4)
 
 
 def test_in_2d_it_is_a_slab_one_voxel_thick(pumice):

@@ -100,7 +100,11 @@ def has_whole_fields(case: Case, *names: str) -> bool:
 def noise(subject: Subject) -> Iterator[Plot]:
     axes = new_axes("time (s)", "particle noise (m/s)")
     for case in subject.comparable:
-        if case.has_frames("particles") and "liquid" not in case.run.deck and has_whole_fields(case, "velocity", "solid"):
+        if (
+            case.has_frames("particles")
+            and "liquid" not in case.run.deck
+            and has_whole_fields(case, "velocity", "solid")
+        ):
             times = case.run.times
             times = times[spread(len(times), MOST_NOISE_FRAMES)]
             values = np.array([particle_noise(case.run, time=time) for time in times])
