@@ -1,5 +1,5 @@
-/* The connected regions of an operator's cells. A region that reaches no open face or sink is a sealed pocket: its pressure is
- * known only up to a constant, and its right-hand side must sum to zero. */
+/* The connected regions of an operator's cells. A region that reaches no open face or sink is a sealed pocket: its
+ * pressure is known only up to a constant, and its right-hand side must sum to zero. */
 #pragma once
 
 #include "pressure/junction.h"

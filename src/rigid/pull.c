@@ -69,7 +69,8 @@ PetscErrorCode pull_bodies(Rigid *rigid, Cycle cycle)
     Stride load = {results[i].force, results[i].torque};
     if (rigid->fluid_density > 0 && !rigid->groups.items[body->group].hidden_from_gas) {
       load = stride_add_scaled(load, 1, body->fluid_load);
-      load.velocity = vec_add_scaled(load.velocity, -rigid->lifting_density * body->shape->volume, rigid->world->gravity);
+      load.velocity =
+          vec_add_scaled(load.velocity, -rigid->lifting_density * body->shape->volume, rigid->world->gravity);
     }
     if (body->glued)
       body->glued->forced = load;

@@ -36,7 +36,7 @@ PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls
                    .walls = walls,
                    .may_sleep = deck_flag(root, "rigid.sleep") && !walls.fluid_density,
                    .fluid_density = walls.fluid_density,
-.lifting_density = walls.fluid_has_weight ? 0 : walls.fluid_density,
+                   .lifting_density = walls.fluid_has_weight ? 0 : walls.fluid_density,
                    .has_joints = deck_count(deck_find(root, "joints")) > 0,
                    .crack_passes = (int)deck_integer(root, "rigid.crack_passes"),
                    .gravity = world->gravity};

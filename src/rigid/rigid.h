@@ -15,7 +15,7 @@ extern const Key rigid_keys[];
 typedef struct {
   Bounds box;
   bool closed[6];
-  double fluid_density; /* 0 unless the bodies feel the fluid; see immersion.h */
+  double fluid_density;  /* 0 unless the bodies feel the fluid; see immersion.h */
   bool fluid_has_weight; /* so that its load holds Archimedes' force */
 } RigidWalls;
 

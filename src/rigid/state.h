@@ -105,11 +105,11 @@ struct Rigid {
   LIST(Edge) joint_edges; /* one for each; a broken joint's has no ends */
   LIST(Transfer) transfers;
   struct Stress *stress;
-  Replay *replay;       /* or NULL */
-  Forces *forces;       /* or NULL */
-  double fluid_density; /* 0 unless the bodies feel a fluid */
+  Replay *replay;         /* or NULL */
+  Forces *forces;         /* or NULL */
+  double fluid_density;   /* 0 unless the bodies feel a fluid */
   double lifting_density; /* the same, or 0 if the fluid's load holds Archimedes' force */
-  Immersion *immersion; /* while that follows their step */
+  Immersion *immersion;   /* while that follows their step */
 
   LIST(Chunk) chunks;
   Buckets chunk_members, chunk_pairs, chunk_joints;

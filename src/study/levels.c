@@ -182,7 +182,8 @@ static bool names_a_result(const DeckNode *probes, const char *name)
 
 static PetscErrorCode learn_from_deck(Ladder *ladder, const DeckNode *root)
 {
-  const DeckNode *probes = deck_find(root, "probes"), *fluid = fluid_section(root), *ratio = deck_find(fluid, "flip.ratio");
+  const DeckNode *probes = deck_find(root, "probes"), *fluid = fluid_section(root),
+                 *ratio = deck_find(fluid, "flip.ratio");
   ladder->study.has_fields = fluid;
   DeckCheck(ladder->study.has_fields || ladder->in_time, root, "without a gas there is no grid to refine; give --dt");
   DeckCheck(

@@ -18,10 +18,12 @@ static void take_fingerprint(Member *member, const Sim *sim)
 static double guess_cost(const Sim *sim)
 {
   const Clock *clock = &sim->clock;
-  const DeckNode *root = deck_root(sim->deck), *fluid = fluid_section(root), *per_cell = deck_find(fluid, "flip.per_cell");
+  const DeckNode *root = deck_root(sim->deck), *fluid = fluid_section(root),
+                 *per_cell = deck_find(fluid, "flip.per_cell");
   const double dt =
       clock->fixed_dt > 0 ? clock->fixed_dt : lesser(clock->dt_max, fluid ? clock->cfl * sim->domain.spacing.x : 1);
-  const double step = fluid ? domain_cell_count(&sim->domain) * (1 + (per_cell ? deck_number(per_cell, "") / 2 : 0)) : 1;
+  const double step =
+      fluid ? domain_cell_count(&sim->domain) * (1 + (per_cell ? deck_number(per_cell, "") / 2 : 0)) : 1;
   return step * lesser(clock->last_step, clock->end / dt);
 }
 

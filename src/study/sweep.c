@@ -139,8 +139,7 @@ static PetscErrorCode inspect(void *self, Member *member, Sim *sim)
   const DeckNode *given = deck_find(fluid_section(root), "flip.ratio");
   if (given) {
     const bool constant = !expression_input_count(deck_expression(given, ""));
-    char *ratio = constant ? text_format("%.17g", deck_number(given, ""))
-                           : text_format("%s", deck_text(given, ""));
+    char *ratio = constant ? text_format("%.17g", deck_number(given, "")) : text_format("%s", deck_text(given, ""));
     add_once(&sweep->ratios, ratio);
     free(ratio);
     sweep->adaptive_flip = sweep->adaptive_flip || sim->clock.fixed_dt == 0;
