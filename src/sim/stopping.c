@@ -14,6 +14,8 @@ const Key checkpoint_keys[] = {
 
 /* Seconds between looks for a STOP file: a cluster's file system is shared by everyone. */
 static const double look_interval = 0.1;
+/* Of process_age. A step can be quicker. */
+static const double clock_tick = 0.001;
 /* The next step and the checkpoint may take this much longer than those so far. */
 static const double caution = 1.5;
 /* The share of the wall limit that is left for a checkpoint, if none has been timed. */
@@ -56,7 +58,7 @@ PetscErrorCode stopping_poll(Stopping *stopping, const World *world, const char 
   int news = signals_ask_to_stop() ? SIGNALLED : 0;
   if (world->rank == 0 && finds_stop_file(stopping, folder, now)) news |= STOP_FILE_FOUND;
   if (is_out_of_time(stopping, now)) news |= OUT_OF_TIME;
-  if (now - stopping->last_checkpoint >= stopping->wall_every) news |= CHECKPOINT_DUE;
+  if (now - stopping->last_checkpoint >= stopping->wall_every - clock_tick) news |= CHECKPOINT_DUE;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &news, 1, MPI_INT, MPI_BOR, world->comm));
   stopping->last_poll = now;
   stopping->polls++;
