@@ -149,7 +149,7 @@ def particle_noise(run: Run, frame: int | None = None, *, time: float | None = N
     """
     grid, particles = run.grid(frame, time=time), run.particles(frame, time=time)
     periodic, faces = periodic_axes(run, grid), faces_of(run, grid)
-    quadratic = run.deck.get("gas", {}).get("flip", {}).get("kernel") == "quadratic"
+    quadratic = run.deck["gas"].get("flip", {}).get("kernel") == "quadratic"
     places = (particles["position"][:, : grid.dimensions] - grid.lower) / grid.spacing
     cells = np.clip(places.astype(int), 0, grid.cells - 1)
     kept = clear_cells(grid, periodic)[(0, *cells.T[::-1])[-3:]]

@@ -1,5 +1,7 @@
 #include "effects/source.h"
 
+#include "geometry/placing.h"
+
 /* A step's path is halved at most this often: enough for the 2,000 cells that the gas can follow a body. */
 enum { MOST_HALVINGS = 14 };
 /* Noise is looked at this often in its shortest period, within a limit. */
@@ -7,25 +9,12 @@ enum { LOOKS_A_PERIOD = 8, MOST_LOOKS = 64 };
 /* A grid that follows looks at this many points of a step's path; its margin covers the bends between them. */
 enum { CLAIM_LOOKS = 32 };
 
-typedef struct {
-  Vec3 position, degrees;
-} Stance;
-
-static PetscErrorCode find_stance(const Source *source, double time, Stance *stance)
-{
-  const Binding now = {"t", time, NULL};
-  PetscFunctionBeginUser;
-  *stance = (Stance){0};
-  PetscCall(deck_evaluate(source->section, "position", &now, 1, stance->position.at));
-  PetscFunctionReturn(deck_evaluate(source->section, "rotation", &now, 1, stance->degrees.at));
-}
-
 static PetscErrorCode place(const Gas *gas, Source *source, double time)
 {
   Stance stance;
   PetscFunctionBeginUser;
-  PetscCall(find_stance(source, time, &stance));
-  const Pose pose = {stance.position, rotation_from_degrees(stance.degrees)};
+  PetscCall(stance_evaluate(source->section, time, &stance));
+  const Pose pose = stance_pose(stance);
   coverage_find(gas->grid, source->shape, pose, &source->instant);
   if (domain_cuts_off(&gas->grid->domain, shape_bounds(source->shape, pose)))
     deck_warn(gas->world, source->section,
@@ -55,7 +44,8 @@ static PetscErrorCode sweep_part(Sweep *sweep, double from, double duration, int
   const double shares[] = {0, 0.3819660112501051, 1};
   Stance stances[LENGTH(shares)];
   PetscFunctionBeginUser;
-  for (int n = 0; n < LENGTH(shares); n++) PetscCall(find_stance(source, from + shares[n] * duration, &stances[n]));
+  for (int n = 0; n < LENGTH(shares); n++)
+    PetscCall(stance_evaluate(source->section, from + shares[n] * duration, &stances[n]));
   if (halvings < MOST_HALVINGS &&
       travel(sweep, stances[0], stances[1]) + travel(sweep, stances[1], stances[2]) > sweep->stride) {
     PetscCall(sweep_part(sweep, from, duration / 2, halvings + 1));
@@ -198,8 +188,8 @@ static PetscErrorCode claim_at(const Gas *gas, const Source *source, double time
 {
   Stance stance;
   PetscFunctionBeginUser;
-  PetscCall(find_stance(source, time, &stance));
-  const Bounds bounds = shape_bounds(source->shape, (Pose){stance.position, rotation_from_degrees(stance.degrees)});
+  PetscCall(stance_evaluate(source->section, time, &stance));
+  const Bounds bounds = shape_bounds(source->shape, stance_pose(stance));
   *cells = range_join(*cells, domain_lattice_within(&gas->grid->domain, bounds));
   PetscFunctionReturn(0);
 }
@@ -234,11 +224,9 @@ static PetscErrorCode warn_if_idle(const Gas *gas, const Source *source)
 
 PetscErrorCode source_read(const Gas *gas, Source *source)
 {
-  const DeckNode *section = source->section, *during = deck_find(section, "during");
+  const DeckNode *section = source->section;
   PetscFunctionBeginUser;
-  source->start = during ? deck_vector(during, "").x : -INFINITY;
-  source->stop = during ? deck_vector(during, "").y : INFINITY;
-  DeckCheck(source->start < source->stop, during, "it stops before it starts; write [START, STOP]");
+  PetscCall(during_read(section, &source->start, &source->stop));
   source->moves = deck_uses(deck_find(section, "position"), "t") || deck_uses(deck_find(section, "rotation"), "t");
   source->noise = deck_find(section, "noise");
   if (source->noise) source->waves = waves_read(gas->grid, source->noise, entry_random_key(gas->world, section));

@@ -177,7 +177,6 @@ PetscErrorCode liquid_extend(void *self, const Step *step)
   Liquid *liquid = self;
   (void)step;
   PetscFunctionBeginUser;
-  PetscCall(ghosts_fill(liquid->grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 2));
   for (int axis = 0; axis < liquid->world->dimensions; axis++) {
     const Extension extension = {liquid->solids,
                                  liquid->depth,

@@ -237,7 +237,7 @@ PetscErrorCode liquid_find_surface(void *self, const Step *step)
   const int top = liquid_vertical_side(liquid);
   if (liquid->solids->any && top >= 0) PetscCall(level_shores(liquid, volume, top));
   part_from_walls(liquid);
-  PetscCall(ghosts_fill(grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 1));
+  PetscCall(ghosts_fill(grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 2));
   find_crowding(liquid, volume);
   PetscCall(ghosts_fill(grid, liquid->fraction, ON_CELLS, &(Ghosts){0}, 1));
   PetscFunctionReturn(grid_reduce(grid, MPI_SUM, 1, &liquid->wet_cells));

@@ -12,12 +12,6 @@ enum { SEEPAGE_PASSES = 8 };
 /* A dry cell that is less solid than this is air, and not a gap. */
 static const double least_gap_fraction = 0.7;
 
-static bool is_wall_face(const Grid *grid, const int at[3], int side)
-{
-  const int axis = side_axis(side);
-  return at[axis] == (side_is_upper(side) ? grid->block.n[axis] - 1 : 0) && is_domain_wall(grid, side);
-}
-
 static bool is_contact(const Liquid *liquid, const int at[3], ptrdiff_t cell)
 {
   const Solids *solids = liquid->solids;

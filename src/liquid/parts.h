@@ -56,6 +56,12 @@ static inline bool is_domain_wall(const Grid *grid, int side)
   return block_ends_at(&grid->block, side) && grid->domain.face[side] != FACE_OPEN;
 }
 
+static inline bool is_wall_face(const Grid *grid, const int at[3], int side)
+{
+  const int axis = side_axis(side);
+  return at[axis] == (side_is_upper(side) ? grid->block.n[axis] - 1 : 0) && is_domain_wall(grid, side);
+}
+
 /* 1 / theta between two cells, where the surface lies the share theta of the way from the wet one. It is 1 if both are
  * wet, and 0 if neither is. */
 static inline Real steepening(Real depth, Real other)

@@ -167,7 +167,7 @@ static bool touches_wall(const Liquid *liquid, const int at[3], ptrdiff_t cell)
   for (int side = 0; side < 2 * block->dimensions; side++) {
     const int axis = side_axis(side);
     if (liquid->solids->open[axis][cell + side % 2 * block->stride[axis]] < 1) return true;
-    if (at[axis] == (side_is_upper(side) ? block->n[axis] - 1 : 0) && is_domain_wall(liquid->grid, side)) return true;
+    if (is_wall_face(liquid->grid, at, side)) return true;
   }
   return false;
 }

@@ -35,7 +35,7 @@ static PetscErrorCode restore_fields(void *self, const View *saved)
   const Liquid *liquid = self;
   (void)saved;
   PetscFunctionBeginUser;
-  PetscCall(ghosts_fill(liquid->grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 1));
+  PetscCall(ghosts_fill(liquid->grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 2));
   PetscCall(ghosts_fill(liquid->grid, liquid->fraction, ON_CELLS, &(Ghosts){0}, 1));
   PetscFunctionReturn(liquid_fill_ghosts(liquid, liquid->velocity, 1));
 }

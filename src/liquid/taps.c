@@ -7,6 +7,7 @@
 
 #include "geometry/algebra.h"
 #include "geometry/mould.h"
+#include "geometry/placing.h"
 #include "liquid/parts.h"
 
 /* Were the lattice's rows along the flow, a small nozzle would always have the same few too many or too few. */
@@ -27,13 +28,10 @@ struct Taps {
 
 static PetscErrorCode find_pose(const Tap *tap, double time, Pose *pose)
 {
-  const Binding now = {"t", time, NULL};
-  Vec3 position = vec(0, 0, 0), degrees = vec(0, 0, 0);
-  PetscFunctionBeginUser;
-  PetscCall(deck_evaluate(tap->section, "position", &now, 1, position.at));
-  PetscCall(deck_evaluate(tap->section, "rotation", &now, 1, degrees.at));
-  *pose = (Pose){position, rotation_from_degrees(degrees)};
-  PetscFunctionReturn(0);
+  Stance stance;
+  const PetscErrorCode code = stance_evaluate(tap->section, time, &stance);
+  *pose = stance_pose(stance);
+  return code;
 }
 
 static PetscErrorCode find_velocity(const Tap *tap, double time, Vec3 *velocity)
@@ -63,12 +61,11 @@ static PetscErrorCode warn_if_idle(const Liquid *liquid, const Tap *tap)
 
 static PetscErrorCode add_tap(Taps *taps, const DeckNode *section, bool emits)
 {
-  const DeckNode *during = deck_find(section, "during"), *shape = deck_find(section, "shape");
+  const DeckNode *shape = deck_find(section, "shape");
   PetscFunctionBeginUser;
-  LIST_PUSH(taps->list, (Tap){section, .emits = emits, .start = during ? deck_vector(during, "").x : -INFINITY,
-                              .stop = during ? deck_vector(during, "").y : INFINITY});
+  LIST_PUSH(taps->list, (Tap){section, .emits = emits});
   Tap *tap = &taps->list.items[taps->list.count - 1];
-  DeckCheck(tap->start < tap->stop, during, "it stops before it starts; write [START, STOP]");
+  PetscCall(during_read(section, &tap->start, &tap->stop));
   PetscCall(deck_check_variables(shape, ""));
   PetscCall(shape_read(taps->liquid->world, shape, USE_REGION, &tap->shape));
   PetscFunctionReturn(warn_if_idle(taps->liquid, tap));
@@ -292,7 +289,6 @@ PetscErrorCode liquid_run_taps(void *self, const Step *step)
   double volumes[2] = {0, 0};
   PetscFunctionBeginUser;
   if (liquid->inflow) field_zero(liquid->grid, liquid->inflow);
-  PetscCall(ghosts_fill(liquid->grid, liquid->depth, ON_CELLS, &(Ghosts){0}, 2));
   for (size_t n = 0; n < liquid->taps->list.count; n++)
     PetscCall(run_tap(liquid, &liquid->taps->list.items[n], step, volumes));
   if (volumes[0] + volumes[1] > 0) particles_sort(liquid->particles, UINT32_MAX, 0);
