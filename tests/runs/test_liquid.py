@@ -183,6 +183,17 @@ def test_a_submerged_body_feels_archimedes_force_and_its_added_mass(pumice):
     assert free["rise"][-1] == pytest.approx(G * 0.9 / (0.1 + 0.5) * 0.006, rel=0.08)
 
 
+def test_a_stream_sweeps_a_floating_body_away_and_a_heavy_one_sinks(pumice):
+    """The stream's added mass alone gives the raft about half of its speed, and drag cannot give it more than all."""
+    raft = "bodies.raft={shape: {box: [0.3, 0.3, 0.2]}, position: [0.4, 0.5, 0.43], density: 500}"
+    channel = ["domain={upper: [2, 1, 0.75], cells: [32, 16, 12], boundary: {x: periodic}}", raft]
+    probes = "probes={drift: {body: raft, value: u}, z: {body: raft, value: z}}"
+    swept = pumice.run(CUBE, *channel, probes, "liquid.initial.velocity=[1, 0, 0]", "time.end=1.2", ranks=2)
+    sunk = pumice.run(CUBE, *channel, probes, "bodies.raft.density=2500", ranks=3)
+    assert 0.4 < swept["drift"][-1] < 1.1
+    assert sunk["z"][-1] == pytest.approx(0.1, abs=0.1 / 16)
+
+
 @pytest.mark.parametrize("density", [300, 700])
 def test_a_slab_floats_at_archimedes_level(pumice, density):
     draught = 0.2 * density / 1000
