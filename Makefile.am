@@ -39,6 +39,7 @@ include src/sim/module.am
 include src/sim/cache/module.am
 include src/study/module.am
 include src/post/module.am
+include src/post/shot/module.am
 include src/cli/module.am
 include postproc/module.am
 include tests/fuzz/module.am
@@ -74,6 +75,7 @@ verify: pumice$(EXEEXT)
 # Renews the files that come from the key tables, in the source tree.
 reference: pumice$(EXEEXT)
 	./pumice keys --markdown > $(srcdir)/doc/keys.md
+	./pumice keys post --markdown > $(srcdir)/doc/recipe-keys.md
 	./pumice keys --schema > $(srcdir)/inputs/deck.schema.json
 
 # Prints the table of doc/clusters.md. It counts, so the ranks may outnumber the cores.

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -126,6 +127,16 @@ class Footage:
         """Its lower and upper corner, if there is one. A grid that follows the smoke covers only a part."""
         section = self.deck.get("domain")
         return np.array([section["lower"], section["upper"]], float) if section else None
+
+    @property
+    def bends(self) -> bool:
+        """Whether springs deform the bodies, so that their transforms do not tell all."""
+        return "bends" in self.deck.get("post", {})
+
+    @cached_property
+    def labels(self) -> dict[str, Any]:
+        with reading(self.folder / "labels.json"):
+            return Run(self.folder).labels
 
     def group_name(self, group: int) -> str:
         names = list(self.deck.get("bodies", {}))

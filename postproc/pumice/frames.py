@@ -188,12 +188,14 @@ class Surface(Table):
     """The bodies' `triangles`, which index their `points` in the world. The arrays have a row for each triangle.
 
     A frame that holds only transforms has the triangles and arrays of its `geometry_frame`, moved to its own poses.
+    `uv` and `normals` have a row for each point if `pumice post` had them from its cache, and are None otherwise.
     """
 
     def __init__(self, path: Path) -> None:
         with open_frame(path) as file:
             number = file.attrs.get("geometry_frame")
-        super().__init__(path if number is None else path.with_name(f"bodies_{number:05}.hdf"), "VTKHDF/CellData")
+        stem = path.name.rpartition("_")[0]
+        super().__init__(path if number is None else path.with_name(f"{stem}_{number:05}.hdf"), "VTKHDF/CellData")
         points, triangles = read_triangles(self.path)
         triangles = triangles[self.order]
         self._ids = self["id"]
@@ -205,13 +207,20 @@ class Surface(Table):
         self._owners = owners[used]
         self.points: Array = points[used]
         self.triangles: Array = places[triangles]
+        with open_frame(self.path) as file:
+            arrays = file["VTKHDF/PointData"]
+            self.uv: Array | None = arrays["uv"][...][used] if "uv" in arrays else None
+            self.normals: Array | None = arrays["normal"][...][used] if "normal" in arrays else None
         if number is not None:
             self._move(Table(self.path, "Transforms"), Table(path, "Transforms"))
 
     def _move(self, then: Table, now: Table) -> None:
         rows = np.searchsorted(then["id"], self._owners)
-        own = rotate(then["orientation"][rows] * [1, -1, -1, -1], self.points - then["position"][rows])
-        self.points = (rotate(now["orientation"][rows], own) + now["position"][rows]).astype(self.points.dtype)
+        back, forth = then["orientation"][rows] * [1, -1, -1, -1], now["orientation"][rows]
+        own = rotate(back, self.points - then["position"][rows])
+        self.points = (rotate(forth, own) + now["position"][rows]).astype(self.points.dtype)
+        if self.normals is not None:
+            self.normals = rotate(forth, rotate(back, self.normals)).astype(self.normals.dtype)
         self.time = now.time
 
     def bodies(self) -> Iterator[tuple[int, slice, slice]]:

@@ -50,6 +50,21 @@ class Run:
         return summary
 
     @property
+    def transforms(self) -> dict[str, Array]:
+        """For a result of `pumice post`: the columns of transforms.csv, with an entry for each frame and input piece."""
+        return read_columns(self.folder / "transforms.csv")
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """For such a result: the material `libraries` of its cache, and the `labels` that its triangles' `label` indexes."""
+        path = self.folder / "labels.json"
+        if not path.exists() or "post" not in self.deck:
+            return {"libraries": [], "labels": []}
+        labels: dict[str, Any] = json.loads(path.read_bytes())
+        check_version(path, labels.get("format_version"))
+        return labels
+
+    @property
     def times(self) -> Array:
         """The time of each frame; empty if the run wrote none."""
         paths: dict[int, Path] = next(filter(None, map(self.frame_paths, VIEWS)), {})
@@ -110,9 +125,13 @@ class Run:
 
     def frame_paths(self, view: str) -> dict[int, Path]:
         """By number, in order."""
-        paths = list(self.folder.glob(f"{view}s/{view}_*.hdf")) or list(self.folder.glob("frames/*"))
-        matches = ((re.fullmatch(rf"{view}_(\d{{5,}})\.hdf", path.name), path) for path in paths)
-        return dict(sorted((int(match[1]), path) for match, path in matches if match))
+        of_post = ["frames/post", "cache/post"] if view == "bodies" else []
+        for stem in [f"{view}s/{view}", f"frames/{view}", *of_post]:
+            paths = self.folder.glob(f"{stem}_*.hdf")
+            matches = ((re.fullmatch(rf"{Path(stem).name}_(\d{{5,}})\.hdf", path.name), path) for path in paths)
+            if found := sorted((int(match[1]), path) for match, path in matches if match):
+                return dict(found)
+        return {}
 
     def _pick(self, view: str, frame: int | None, time: float | None) -> Path:
         if frame is not None and time is not None:

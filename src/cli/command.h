@@ -46,6 +46,7 @@ PetscErrorCode command_run(const Arguments *arguments);
 PetscErrorCode command_check(const Arguments *arguments);
 PetscErrorCode command_converge(const Arguments *arguments);
 PetscErrorCode command_sweep(const Arguments *arguments);
+PetscErrorCode command_post(const Arguments *arguments);
 PetscErrorCode command_volumize(const Arguments *arguments);
 PetscErrorCode command_surface(const Arguments *arguments);
 

@@ -22,6 +22,9 @@ static const char help[] =
     "  pumice sweep DECK KEY=V1,V2 ... [--cases FILE] [--groups G] [--out DIR] [--restart | --force]\n"
     "      Runs every combination of the values and of the file's named cases, G at a time.\n"
     "      For both, --restart runs only what is unfinished.\n"
+    "  pumice post RECIPE [KEY=VALUE ...] [--out DIR] [--restart | --force]\n"
+    "      Breaks, bends, tears or reverses a cache of rigid pieces: a run, or OBJ, PLY or STL files.\n"
+    "      `pumice keys post` lists a recipe's keys.\n"
     "  pumice volumize DIR [KEY=VALUE ...] [--frames FIRST:LAST:STEP] [--force]\n"
     "      Makes sparse volumes, finer than the grid, from a run's FLIP particles, into DIR/volumes/.\n"
     "      `pumice keys volumize` lists its keys. render and export take the result with --views volume.\n"
@@ -54,6 +57,7 @@ static const Command commands[] = {
     {"check", "--out --restart --ranks", command_check, NULL},
     {"converge", "--cells --dt --out --restart --force", command_converge, NULL},
     {"sweep", "--cases --groups --out --restart --force", command_sweep, NULL},
+    {"post", "--out --restart --force", command_post, NULL},
     {"volumize", "--frames --force", command_volumize, NULL},
     {"surface", "--frames --force", command_surface, NULL},
     {"report", "", NULL, command_report},
@@ -96,10 +100,10 @@ static int run_with_petsc(const Command *command, const Arguments *arguments)
 {
   int argc = (int)arguments->petsc.count - 1, rank;
   char **argv = arguments->petsc.items;
-  const bool restartable = words_find(command->options, "--restart") >= 0 && command->on_deck != command_check;
-  if (restartable) signals_listen();
+  const bool stops_on_request = words_find("run converge sweep", command->name) >= 0;
+  if (stops_on_request) signals_listen();
   if (PetscInitialize(&argc, &argv, NULL, NULL) || error_install_handler()) return EXIT_RUN_FAILED;
-  if (restartable) signals_listen();
+  if (stops_on_request) signals_listen();
   const PetscErrorCode code = command->on_deck(arguments);
   MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
   if (code && rank == 0) fprintf(stderr, "%s%s\n", code == ERROR_INPUT ? "" : "the run failed: ", error_message());
@@ -114,6 +118,8 @@ static int run_command(const Command *command, int argc, char **argv)
   int status = 0;
   if (!complaint && command->on_deck && words_find(command->options, "--frames") >= 0 && !arguments.words.count)
     complaint = text_format("%s needs the folder of a run; write pumice %s DIR", command->name, command->name);
+  if (!complaint && command->on_deck == command_post && !arguments.words.count)
+    complaint = text_format("post needs a recipe; write pumice post RECIPE.yaml");
   if (!complaint && command->on_deck && !arguments.words.count)
     complaint = text_format("%s needs a deck; write pumice %s DECK.yaml", command->name, command->name);
   if (!complaint && command->on_deck)

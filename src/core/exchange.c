@@ -18,6 +18,13 @@ void *outbox_add(Outbox *outbox, int rank)
   return outbox->bytes.items + outbox->bytes.count - outbox->record_size;
 }
 
+void outbox_add_bytes(Outbox *outbox, int rank, const void *bytes, size_t length)
+{
+  const size_t size = outbox->record_size;
+  for (size_t done = 0; done < length; done += size)
+    memcpy(memset(outbox_add(outbox, rank), 0, size), (const char *)bytes + done, PetscMin(size, length - done));
+}
+
 static int by_rank(const void *a, const void *b)
 {
   return ((const Parcel *)a)->rank - ((const Parcel *)b)->rank;

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "core/vec.h"
+
 /* Folds one more number into a key: random_key(random_key(seed, id), step). */
 static inline uint64_t random_key(uint64_t key, uint64_t number)
 {
@@ -17,4 +19,12 @@ static inline uint64_t random_key(uint64_t key, uint64_t number)
 static inline double random_uniform(uint64_t key, uint64_t draw)
 {
   return (double)(random_key(key, draw) >> 11) * 0x1p-53;
+}
+
+/* Uniform on the unit sphere. It takes two draws. */
+static inline Vec3 random_direction(uint64_t key, uint64_t draw)
+{
+  const double z = 2 * random_uniform(key, draw) - 1, angle = 2 * PI * random_uniform(key, draw + 1);
+  const double across = sqrt(1 - z * z);
+  return vec(across * cos(angle), across * sin(angle), z);
 }

@@ -64,6 +64,33 @@ void text_add_quoted(Text *text, const char *string)
   text_add(text, "\"");
 }
 
+/* The length of the UTF-8 character at `bytes`, or 0 if there is none (RFC 3629, section 4). */
+static int character_length(const unsigned char *bytes)
+{
+  const int first = bytes[0];
+  if (first < 0x80) return 1;
+  if (first < 0xc2 || first > 0xf4) return 0;
+  const int length = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+  const int least = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
+  const int most = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
+  if (bytes[1] < least || bytes[1] > most) return 0;
+  for (int i = 2; i < length; i++)
+    if ((bytes[i] & 0xc0) != 0x80) return 0;
+  return length;
+}
+
+void text_add_json(Text *text, const char *string)
+{
+  char *valid = text_format("%s", string);
+  for (char *at = valid; *at;) {
+    const int length = character_length((const unsigned char *)at);
+    if (!length) *at = '?';
+    at += length;
+  }
+  text_add_quoted(text, valid);
+  free(valid);
+}
+
 void text_add_number(Text *text, double number)
 {
   char digits[32];

@@ -13,6 +13,8 @@ typedef struct {
 void text_add(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Adds a double-quoted string that both JSON and YAML read back unchanged. */
 void text_add_quoted(Text *text, const char *string);
+/* The same for a string that may not be UTF-8, as JSON must be. Stray bytes become question marks. */
+void text_add_json(Text *text, const char *string);
 /* Adds the shortest decimal that reads back as the same double. */
 void text_add_number(Text *text, double number);
 

@@ -34,13 +34,6 @@ enum {
   DRAW_COPIES = DRAW_TILT + 3
 };
 
-static inline Vec3 random_direction(uint64_t key, uint64_t draw)
-{
-  const double z = 2 * random_uniform(key, draw) - 1, angle = 2 * PI * random_uniform(key, draw + 1);
-  const double across = sqrt(1 - z * z);
-  return vec(across * cos(angle), across * sin(angle), z);
-}
-
 static inline Vec3 random_in_ball(uint64_t key)
 {
   return vec_scale(cbrt(random_uniform(key, DRAW_BALL + 2)), random_direction(key, DRAW_BALL));

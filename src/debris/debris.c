@@ -1,6 +1,13 @@
 /* Sets debris up, and puts the parts of its step in order. */
 #include "debris/parts.h"
 
+static Swirl read_turbulence(const DeckNode *section, uint64_t seed)
+{
+  if (!section) return (Swirl){0};
+  return swirl_new(deck_number(section, "strength"), deck_number(section, "size"), deck_number(section, "period"),
+                   seed);
+}
+
 static PetscErrorCode check_section(const World *world, const DeckNode *section)
 {
   static const char *const ranges[] = {"radius", "life"};
@@ -30,7 +37,7 @@ PetscErrorCode debris_create(World *world, const DeckNode *root, const Grid *gri
                wind,
                .setting = {.gravity = deck_find(section, "gravity") ? deck_vector(section, "gravity") : world->gravity},
                deck_find(section, "sleep") && deck_flag(section, "sleep"),
-               .turbulence = turbulence_read(deck_find(section, "turbulence"), world->seed)};
+               .turbulence = read_turbulence(deck_find(section, "turbulence"), world->seed)};
   report_publish(debris);
   state_register(debris);
   PetscFunctionReturn(0);

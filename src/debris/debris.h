@@ -7,7 +7,7 @@
 #include "debris/regions.h"
 #include "debris/replay.h"
 #include "debris/spots.h"
-#include "debris/turbulence.h"
+#include "geometry/swirl.h"
 
 /* What sleepers rely on. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
   Vec3 outside_wind; /* where the domain has no grid, since that follows the smoke */
   Setting setting;
   bool may_sleep;
-  Turbulence turbulence;
+  Swirl turbulence;
 
   Scene scene;   /* couple/ keeps it */
   double reach;  /* how far a chip can get in this step */

@@ -63,9 +63,9 @@ static void stir(Batch *batch, const Debris *debris, double time)
 {
   const double least = deck_number(debris->section, "turbulence.faster_than");
   for (int n = 0; n < batch->count; n++) batch->stirred[n] = vec_square(batch->chips[n]->velocity) >= least * least;
-  turbulence_add(&debris->turbulence, time, batch->count,
-                 (double *const[]){batch->position[0], batch->position[1], batch->position[2]}, batch->stirred,
-                 (double *const[]){batch->acceleration[0], batch->acceleration[1], batch->acceleration[2]});
+  swirl_add(&debris->turbulence, time, batch->count,
+            (double *const[]){batch->position[0], batch->position[1], batch->position[2]}, batch->stirred,
+            (double *const[]){batch->acceleration[0], batch->acceleration[1], batch->acceleration[2]});
 }
 
 /* The default is Stokes's law plus a drag coefficient of 0.44, for stone in air. */

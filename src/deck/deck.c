@@ -1,4 +1,5 @@
 /* Overriding, copying and freeing a deck. */
+#include <ctype.h>
 #include <string.h>
 
 #include "deck/node.h"
@@ -66,6 +67,35 @@ static PetscErrorCode refuse_undeclared_constant(const DeckNode *constant)
   return node_refuse_with(constant, remedy, "the deck has no such constant");
 }
 
+/* The entry of a list of maps that a path goes on with: the one with that number, which the path then leaves behind,
+ * or else the only one that has that key. */
+static DeckNode *enter_list(const DeckNode *list, char **rest)
+{
+  char *end, *name = text_format("%.*s", (int)strcspn(*rest, "."), *rest);
+  const size_t place = strtoul(*rest, &end, 10);
+  const bool is_number = isdigit((unsigned char)**rest) && *end == '.';
+  DeckNode *found = NULL;
+  int count = 0;
+  for (size_t i = 0; i < list->items.count; i++) {
+    DeckNode *item = list->items.items[i];
+    if (item->kind == NODE_MAP && (is_number ? i == place : node_child(item, name) != NULL)) found = item, count++;
+  }
+  free(name);
+  if (is_number && found) *rest = end + 1;
+  return count == 1 ? found : NULL;
+}
+
+static PetscErrorCode refuse_path(DeckNode *node, const char *rest, const DeckNode *entry)
+{
+  const bool is_list = node->kind == NODE_LIST;
+  attribute(node, entry);
+  DeckCheck(!is_list || !deck_count(node) || !deck_is_map(deck_item(node, 0)), node,
+            "\"%s\" picks no single entry of this list; give the entry's number, from 0 to %d, and then its key", rest,
+            deck_count(node) - 1);
+  return deck_refuse(node, "it is a %s, with no key \"%s\" below it; override it as a whole",
+                     is_list ? "list" : "single value", rest);
+}
+
 /* The value is YAML from the command line, or else the entry's. */
 static PetscErrorCode assign(Deck *deck, char *path, const char *value, const DeckNode *entry)
 {
@@ -75,15 +105,15 @@ static PetscErrorCode assign(Deck *deck, char *path, const char *value, const De
   DeckCheck(is_path || !entry, entry, "this is not a key; write a dotted path, as in time.end: 2");
   InputCheck(is_path, "command line: \"%s\" is not a key; write a dotted path, as in time.end=2", path);
   int depth = 0;
-  for (char *dot; (dot = strchr(path, '.')); path = dot + 1) {
+  for (char *dot; (dot = strchr(path, '.'));) {
     DeckCheck(++depth < DECK_DEEPEST, map, "the key is nested over %d deep; shorten it", DECK_DEEPEST);
     *dot = '\0';
     DeckNode *child = node_child(map, path);
     map = child && child->kind != NODE_NULL ? child : replace_child(map, path, entry);
-    if (map->kind == NODE_MAP) continue;
-    attribute(map, entry);
-    return deck_refuse(map, "it is a %s, with no key \"%s\" below it; override it as a whole",
-                       map->kind == NODE_LIST ? "list" : "single value", dot + 1);
+    path = dot + 1;
+    DeckNode *item = map->kind == NODE_LIST ? enter_list(map, &path) : NULL;
+    if (item) map = item;
+    if (map->kind != NODE_MAP) return refuse_path(map, path, entry);
   }
   DeckNode *node = replace_child(map, path, entry);
   if (node->placeholder && map == node_child(deck->root, "constants")) return refuse_undeclared_constant(node);

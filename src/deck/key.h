@@ -54,6 +54,20 @@ typedef struct Key { /* NOLINT(clang-analyzer-optin.performance.Padding): tables
   const struct Key *each;
 } Key;
 
+/* A number that the code has as a macro, as a key's fallback. */
+#define KEY_DEFAULT(macro) KEY_AS_TEXT(macro)
+#define KEY_AS_TEXT(number) #number
+
+// clang-format off
+/* The first two keys of any table at the top of a file. */
+#define DECK_CONSTANT_KEYS                                                                                             \
+    {"constants", KEY_NAMED, NULL, NULL, "numbers that any expression may use; each may use those before it",          \
+     .each = &(const Key){.type = KEY_NUMBER}},                                                                        \
+    {"define", KEY_NAMED, NULL, NULL,                                                                                  \
+     "sub-expressions; each may use those before it, and the variables of the key that uses it",                       \
+     .each = &(const Key){.type = KEY_NUMBER, .variables = "*"}}
+// clang-format on
+
 typedef enum { KEYS_AS_TEXT, KEYS_AS_MARKDOWN } KeysFormat;
 
 /* Describes every key whose dotted path starts with `prefix`, and returns how many there were. */

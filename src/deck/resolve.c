@@ -29,6 +29,18 @@ static PetscErrorCode resolve_flag(DeckNode *node)
   return 0;
 }
 
+/* A pattern of files names none itself, so only its folder can be made absolute. */
+static PetscErrorCode anchor_pattern(DeckNode *node)
+{
+  const char *slash = strrchr(node->text, '/'), *name = slash ? slash + 1 : node->text;
+  char *folder = text_format("%.*s.", (int)(name - node->text), node->text);
+  char *absolute = strpbrk(name, "*?[") ? realpath(folder, NULL) : NULL;
+  if (absolute) set_text(node, text_format("%s/%s", absolute, name));
+  free(absolute);
+  free(folder);
+  return 0;
+}
+
 static PetscErrorCode resolve_path(DeckNode *node)
 {
   const char *deck = node->deck->path, *slash = strrchr(deck, '/');
@@ -36,7 +48,7 @@ static PetscErrorCode resolve_path(DeckNode *node)
   set_text(node, text_format("%.*s%s", folder_length, deck, node->text));
   struct stat status;
   char *absolute = access(node->text, R_OK) ? NULL : realpath(node->text, NULL);
-  if (!absolute && node->key->unchecked) return 0;
+  if (!absolute && node->key->unchecked) return anchor_pattern(node);
   DeckCheck(absolute, node, "cannot read %s (%s); paths are relative to the deck", node->text, strerror(errno));
   set_text(node, absolute);
   DeckCheck(node->key->unchecked || (!stat(absolute, &status) && S_ISREG(status.st_mode)), node,

@@ -2,7 +2,7 @@
 #include "fracture/facets.h"
 #include "fracture/walk.h"
 
-static Vec3 random_direction(uint64_t random)
+static Vec3 random_normal(uint64_t random)
 {
   Vec3 point;
   uint64_t draw = 0;
@@ -38,7 +38,7 @@ static PetscErrorCode read_cutter(const Fracture *plan, const DeckNode *cut, Sha
 
 static PetscErrorCode place_cutter(const Fracture *plan, const DeckNode *cut, const Branch *piece, Planes *planes)
 {
-  Shape shape = {SHAPE_PLANE, 3, .normal = random_direction(random_key(piece->random, FOR_CUT))};
+  Shape shape = {SHAPE_PLANE, 3, .normal = random_normal(random_key(piece->random, FOR_CUT))};
   Pose pose = {.rotation = QUAT_IDENTITY};
   PetscFunctionBeginUser;
   PetscCall(read_cutter(plan, cut, &shape, &pose.rotation));

@@ -54,10 +54,8 @@ static void add_hulls(const Fracture *plan, Knife *knife, Polyhedron *part, Prox
 static void weigh_as(Shape *shape, const Solid *solid)
 {
   const Moments moments = solid_moments(solid);
-  const Vec3 centre = moments_centre(&moments);
-  shape->reach += vec_length(vec_sub(centre, shape->centre));
+  shape_set_centre(shape, moments_centre(&moments));
   shape->volume = moments.volume;
-  shape->centre = centre;
   shape->inertia = moments_inertia(&moments);
   shape->inverse_inertia = mat_invert_symmetric(&shape->inertia);
 }

@@ -72,7 +72,7 @@ static void make_room(Knife *knife, Polyhedron *polyhedron)
 static inline void end_face(Polyhedron *spare, const Face *model, const Edge *end)
 {
   const int first = (int)spare->edges.count, count = (int)(end - spare->edges.items) - first;
-  spare->faces.items[spare->faces.count] = (Face){model->plane, model->kind, first, count};
+  spare->faces.items[spare->faces.count] = (Face){model->plane, model->kind, first, count, model->source};
   spare->faces.count += count > 0;
   spare->edges.count += (size_t)count;
 }

@@ -3,8 +3,8 @@
 
 #include <float.h>
 
+#include "geometry/files/mesh_file.h"
 #include "geometry/mend.h"
-#include "geometry/mesh_file.h"
 
 /* In the order of the `holes` key's choices. */
 typedef enum { HOLES_AUTO, HOLES_FILL, HOLES_KEEP } Holes;

@@ -136,3 +136,12 @@ Shape *shape_unpack(const uint8_t **cursor)
   *cursor = stream.cursor;
   return shape;
 }
+
+Shape *shape_copy(const Shape *shape)
+{
+  ShapeBytes bytes = {0};
+  shape_pack(shape, &bytes);
+  Shape *copy = shape_unpack(&(const uint8_t *){bytes.items});
+  free(bytes.items);
+  return copy;
+}

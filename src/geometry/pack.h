@@ -14,6 +14,8 @@ void shape_pack(const Shape *shape, ShapeBytes *bytes);
 /* Reads what shape_pack wrote, and moves the cursor past it. */
 Shape *shape_unpack(const uint8_t **cursor);
 
+Shape *shape_copy(const Shape *shape);
+
 /* shape_unpack trusts its bytes, so those from a file must match this first. */
 static inline int64_t shape_checksum(const uint8_t *bytes, size_t length)
 {

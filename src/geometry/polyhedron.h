@@ -28,6 +28,7 @@ typedef struct {
   Plane plane;
   FaceKind kind;
   int first, count; /* its run of edges */
+  int source;       /* a mark of the caller's, which cuts pass on; the faces that they make have 0 */
 } Face;
 
 typedef struct {

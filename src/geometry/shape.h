@@ -58,6 +58,13 @@ static inline bool shape_is_convex(const Shape *shape)
   return shape->kind <= SHAPE_PLANE;
 }
 
+/* Makes it turn about another point than its own centre of mass. */
+static inline void shape_set_centre(Shape *shape, Vec3 centre)
+{
+  shape->reach += vec_length(vec_sub(centre, shape->centre));
+  shape->centre = centre;
+}
+
 /* Completes a shape whose kind, dimensions and sizes are set. */
 void shape_measure(Shape *shape);
 /* Copies hulls that have volume and do not overlap. One hull without `detail` gives a SHAPE_HULL, and all else a

@@ -20,12 +20,13 @@
  * fit to continue, and must still show whose it is. So the summary goes before all of these, and the deck after. */
 static const struct {
   const char *subfolder;
-  const char *patterns[12];
+  const char *patterns[13];
 } written[] = {
     {"/" CHECKPOINT_FOLDER, {CHECKPOINT_PATTERN}},
     {"/frames",
      {"grid_#.hdf", "particles_#.hdf", "bodies_#.hdf", "bonds_#.hdf", "joints_#.hdf", "debris_#.hdf",
-      "liquid_particles_#.hdf", SURFACE_PATTERN, "whitewater_#.hdf"}},
+      "liquid_particles_#.hdf", SURFACE_PATTERN, "whitewater_#.hdf", POST_STEM "_#.hdf", POST_STEM "_#.obj"}},
+    {"/" POST_CACHE_FOLDER, {POST_STEM "_#.hdf"}},
     {"/insitu", {"values.csv", "picture_#.png"}},
     {"/" VOLUME_FOLDER, {VOLUME_INDEX, VOLUME_PATTERN}},
     {"/surfaces", {SURFACE_INDEX, SURFACE_PATTERN}},
@@ -38,7 +39,8 @@ static const struct {
     {"/export", {NULL}},
     {"",
      {"diagnostics.csv", "grid.xmf", "particles.hdf.series", "bodies.hdf.series", "bonds.hdf.series",
-      "joints.hdf.series", "debris.hdf.series", "liquid_particles.hdf.series", SURFACE_INDEX, "whitewater.hdf.series"}},
+      "joints.hdf.series", "debris.hdf.series", "liquid_particles.hdf.series", SURFACE_INDEX, "whitewater.hdf.series",
+      POST_STEM ".hdf.series", POST_STEM ".obj.series"}},
 };
 
 void paths_free(Paths *paths)
@@ -141,6 +143,14 @@ static bool starts_with(const char *path, const char *mark)
   return marked;
 }
 
+bool folder_is_of_post(const char *folder)
+{
+  char *path = text_format("%s/deck.yaml", folder);
+  const bool is = starts_with(path, POST_MARK);
+  free(path);
+  return is;
+}
+
 static void find_matches(const char *folder, const char *const *patterns, Paths *results)
 {
   DIR *directory = opendir(folder);
@@ -165,6 +175,8 @@ static void find_results(const char *folder, Paths *results)
     find_matches(path, written[place].patterns, results);
     free(path);
   }
+  if (folder_is_of_post(folder))
+    find_matches(folder, (const char *[]){POST_TRANSFORMS, POST_LABELS, POST_RECIPE, NULL}, results);
   find_matches(folder, (const char *[]){"deck.yaml", NULL}, results);
 }
 

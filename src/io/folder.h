@@ -13,6 +13,14 @@
 #define SURFACE_PATTERN "surface_#.hdf"
 #define SURFACE_INDEX "surface.hdf.series"
 
+/* What `post` writes. Its deck.yaml starts with the mark, and then the files with common names are its own too. */
+#define POST_STEM "post"
+#define POST_CACHE_FOLDER "cache"
+#define POST_MARK "# Resolved by pumice post"
+#define POST_RECIPE "recipe.yaml"
+#define POST_TRANSFORMS "transforms.csv"
+#define POST_LABELS "labels.json"
+
 typedef LIST(char *) Paths;
 typedef LIST(int64_t) Numbers;
 
@@ -20,6 +28,7 @@ typedef LIST(int64_t) Numbers;
 
 bool folder_holds(const char *folder, const char *name);
 bool folder_holds_results(const char *folder);
+bool folder_is_of_post(const char *folder);
 /* Whether folder/name exists though the folder's manifest does not list it. */
 bool folder_holds_foreign(const char *folder, const char *name);
 /* Adds the paths of the files that the folder's manifest lists. */

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "geometry/pack.h"
 #include "io/files.h"
 #include "io/folder.h"
 #include "io/index.h"
@@ -235,33 +234,18 @@ static void contents_close(Contents *contents)
   view_close(&contents->view);
 }
 
-static void add_table(HdfFile *file, const char *group, const View *table)
-{
-  const HdfBox box = hdf_list_box(file, table->point_count);
-  for (size_t i = 0; i < table->arrays.count; i++) hdf_add_array(file, group, &box, &table->arrays.items[i], false);
-}
-
 static PetscErrorCode write_file(const Frames *frames, const char *path, const Contents *contents, double time)
 {
   HdfFile *file;
   PetscFunctionBeginUser;
-  PetscCall(hdf_begin(frames->world, path, &file));
+  PetscCall(vtkhdf_begin(frames->world, path, time, &file));
   hdf_compress(file, (int)deck_integer(frames->output, "compression"));
-  hdf_add_attribute(file, "/", "time", VALUE_FLOAT64, 0, &time);
-  hdf_add_attribute(file, "/", "format_version", VALUE_INT32, 0, &(int32_t){FORMAT_VERSION});
   if (contents->stride > 1) hdf_add_attribute(file, "/", "stride", VALUE_INT32, 0, &contents->stride);
-  vtkhdf_add_view(file, &contents->view, frames->single);
-  if (contents->lacks_geometry) hdf_add_attribute(file, "/", "geometry_frame", VALUE_INT32, 0, &(int32_t){0});
-  if (contents->transforms.arrays.count) {
-    hdf_add_group(file, "/Transforms");
-    add_table(file, "/Transforms", &contents->transforms);
-  }
-  if (contents->shapes.arrays.count) {
-    hdf_add_group(file, "/Shapes");
-    hdf_add_attribute(file, "/Shapes", "layout", VALUE_INT32, 0, &(int32_t){SHAPE_LAYOUT});
-    add_table(file, "/Shapes", &contents->shapes);
-    add_table(file, "/Shapes", &contents->packed_shapes);
-  }
+  if (contents->transforms.arrays.count)
+    vtkhdf_add_bodies(file, contents->lacks_geometry ? NULL : &contents->view, &contents->transforms, frames->single);
+  else
+    vtkhdf_add_view(file, &contents->view, frames->single);
+  if (contents->shapes.arrays.count) vtkhdf_add_shapes(file, &contents->shapes, &contents->packed_shapes);
   PetscFunctionReturn(hdf_finish(file));
 }
 

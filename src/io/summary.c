@@ -56,33 +56,10 @@ static PetscErrorCode gather_costs(const World *world, const Outcome *outcome, C
   PetscFunctionReturn(0);
 }
 
-/* The length of the UTF-8 character at `bytes`, or 0 if there is none (RFC 3629, section 4). */
-static int character_length(const unsigned char *bytes)
-{
-  const int first = bytes[0];
-  if (first < 0x80) return 1;
-  if (first < 0xc2 || first > 0xf4) return 0;
-  const int length = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
-  const int least = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
-  const int most = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
-  if (bytes[1] < least || bytes[1] > most) return 0;
-  for (int i = 2; i < length; i++)
-    if ((bytes[i] & 0xc0) != 0x80) return 0;
-  return length;
-}
-
-/* JSON must be UTF-8, which a path or a shortened message need not be. */
 static void add_string(Text *json, const char *before, const char *string)
 {
-  char *valid = text_format("%s", string);
-  for (char *at = valid; *at;) {
-    const int length = character_length((const unsigned char *)at);
-    if (!length) *at = '?';
-    at += length;
-  }
   text_add(json, "%s", before);
-  text_add_quoted(json, valid);
-  free(valid);
+  text_add_json(json, string);
 }
 
 static void add_outcome(Text *json, const World *world, const Outcome *outcome)

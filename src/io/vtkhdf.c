@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+#include "geometry/pack.h"
+#include "io/files.h"
+
 #define ROOT "/VTKHDF"
 
 /* VTK's numbers for a vertex, a line and a triangle, by their corners. */
@@ -105,12 +108,46 @@ static void add_unstructured(HdfFile *file, const View *view, bool single)
   }
 }
 
+PetscErrorCode vtkhdf_begin(World *world, const char *path, double time, HdfFile **file)
+{
+  PetscFunctionBeginUser;
+  PetscCall(hdf_begin(world, path, file));
+  hdf_add_attribute(*file, "/", "time", VALUE_FLOAT64, 0, &time);
+  hdf_add_attribute(*file, "/", "format_version", VALUE_INT32, 0, &(int32_t){FORMAT_VERSION});
+  PetscFunctionReturn(0);
+}
+
+static void add_table(HdfFile *file, const char *group, const View *table)
+{
+  const HdfBox box = hdf_list_box(file, table->point_count);
+  for (size_t i = 0; i < table->arrays.count; i++) hdf_add_array(file, group, &box, &table->arrays.items[i], false);
+}
+
 void vtkhdf_add_view(HdfFile *file, const View *view, bool single)
 {
   if (view->kind == VIEW_GRID)
     add_image(file, view, single);
   else
     add_unstructured(file, view, single);
+}
+
+void vtkhdf_add_bodies(HdfFile *file, const View *mesh, const View *transforms, bool single)
+{
+  View centres = {"bodies", VIEW_POINTS, .point_count = transforms->point_count};
+  view_add(&centres, *view_find(transforms, "position"));
+  vtkhdf_add_view(file, mesh ? mesh : &centres, single);
+  view_close(&centres);
+  if (!mesh) hdf_add_attribute(file, "/", "geometry_frame", VALUE_INT32, 0, &(int32_t){0});
+  hdf_add_group(file, "/Transforms");
+  add_table(file, "/Transforms", transforms);
+}
+
+void vtkhdf_add_shapes(HdfFile *file, const View *rows, const View *packed)
+{
+  hdf_add_group(file, "/Shapes");
+  hdf_add_attribute(file, "/Shapes", "layout", VALUE_INT32, 0, &(int32_t){SHAPE_LAYOUT});
+  add_table(file, "/Shapes", rows);
+  add_table(file, "/Shapes", packed);
 }
 
 double vtkhdf_bytes(const View *view, bool single)

@@ -47,25 +47,21 @@ static PetscErrorCode read_deck(Archive *archive, const ArchiveRequest *surface)
   World *world = archive->world;
   const DeckNode *root = deck_root(archive->deck);
   PetscFunctionBeginUser;
-  InputCheck(deck_find(root, "domain"), "%s is a run without a grid; name one that has a fluid", archive->folder);
   archive->has_bodies = deck_count(deck_find(root, "bodies"));
   world->dimensions = domain_dimensions(deck_find(root, "domain"));
   PetscCall(keep_sections(archive->deck, "constants define seed gravity time domain gas liquid"));
+  PetscCall(deck_override(archive->deck, "time={end: 1}")); /* a cache from another program has none */
   if (surface) PetscCall(change_surface(archive->deck, surface));
   PetscCall(deck_resolve(archive->deck, sim_keys, world));
   world->seed = (uint64_t)deck_integer(root, "seed");
   world->gravity = deck_vector(root, "gravity");
-  PetscFunctionReturn(domain_read(world, deck_find(root, "domain"), &archive->domain));
+  PetscFunctionReturn(deck_find(root, "domain") ? domain_read(world, deck_find(root, "domain"), &archive->domain) : 0);
 }
 
-static PetscErrorCode open_run(World *world, const char *folder, const ArchiveRequest *surface, Archive *archive)
+static PetscErrorCode load_deck(Archive *archive, const ArchiveRequest *surface)
 {
-  *archive = (Archive){world, .folder = folder};
-  InputCheck(!is_so_on_rank_0(world, folder_holds(folder, "study.json")),
-             "%s holds a study; name one of its runs, which are its subfolders", folder);
-  InputCheck(is_so_on_rank_0(world, folder_holds(folder, "diagnostics.csv")),
-             "%s holds no run; name the folder that pumice run wrote", folder);
-  char *path = text_format("%s/deck.yaml", folder);
+  World *world = archive->world;
+  char *path = text_format("%s/deck.yaml", archive->folder);
   const bool was_quiet = world->quiet;
   world->quiet = true; /* the run has given this deck's warnings */
   PetscErrorCode code = deck_load(world->comm, path, &archive->deck);
@@ -73,6 +69,26 @@ static PetscErrorCode open_run(World *world, const char *folder, const ArchiveRe
   world->quiet = was_quiet;
   free(path);
   return code;
+}
+
+static PetscErrorCode open_run(World *world, const char *folder, const ArchiveRequest *surface, Archive *archive)
+{
+  PetscFunctionBeginUser;
+  *archive = (Archive){world, .folder = folder};
+  InputCheck(!is_so_on_rank_0(world, folder_holds(folder, "study.json")),
+             "%s holds a study; name one of its runs, which are its subfolders", folder);
+  InputCheck(is_so_on_rank_0(world, folder_holds(folder, "diagnostics.csv")),
+             "%s holds no run; name the folder that pumice run wrote", folder);
+  PetscCall(load_deck(archive, surface));
+  InputCheck(deck_find(deck_root(archive->deck), "domain"), "%s is a run without a grid; name one that has a fluid",
+             folder);
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode archive_open_cache(World *world, const char *folder, Archive *archive)
+{
+  *archive = (Archive){world, .folder = folder};
+  return load_deck(archive, NULL);
 }
 
 PetscErrorCode archive_open(World *world, const char *folder, Archive *archive)

@@ -27,6 +27,8 @@ typedef struct {
 PetscErrorCode archive_open(World *world, const char *folder, Archive *archive);
 /* The same for a run with a liquid, whose `surface` gets the request's settings. */
 PetscErrorCode archive_open_liquid(World *world, const ArchiveRequest *request, Archive *archive);
+/* The same for a cache of bodies. Without a grid, its domain has no dimensions. */
+PetscErrorCode archive_open_cache(World *world, const char *folder, Archive *archive);
 void archive_close(Archive *archive);
 
 /* Adds the numbers of a view's frames: all, or a `choice` such as 12, 10:50, ::2 or -1. */

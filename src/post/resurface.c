@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "geometry/algebra.h"
-#include "io/files.h"
 #include "io/vtkhdf.h"
 #include "liquid/whitewater.h"
 #include "post/shelf.h"
@@ -77,9 +76,7 @@ static PetscErrorCode write_mesh(World *world, const char *path, const View *vie
 {
   HdfFile *file;
   PetscFunctionBeginUser;
-  PetscCall(hdf_begin(world, path, &file));
-  hdf_add_attribute(file, "/", "time", VALUE_FLOAT64, 0, &time);
-  hdf_add_attribute(file, "/", "format_version", VALUE_INT32, 0, &(int32_t){FORMAT_VERSION});
+  PetscCall(vtkhdf_begin(world, path, time, &file));
   vtkhdf_add_view(file, view, true);
   PetscFunctionReturn(hdf_finish(file));
 }

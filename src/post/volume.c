@@ -3,7 +3,7 @@
 #include "post/volume.h"
 
 #include "core/subnormals.h"
-#include "io/files.h"
+#include "io/vtkhdf.h"
 #include "post/splat.h"
 #include "post/tile_file.h"
 
@@ -166,9 +166,7 @@ static PetscErrorCode make(Volume *volume, int64_t number, const char *path, dou
   PetscCall(choose_tiles(volume));
   PetscCall(swarm_deal(&volume->swarm, &volume->tiles));
   PetscCall(read_bodies(volume, number));
-  PetscCall(hdf_begin(volume->archive->world, path, &file));
-  hdf_add_attribute(file, "/", "time", VALUE_FLOAT64, 0, time);
-  hdf_add_attribute(file, "/", "format_version", VALUE_INT32, 0, &(int32_t){FORMAT_VERSION});
+  PetscCall(vtkhdf_begin(volume->archive->world, path, *time, &file));
   tile_file_add_boxes(file, &volume->tiles, volume->recipe->refine);
   hdf_compress(file, volume->recipe->compression);
   add_voxels(volume, file);

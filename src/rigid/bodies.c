@@ -149,6 +149,16 @@ PetscErrorCode body_make_recorded(const Rigid *rigid, const RecordedBody *record
   PetscCall(fill_shape(rigid, body_pose(body), body));
   body->start.position = body->centre = flight.centre; /* to the last bit */
   body->earlier = body_pose(body);
+  if (!group->recorded->has_riders) PetscFunctionReturn(0);
+  const Ride *ride = &recorded->ride;
+  body->glued = NEW(Glued, 1);
+  *body->glued =
+      (Glued){{.anchor = rigid->groups.items[ride->group].first_id + ride->index, .flight.rotation = QUAT_IDENTITY},
+              .held = true,
+              .rides = true,
+              ride->kick,
+              ride->release,
+              .release_speed = INFINITY};
   PetscFunctionReturn(0);
 }
 

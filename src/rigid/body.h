@@ -90,6 +90,8 @@ typedef struct {
 typedef struct {
   Cluster cluster;
   bool held;
+  bool rides;                         /* whether it is held to its cluster's anchor, and not in place */
+  Vec3 kick;                          /* of a rider, at its release */
   double release_time, release_speed; /* infinite for never */
   Stride forced;                      /* by the deck's forces and a fluid in this cycle; in world axes */
   Stride borne;                       /* the recent mean of what contacts, joints and forces put on it */

@@ -146,7 +146,8 @@ static bool move_as_one(const Body *a, const Body *b)
 {
   if (!a->glued) return false;
   if (b->glued && a->glued->cluster.id == b->glued->cluster.id) return true;
-  return body_motion(a) != MOTION_DYNAMIC && body_motion(b) != MOTION_DYNAMIC && anchor_of(a) == anchor_of(b);
+  return body_motion(a) != MOTION_DYNAMIC && body_motion(b) != MOTION_DYNAMIC &&
+         (a->glued->rides || anchor_of(a) == anchor_of(b));
 }
 
 ALWAYS_INLINE void prefetch_pair(const Rigid *rigid, const Chunk *chunk, int32_t now)

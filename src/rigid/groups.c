@@ -7,8 +7,6 @@
 
 #define DEFAULT_DENSITY 1000
 #define MOST_BODIES_A_RANK 2e7
-#define AS_TEXT(number) #number
-#define FALLBACK(macro) AS_TEXT(macro)
 
 // clang-format off
 static const Key cache_keys[] = {
@@ -60,7 +58,7 @@ const Key body_keys[] = {
     {.name = "motion", .type = KEY_CHOICE, .choices = "dynamic static prescribed", .keys = cache_keys,
      .help = "What moves it: forces, nothing, its position and rotation in t, or a cache. Dynamic; a plane static.",
      .restart = RESTART_FIXED},
-    {.name = "density", .type = KEY_NUMBER, .fallback = FALLBACK(DEFAULT_DENSITY), .unit = "kg/m^3",
+    {.name = "density", .type = KEY_NUMBER, .fallback = KEY_DEFAULT(DEFAULT_DENSITY), .unit = "kg/m^3",
      .range = "[1e-12, 1e24]", .variables = BODY_VARIABLES, .help = "Uniform through the body."},
     {.name = "friction", .type = KEY_NUMBER, .fallback = "0.6", .range = "[0, 1e6]", .variables = BODY_VARIABLES,
      .help = "Coulomb's coefficient; a pair takes the geometric mean."},
@@ -250,7 +248,7 @@ PetscErrorCode groups_read(Rigid *rigid, const DeckNode *section, const Recorded
     rigid->has_pieces |= group->fracture != NULL;
     rigid->has_bonds |= group->glue != NULL;
     rigid->has_intangibles |= group->intangible;
-    rigid->has_holds |= group->hold != NULL;
+    rigid->has_holds |= group->hold || (group->recorded && group->recorded->has_riders);
     rigid->has_glue = rigid->has_bonds || rigid->has_holds;
   }
   for (int face = 0; face < WALL_COUNT; face++) {

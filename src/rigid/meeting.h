@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/index.h"
-#include "rigid/route.h"
+#include "core/route.h"
 
 typedef struct {
   int64_t key, turn;

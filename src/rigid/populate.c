@@ -174,9 +174,12 @@ static PetscErrorCode size_recorded_bodies(Rigid *rigid)
     for (const Body *body = rigid->bodies.items; body < end; body++)
       if (body->group == i && group->recorded->is_broken) exact_sum_add(&volume, body->shape->volume);
     PetscCall(exact_sum_combine(rigid->world->comm, &volume));
-    const double least = LEAST_SIZE * cbrt(exact_sum_value(&volume) / (double)group->count);
-    for (Body *body = rigid->bodies.items; body < end; body++)
-      if (body->group == i) body->cycle = greater(body_size(body), least);
+    const double mean_size = cbrt(exact_sum_value(&volume) / (double)group->count);
+    for (Body *body = rigid->bodies.items; body < end; body++) {
+      if (body->group != i) continue;
+      body->cycle = greater(body_size(body), LEAST_SIZE * mean_size);
+      if (body->motion == MOTION_DYNAMIC) body->thickness = greater(body->thickness, LEAST_THICKNESS * mean_size);
+    }
   }
   PetscFunctionReturn(0);
 }
@@ -196,10 +199,9 @@ static PetscErrorCode invite_recorded_planes(Rigid *rigid)
   PetscFunctionReturn(0);
 }
 
-/* Without a domain, planes reach well beyond where the bodies start. */
-static Bounds choose_scene(const Rigid *rigid, Bounds bodies)
+Bounds rigid_scene(Bounds domain, Bounds bodies)
 {
-  if (rigid->walls.box.upper.x > rigid->walls.box.lower.x) return rigid->walls.box;
+  if (domain.upper.x > domain.lower.x) return domain;
   if (bodies.lower.x > bodies.upper.x) return (Bounds){vec(-1, -1, -1), vec(1, 1, 1)};
   return bounds_grow(bodies, 0.75 * vec_length(vec_sub(bodies.upper, bodies.lower)));
 }
@@ -238,7 +240,7 @@ static PetscErrorCode measure_scene(Rigid *rigid)
   PetscCall(measure_bodies(rigid, false, &rigid->scene, &rigid->length));
   for (size_t i = 0; i < rigid->groups.count; i++) any_leader |= sets_pace(rigid, &rigid->groups.items[i]);
   if (any_leader) PetscCall(measure_bodies(rigid, true, &rigid->dynamic_bounds, &rigid->length));
-  rigid->scene = choose_scene(rigid, rigid->scene);
+  rigid->scene = rigid_scene(rigid->walls.box, rigid->scene);
   if (!isfinite(rigid->length)) rigid->length = (rigid->scene.upper.x - rigid->scene.lower.x) / 8;
   PetscFunctionReturn(0);
 }

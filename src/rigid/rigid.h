@@ -26,6 +26,9 @@ PetscErrorCode rigid_create(World *world, const DeckNode *root, RigidWalls walls
                             Rigid **rigid);
 PetscErrorCode rigid_destroy(Rigid *rigid);
 
+/* How far planes are drawn: over the domain, or without one well beyond where the bodies start. */
+Bounds rigid_scene(Bounds domain, Bounds bodies);
+
 /* A stage: takes the bodies from step->start to step->end. */
 PetscErrorCode rigid_step(void *rigid, const Step *step);
 

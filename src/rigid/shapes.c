@@ -33,9 +33,7 @@ static void send_shape(Outbox *outbox, Request request, const Shape *shape, Shap
   LIST_RESERVE(*bytes, sizeof request.wish);
   memcpy(bytes->items, &request.wish, bytes->count = sizeof request.wish);
   shape_pack(shape, bytes);
-  while (bytes->count % BLOCK) LIST_PUSH(*bytes, 0);
-  for (size_t done = 0; done < bytes->count; done += BLOCK)
-    memcpy(outbox_add(outbox, request.rank), bytes->items + done, BLOCK);
+  outbox_add_bytes(outbox, request.rank, bytes->items, bytes->count);
 }
 
 /* Collective. */

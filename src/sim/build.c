@@ -93,12 +93,17 @@ PetscErrorCode sim_read_quietly(MPI_Comm comm, const Deck *deck, Sim **out)
   PetscFunctionReturn(resolve_deck(sim));
 }
 
-static RigidWalls walls_of(const Sim *sim)
+RigidWalls sim_walls(const Domain *domain)
 {
-  const Domain *domain = &sim->domain;
   RigidWalls walls = {.box = {domain->lower, domain->upper}};
   for (int side = 0; side < 2 * domain->dimensions; side++)
     walls.closed[side] = domain->face[side] == FACE_SLIP || domain->face[side] == FACE_NOSLIP;
+  return walls;
+}
+
+static RigidWalls walls_of(const Sim *sim)
+{
+  RigidWalls walls = sim_walls(&sim->domain);
   if (fluid_moves_bodies(deck_root(sim->deck)))
     walls.fluid_density = sim->liquid ? sim->liquid->density : sim->gas->density;
   walls.fluid_has_weight = sim->liquid;

@@ -5,11 +5,7 @@
 #include "sim/sim.h"
 
 const Key sim_keys[] = {
-    {"constants", KEY_NAMED, NULL, NULL, "numbers that any expression may use; each may use those before it",
-     .each = &(const Key){.type = KEY_NUMBER}},
-    {"define", KEY_NAMED, NULL, NULL,
-     "sub-expressions; each may use those before it, and the variables of the key that uses it",
-     .each = &(const Key){.type = KEY_NUMBER, .variables = "*"}},
+    DECK_CONSTANT_KEYS,
     {"seed", KEY_INTEGER, "1", NULL, "chooses the random numbers", .range = "[0, inf)", .restart = RESTART_FIXED},
     {"gravity", KEY_NUMBER, "[0, 0, -9.81]", "m/s^2", "the last axis is up; gas feels it only through buoyancy",
      .length = LENGTH_PER_AXIS},

@@ -104,6 +104,9 @@ static inline const DeckNode *fluid_section(const DeckNode *root)
   return deck_find(root, deck_find(root, "gas") ? "gas" : "liquid");
 }
 
+/* The domain's faces that bodies meet; none for a domain that is {0}. */
+RigidWalls sim_walls(const Domain *domain);
+
 /* All of these are collective. */
 
 /* Reads the deck, applies the overrides and resolves it, but builds nothing. *sim is set first, so it must be destroyed

@@ -9,16 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from ..footage import Footage, load
-from ..frames import Array, Mesh, Points, rotate
+from ..frames import Array, Mesh, Points, Surface, rotate
 from ..writing import claim, write_text
 from .solids import (
     CHIP_POINTS,
     CHIP_TRIANGLES,
     MATERIALS,
     ROWS_AT_ONCE,
+    Look,
     number_format,
     rows_as_text,
-    triangle_materials,
+    triangle_looks,
 )
 
 LIBRARY = "materials.mtl"
@@ -37,16 +38,34 @@ def faces(triangles: Array) -> Iterator[str]:
     return rows_as_text("f %d %d %d\n", triangles + 1)
 
 
+def faces_with_extras(surface: Surface, triangles: Array) -> Iterator[str]:
+    """A point's texture place and normal have its own number."""
+    has_uv, has_normals = surface.uv is not None, surface.normals is not None
+    corner = " %d" + ("/%d" if has_uv else "/" * has_normals) + "/%d" * has_normals
+    return rows_as_text(f"f{corner * 3}\n", np.repeat(triangles + 1, 1 + has_uv + has_normals, axis=1))
+
+
 def bodies(footage: Footage, number: int) -> Iterator[str]:
-    """A group for each body. Every frame has the same vertices and faces in the same order."""
+    """A group for each body, unless its cache had its own. Every frame has the same vertices and faces in the same order."""
     surface = footage.surface(number)
-    materials, groups, names = triangle_materials(surface), load(surface, "group"), list(MATERIALS)
+    groups, (kinds, looks) = load(surface, "group"), triangle_looks(footage, surface)
+    has_names = any(look.object or look.group for look in looks)
+    yield from (f"mtllib {name}\n" for name in footage.labels["libraries"])
     yield from vertices(surface.points)
+    for statement, values in (("vt", surface.uv), ("vn", surface.normals)):
+        if values is not None:
+            yield from rows_as_text(statement + f" {number_format(values)}" * values.shape[1] + "\n", values)
+    before = Look("", "", "", "")
     for body, _, own in surface.bodies():
-        yield f"g {as_word(footage.group_name(groups[own.start]))}_{body}\n"
-        for material in np.unique(materials[own]):
-            yield f"usemtl {names[material]}\n"
-            yield from faces(surface.triangles[own][materials[own] == material])
+        if not has_names:
+            yield f"g {as_word(footage.group_name(groups[own.start]))}_{body}\n"
+        for kind in np.unique(kinds[own]):
+            look = looks[kind]
+            for statement, word, was, default in zip("ogs", look, before, ("default", "default", "off")):
+                yield f"{statement} {word or default}\n" * (word != was)
+            yield f"usemtl {look.material}\n"
+            yield from faces_with_extras(surface, surface.triangles[own][kinds[own] == kind])
+            before = look
 
 
 def debris(chips: Points) -> Iterator[str]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ..footage import load
+from ..footage import Footage, load
 from ..frames import Array, Surface
+from ..writing import Refusal
 
 # Linear colours. The first four are in the order of the frames' `material`.
 MATERIALS = {
@@ -32,6 +34,30 @@ def triangle_materials(surface: Surface) -> Array:
     none = np.zeros(len(surface.triangles), int)
     material, inner = (load(surface, name) if name in surface else none for name in ("material", "inner"))
     return np.where(inner, list(MATERIALS).index("inner"), material)
+
+
+class Look(NamedTuple):
+    """What a triangle is called. The first three are empty unless the cache of `pumice post` had them."""
+
+    object: str
+    group: str
+    smoothing: str
+    material: str
+
+
+def triangle_looks(footage: Footage, surface: Surface) -> tuple[Array, list[Look]]:
+    """Each triangle's place in a list of the looks that there are."""
+    names, materials = list(MATERIALS), triangle_materials(surface)
+    places = load(surface, "label").astype(int) if "label" in surface else 0
+    labels = footage.labels["labels"] if "label" in surface else [dict.fromkeys(Look._fields, "")]
+    codes, kinds = np.unique(places * len(names) + materials, return_inverse=True)
+    looks = []
+    for place, material in zip(*np.divmod(codes, len(names))):
+        if place >= len(labels):
+            raise Refusal(f"{footage.folder}/labels.json is missing or cut short; run pumice post again")
+        look, name = Look(**labels[place]), names[material]
+        looks.append(look if look.material and name != "inner" else look._replace(material=name))
+    return kinds, looks
 
 
 def number_format(values: Array) -> str:

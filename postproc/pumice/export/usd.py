@@ -1,7 +1,7 @@
 """USD: scene.usda holds each body's mesh once, with its transforms in time.
 
-Debris, particles and a liquid's surface are value clips, a layer a frame, so that a reader loads only the frames that
-it shows. The gas refers to the OpenVDB files.
+Debris, particles, a liquid's surface and bodies that bend are value clips, a layer a frame, so that a reader loads only
+the frames that it shows. The gas refers to the OpenVDB files.
 """
 
 from __future__ import annotations
@@ -16,14 +16,14 @@ from typing import IO, Any
 import numpy as np
 
 from ..footage import Footage, load, reading
-from ..frames import Array, Mesh, Points, rotate
+from ..frames import Array, Mesh, Points, Surface, rotate
 from ..writing import Refusal, claim, write_text
 from . import usda, vdb
-from .solids import CHIP_POINTS, CHIP_TRIANGLES, MATERIALS, triangle_materials
+from .solids import CHIP_POINTS, CHIP_TRIANGLES, MATERIALS, Look, triangle_looks, triangle_materials
 
 SCENE = "scene.usda"
 BINDS = '(prepend apiSchemas = ["MaterialBindingAPI"])'
-CLIPPED = {"debris": "PointInstancer", "particles": "Points", "whitewater": "Points", "surface": "Mesh"}
+CLIPPED = {"debris": "PointInstancer", "particles": "Points", "whitewater": "Points", "surface": "Mesh", "bodies": "Mesh"}
 POSES_AT_ONCE = 200_000
 
 
@@ -89,6 +89,36 @@ def subsets(materials: Array) -> Iterator[str]:
             yield "}\n"
 
 
+def named_subsets(kinds: Array, looks: list[Look]) -> Iterator[str]:
+    """The objects, groups and materials that the cache of `pumice post` had, each kind as a family."""
+    present = np.unique(kinds)
+    for family in ("object", "group", "material"):
+        own = {kind: getattr(looks[kind], family) for kind in present}
+        names = sorted(set(own.values()) - {"", *(MATERIALS if family == "material" else ())})
+        for name, word in zip(names, usda.identifiers(f"{family}_{name}" for name in names)):
+            yield f'def GeomSubset "{word}" {{\ncustom uniform string pumice:name = {usda.quoted(name)}\n'
+            yield f'uniform token elementType = "face"\nuniform token familyName = "{family}"\n'
+            chosen = np.isin(kinds, [kind for kind in present if own[kind] == name])
+            yield from usda.attribute("int[] indices", np.flatnonzero(chosen))
+            yield "}\n"
+
+
+def texture_places(surface: Surface, points: slice) -> Iterator[str]:
+    if surface.uv is not None:
+        yield "texCoord2f[] primvars:st = "
+        yield from usda.array(surface.uv[points].astype(np.float32))
+        yield ' (interpolation = "vertex")\n'
+
+
+def bent_bodies(footage: Footage) -> Iterator[str]:
+    """What all frames share of the one mesh that springs bend."""
+    surface = footage.surface(min(footage.times))
+    yield from usda.faces(surface.triangles)
+    yield from texture_places(surface, slice(None))
+    yield from subsets(triangle_materials(surface))
+    yield from named_subsets(*triangle_looks(footage, surface))
+
+
 def placement(codes: Array, track: Array) -> Iterator[str]:
     yield from usda.animated("double3 xformOp:translate", codes, track[:, :3])
     yield from usda.animated("quatf xformOp:orient", codes, track[:, 3:].astype(np.float32))
@@ -101,6 +131,7 @@ def bodies(footage: Footage, scratch: IO[bytes]) -> Iterator[str]:
     surface, ids = footage.surface(first), load(footage.poses(first), "id")
     tracks, codes = Tracks(footage, ids, scratch), np.array(list(time_codes(footage).values()))
     groups, materials = load(surface, "group"), triangle_materials(surface)
+    kinds, looks = triangle_looks(footage, surface)
     members: dict[str, list[tuple[int, slice, slice]]] = {}
     for body, points, triangles in surface.bodies():
         members.setdefault(footage.group_name(groups[triangles.start]), []).append((body, points, triangles))
@@ -109,11 +140,16 @@ def bodies(footage: Footage, scratch: IO[bytes]) -> Iterator[str]:
         yield f'def Xform "{word}" {{\ncustom uniform string pumice:name = {usda.quoted(name)}\n'
         for body, points, triangles in members[name]:
             track = tracks.of(int(np.searchsorted(ids, body)))
-            local = rotate(track[0, 3:] * [1, -1, -1, -1], surface.points[points] - track[0, :3])
+            back = track[0, 3:] * [1, -1, -1, -1]
+            local = rotate(back, surface.points[points] - track[0, :3])
             yield f'def Mesh "body_{body}" {BINDS} {{\n'
             yield from usda.mesh(local, surface.triangles[triangles] - points.start)
+            if surface.normals is not None:
+                yield from usda.attribute("normal3f[] normals", rotate(back, surface.normals[points]).astype(np.float32))
+            yield from texture_places(surface, points)
             yield from placement(codes, track)
             yield from subsets(materials[triangles])
+            yield from named_subsets(kinds[triangles], looks)
             yield "}\n"
         yield "}\n"
     yield "}\n"
@@ -155,16 +191,26 @@ def mesh_arrays(mesh: Mesh) -> Iterator[tuple[str, Array]]:
         yield usual.get(name, f"float[] primvars:{name}"), load(mesh, name)
 
 
+def frame_arrays(footage: Footage, view: str, number: int) -> Iterator[tuple[str, Array]]:
+    if view == "bodies":
+        surface = footage.surface(number)
+        yield "point3f[] points", surface.points.astype(np.float32)
+        yield "float3[] extent", usda.extent(surface.points)
+        if surface.normals is not None:
+            yield "normal3f[] normals", surface.normals.astype(np.float32)
+    elif view == "surface":
+        yield from mesh_arrays(footage.mesh(number))
+    else:
+        yield from point_arrays(view, footage.points(view, number))
+
+
 def write_clips(footage: Footage, view: str, folder: Path) -> list[str]:
     """Returns the declarations of the attributes."""
     declarations: dict[str, None] = {}
 
     def clip(number: int, code: float) -> Iterator[str]:
         yield f'{usda.HEADER}over "{view}" {{\n'
-        arrays = (
-            mesh_arrays(footage.mesh(number)) if view == "surface" else point_arrays(view, footage.points(view, number))
-        )
-        for declaration, values in arrays:
+        for declaration, values in frame_arrays(footage, view, number):
             declarations[declaration] = None
             yield f"{declaration}.timeSamples = {{{code!r}: "
             yield from usda.array(values)
@@ -180,8 +226,9 @@ def write_clips(footage: Footage, view: str, folder: Path) -> list[str]:
 
 def clipped(footage: Footage, view: str, declarations: list[str]) -> Iterator[str]:
     codes = time_codes(footage)
+    binds = BINDS.strip("()") + "\n" if view == "bodies" else ""
     yield (
-        f'def {CLIPPED[view]} "{view}" (clips = {{dictionary default = {{\n'
+        f'def {CLIPPED[view]} "{view}" ({binds}clips = {{dictionary default = {{\n'
         f"asset[] assetPaths = [{', '.join(f'@./{view}_{number:05}.usda@' for number in codes)}]\n"
         f"double2[] active = {[(code, place) for place, code in enumerate(codes.values())]}\n"
         f"double2[] times = {[(code, code) for code in codes.values()]}\n"
@@ -191,6 +238,8 @@ def clipped(footage: Footage, view: str, declarations: list[str]) -> Iterator[st
     if view == "surface":
         yield 'uniform token subdivisionScheme = "none"\n'
         yield f"color3f[] primvars:displayColor = [{MATERIALS['liquid']}]\n"
+    if view == "bodies":
+        yield from bent_bodies(footage)
     if view == "debris":
         yield 'rel prototypes = </pumice/debris/prototypes/chip>\ndef Scope "prototypes" {\n'
         yield f'def Mesh "chip" {BINDS} {{\n{binding("debris")}'
@@ -241,7 +290,7 @@ def scene(footage: Footage, folder: Path, volumes: dict[int, Any], clips: dict[s
         f'startTimeCode = {min(codes)!r}\nendTimeCode = {max(codes)!r}\n)\ndef Xform "pumice" {{\n'
     )
     yield from materials()
-    if "bodies" in footage.views:
+    if "bodies" in footage.views and "bodies" not in clips:
         with tempfile.TemporaryFile(dir=folder) as scratch:
             yield from bodies(footage, scratch)
     for view, declarations in clips.items():
@@ -258,7 +307,7 @@ def write(footage: Footage, folder: Path, vdb_folder: Path) -> None:
         if footage.views == ["grid"]:
             raise Refusal(f"the scene would be empty: {remedy}")
         print(f"warning: left out of the scene: {remedy}", file=sys.stderr)
-    views = [view for view in footage.views if view in CLIPPED]
+    views = [view for view in footage.views if view in CLIPPED and (view != "bodies" or footage.bends)]
     endings = ["manifest", *(f"{number:05}" for number in footage.times)]
     claim(folder, [SCENE, *(f"{view}_{ending}.usda" for view in views for ending in endings)])
     clips = {view: write_clips(footage, view, folder) for view in views}

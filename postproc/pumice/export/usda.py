@@ -68,8 +68,12 @@ def extent(points: Array, reach: Array | float = 0.0) -> Array:
 
 
 def mesh(points: Array, triangles: Array) -> Iterator[str]:
-    yield 'uniform token subdivisionScheme = "none"\n'
     yield from attribute("float3[] extent", extent(points))
     yield from attribute("point3f[] points", points.astype(np.float32))
+    yield from faces(triangles)
+
+
+def faces(triangles: Array) -> Iterator[str]:
+    yield 'uniform token subdivisionScheme = "none"\n'
     yield from attribute("int[] faceVertexCounts", np.full(len(triangles), 3))
     yield from attribute("int[] faceVertexIndices", triangles.ravel())

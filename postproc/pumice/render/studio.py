@@ -17,7 +17,7 @@ from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import VTK_TRIANGLE, vtkCellArray, vtkImageData, vtkUnstructuredGrid
 
 from ..footage import Footage, load
-from ..frames import Array, Frame
+from ..frames import Array, Frame, Surface
 from ..writing import write_whole
 from .gas import Gas, field_names, read_gas
 from .survey import Survey
@@ -69,12 +69,22 @@ def triangle_set(points: Array, triangles: Array) -> Any:
     return data
 
 
+def solids(surface: Surface) -> Any:
+    """Only faces that look at the camera are drawn, so a sheet gets a back."""
+    backed = np.flatnonzero(load(surface, "sheet") & load(surface, "dynamic")) if "sheet" in surface else np.zeros(0, int)
+    used, backs = np.unique(surface.triangles[backed, ::-1], return_inverse=True)
+    triangles = np.vstack([surface.triangles, len(surface.points) + backs.reshape(-1, 3)])
+    data = triangle_set(np.vstack([surface.points, surface.points[used]]), triangles)
+    for name in surface:
+        values = load(surface, name)
+        data.GetCellData().AddArray(as_vtk(np.concatenate([values, values[backed]]), name))
+    return data
+
+
 def unstructured(footage: Footage, view: str, number: int) -> Any:
     if view == "bodies":
-        surface = footage.surface(number)
-        data = triangle_set(surface.points, surface.triangles)
-        add_arrays(data.GetCellData(), surface, *surface)
-    elif view == "surface":
+        return solids(footage.surface(number))
+    if view == "surface":
         mesh = footage.mesh(number)
         data = triangle_set(mesh.points, mesh.triangles)
         add_arrays(data.GetPointData(), mesh, "normal", "vorticity")

@@ -121,13 +121,13 @@ def sample_gas(moments: Moments, name: str, level: float, glows: bool) -> tuple[
 
 
 def sample_surface(footage: Footage, number: int) -> tuple[Array, Array]:
-    """Corners of the dynamic bodies and of the others, evenly by area. A plane is the only body with two triangles."""
+    """Corners of the dynamic bodies and of the others, evenly by area. A plane is such another with two triangles."""
     surface = footage.surface(number)
     corners = surface.points[surface.triangles].astype(float)
     areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
     _, body, sizes = np.unique(load(surface, "id"), return_inverse=True, return_counts=True)
-    areas[(sizes[body] == 2) | ~np.isfinite(areas)] = 0
     is_dynamic = load(surface, "dynamic") != 0
+    areas[((sizes[body] == 2) & ~is_dynamic) | ~np.isfinite(areas)] = 0
     return corners[pick(areas * is_dynamic)].reshape(-1, 3), corners[pick(areas * ~is_dynamic)].reshape(-1, 3)
 
 

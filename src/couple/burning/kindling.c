@@ -1,7 +1,7 @@
 /* What passes between the patches and the gas. A patch meets the nearest cell whose centre is surely in front of it. It
  * burns only while that cell has gas to take its fuel, so none is ever lost. */
+#include "core/route.h"
 #include "couple/burning/patches.h"
-#include "rigid/route.h"
 
 /* A cell that is more solid than this is taken to be another body, which covers the patch. */
 static const double most_solid = 0.6;

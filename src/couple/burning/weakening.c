@@ -1,8 +1,8 @@
 /* A bond's own faces are covered, and never burn. So it goes by the mean char of the open surface round it, on the
  * worse of its two bodies. The rate goes with that, so that it breaks at the right instant within a step. */
+#include "core/route.h"
 #include "couple/burning/patches.h"
 #include "rigid/glue/decay.h"
-#include "rigid/route.h"
 
 typedef struct {
   int64_t id;

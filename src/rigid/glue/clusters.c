@@ -59,9 +59,11 @@ static PetscErrorCode find_hefts(const Rigid *rigid, Gathering *gathering, Heft 
   for (size_t seat = 0; seat < gathering->meeting.seats.count; seat++) hefts[seat] = (Heft){.driver = NO_BODY, NO_BODY};
   for (size_t i = 0; i < rigid->owned; i++) {
     const Body *body = &rigid->bodies.items[i];
-    if (seats[i] >= 0)
-      add_heft(&hefts[seats[i]], &(Heft){1, body->mass, vec_scale(body->mass, body->start.position),
-                                         vec_scale(body->mass, body->velocity), body->glued->held, NO_BODY, NO_BODY});
+    if (seats[i] < 0) continue;
+    const bool rides = body->glued->held && body->glued->rides;
+    add_heft(&hefts[seats[i]],
+             &(Heft){1, body->mass, vec_scale(body->mass, body->start.position), vec_scale(body->mass, body->velocity),
+                     body->glued->held && !rides, rides ? body->glued->cluster.anchor : NO_BODY, NO_BODY});
   }
   for (const Bond *bond = rigid->bonds.items; bond < rigid->bonds.items + rigid->bonds.count; bond++) {
     const Motion motion = rigid->bodies.items[bond->edge.b].motion;

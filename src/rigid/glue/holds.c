@@ -1,5 +1,6 @@
 /* Holds that end at a time, or in a region. breaking.c ends those that are struck. */
 #include "rigid/glue/glue.h"
+#include "rigid/path.h"
 
 static PetscErrorCode read_hold(const Rigid *rigid, Body *body)
 {
@@ -26,6 +27,9 @@ static PetscErrorCode expire(const Rigid *rigid, Body *body)
   if (region) PetscCall(deck_evaluate(region, "", bindings, PLACE_BINDINGS, &inside));
   body->glued->held = inside == 0 && rigid->time + 1e-6 * body->cycle < body->glued->release_time;
   if (isfinite(body->glued->release_time) || deck_uses(region, "t")) body->rest = 0;
+  if (body->glued->held || !body->glued->rides) PetscFunctionReturn(0);
+  PetscCall(path_follow(rigid, body, rigid->time));
+  body->velocity = vec_add(body->velocity, body->glued->kick);
   PetscFunctionReturn(0);
 }
 
@@ -33,7 +37,7 @@ PetscErrorCode holds_make(Rigid *rigid)
 {
   PetscErrorCode code = 0;
   for (Body *body = rigid->bodies.items; body < rigid->bodies.items + rigid->owned && !code; body++) {
-    if (body->motion != MOTION_DYNAMIC) continue;
+    if (body->motion != MOTION_DYNAMIC || body->glued) continue; /* a rider comes with its hold */
     body->glued = NEW(Glued, 1);
     *body->glued =
         (Glued){.cluster.flight.rotation = QUAT_IDENTITY, .release_time = INFINITY, .release_speed = INFINITY};

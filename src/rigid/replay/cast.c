@@ -23,6 +23,7 @@ void replay_read_group(Rigid *rigid, Group *group)
   for (int axis = 0; axis < 3; axis++) group->repeat[axis] = (int64_t)greater(repeat.at[axis], 1);
   group->copies = recorded->count;
   group->motion = recorded->motion == MOTION_STATIC ? MOTION_STATIC : MOTION_PRESCRIBED;
+  if (recorded->has_riders) group->motion = MOTION_DYNAMIC;
   rigid->has_recorded = true;
   warn_of_overruled_keys(rigid->world, group);
 }

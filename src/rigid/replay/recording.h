@@ -10,11 +10,20 @@ typedef struct {
   Flight flight;
 } Sighting;
 
+/* How a dynamic body starts out on a recorded one. */
+typedef struct {
+  int32_t group; /* the one that carries it, as in a Sighting */
+  int64_t index;
+  double release; /* the time */
+  Vec3 kick;      /* which its velocity gains then */
+} Ride;
+
 typedef struct {
   Sighting start;
   int64_t copy, cell;
   Material material;
   Shape *shape; /* for shape_free */
+  Ride ride;    /* if its entry has riders */
 } RecordedBody;
 
 typedef LIST(Sighting) Sightings;
@@ -38,6 +47,7 @@ typedef struct Recorded {
   const DeckNode *origin; /* the entry as the run that first moved it had it; it may lack shape and fracture */
   Motion motion;          /* in that run */
   bool is_broken;         /* whether the bodies are pieces */
+  bool has_riders;        /* whether they are dynamic: the recording only supplies them, each with its Ride */
   char *shortfall;        /* why it cannot go beyond the recording's end; NULL if it may, and then stays put */
 } Recorded;
 

@@ -86,7 +86,7 @@ PetscErrorCode replay_begin(Rigid *rigid)
     const Group *group = &rigid->groups.items[i];
     size_t place = 0;
     replay->reel_of[i] = -1;
-    if (!group->recorded || group->motion == MOTION_STATIC) continue;
+    if (!group->recorded || group->motion != MOTION_PRESCRIBED) continue;
     while (place < replay->reels.count && replay->reels.items[place].recording != group->recorded->recording) place++;
     if (place == replay->reels.count) LIST_PUSH(replay->reels, (Reel){.recording = group->recorded->recording});
     replay->reel_of[i] = (int32_t)place;

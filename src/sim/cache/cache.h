@@ -20,6 +20,7 @@ typedef struct {
   const char *folder;
   const char *view; /* "bodies" or "debris"; a cache of the second has no deck and no roles */
   Deck *deck;       /* not resolved */
+  int place;        /* of its frames, among those that series.c knows */
   LIST(Role) roles;
   double *times; /* of the frames; negative until read */
   bool has_gap;  /* whether more frames follow a missing one */
@@ -87,5 +88,7 @@ PetscErrorCode cache_rebuild_bodies(const Cache *cache, HdfFile *file, const Row
 int entry_named(const Deck *deck, const char *name);
 /* Reads folder/deck.yaml. The deck must be freed even on failure. */
 PetscErrorCode deck_of_run(const World *world, const char *folder, Deck **deck);
-/* Fills in what the deck that first moved an entry's bodies says of them. The caller frees `excerpt`. */
-PetscErrorCode origin_read(const Cache *cache, const DeckNode *entry, Recorded *recorded, Deck **excerpt);
+/* Fills in what the deck that first moved an entry's bodies says of them. Messages name `node`. The caller frees
+ * `excerpt`. */
+PetscErrorCode origin_read(const Cache *cache, const char *name, const DeckNode *node, Recorded *recorded,
+                           Deck **excerpt);

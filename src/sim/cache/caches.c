@@ -38,6 +38,9 @@ static PetscErrorCode open_cache(Cache *cache)
   DeckCheck(dimensions == world->dimensions, cache->node,
             "%s is %dD, and this deck is %dD; name a run of the same kind", cache->folder, dimensions,
             world->dimensions);
+  if (deck_find(root, "post.bends"))
+    deck_warn(world, cache->node, "springs bend the pieces of %s, and here they move as they did, but unbent",
+              cache->folder);
   for (int n = 0; n < deck_count(bodies); n++) LIST_PUSH(cache->roles, (Role){.group = -1});
   PetscFunctionReturn(cache_survey(cache));
 }
@@ -87,6 +90,18 @@ static char *describe_shortfall(const Cache *cache, const DeckNode *motion)
       cache->folder, end);
 }
 
+/* Has the cache's entry at `place` supply a group. */
+static PetscErrorCode cast_role(Caches *caches, Cache *cache, int place, int32_t group, const DeckNode *node)
+{
+  const char *name = deck_name(deck_item(deck_find(deck_root(cache->deck), "bodies"), place));
+  Role *role = &cache->roles.items[place];
+  DeckCheck(role->count, node, "the frames of %s have no body of `%s`; write the cache again", cache->folder, name);
+  role->group = group;
+  role->recorded = &caches->entries[group];
+  caches->entries[group] = (Recorded){&cache->recording, .count = role->count};
+  return origin_read(cache, name, node, &caches->entries[group], &caches->excerpts[group]);
+}
+
 static PetscErrorCode read_entry(World *world, Caches *caches, const DeckNode *entry, int32_t group, double end)
 {
   const DeckNode *node = deck_find(entry, "motion.cache");
@@ -96,13 +111,7 @@ static PetscErrorCode read_entry(World *world, Caches *caches, const DeckNode *e
   PetscCall(find_cache(world, caches, node, &cache));
   const int place = entry_named(cache->deck, deck_name(entry));
   if (place < 0) PetscFunctionReturn(refuse_name(cache, entry));
-  Role *role = &cache->roles.items[place];
-  DeckCheck(role->count, node, "the frames of %s have no body of `%s`; write the cache again", cache->folder,
-            deck_name(entry));
-  role->group = group;
-  role->recorded = recorded;
-  *recorded = (Recorded){&cache->recording, .count = role->count};
-  PetscCall(origin_read(cache, entry, recorded, &caches->excerpts[group]));
+  PetscCall(cast_role(caches, cache, place, group, node));
   if (recorded->motion != MOTION_STATIC) recorded->shortfall = describe_shortfall(cache, deck_parent(node));
   DeckCheck(!recorded->shortfall || recording_reaches(&cache->recording, end), node,
             "this run goes on to t = %.9g s, but %s", end, recorded->shortfall);
@@ -140,6 +149,28 @@ PetscErrorCode caches_open(World *world, const DeckNode *root, const Clock *cloc
   if (!deck_find(root, "debris.cache")) PetscFunctionReturn(0);
   if (!*opened) *opened = NEW(Caches, 1);
   PetscFunctionReturn(read_debris(world, *opened, deck_find(root, "debris.cache"), end));
+}
+
+PetscErrorCode caches_open_run(World *world, const DeckNode *node, Caches **opened, int *count)
+{
+  Caches *caches = *opened = NEW(Caches, 1);
+  Cache *cache;
+  PetscFunctionBeginUser;
+  PetscCall(find_cache(world, caches, node, &cache));
+  caches->count = *count = (int)cache->roles.count;
+  caches->entries = NEW(Recorded, *count);
+  caches->excerpts = NEW(Deck *, *count);
+  for (int place = 0; place < *count; place++) PetscCall(cast_role(caches, cache, place, place, node));
+  if (cache->has_gap) {
+    char *path = cache_frame_path(cache, cache->recording.frame_count);
+    deck_refuse(node, "%s is missing; put it back, or remove the later frames", path);
+    free(path);
+    PetscFunctionReturn(ERROR_INPUT);
+  }
+  if (!cache->is_finished)
+    deck_warn(world, node, "the run in %s has not finished, and its frames end at t = %.9g s", cache->folder,
+              cache->recording.end);
+  PetscFunctionReturn(0);
 }
 
 void caches_destroy(Caches *caches)

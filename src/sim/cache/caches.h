@@ -10,6 +10,8 @@ typedef struct Caches Caches;
 /* Collective. Looks at the caches that the deck names, and refuses one that cannot serve the run. *caches stays NULL if
  * there is none, and otherwise must be destroyed even on failure. */
 PetscErrorCode caches_open(World *world, const DeckNode *root, const Clock *clock, Caches **caches);
+/* Collective. The same for all `count` entries of the run that the key names. */
+PetscErrorCode caches_open_run(World *world, const DeckNode *node, Caches **caches, int *count);
 void caches_destroy(Caches *caches);
 
 /* An item for each entry of `bodies`, for rigid_create; NULL without caches. */

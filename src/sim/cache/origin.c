@@ -35,15 +35,15 @@ static const char *word_at(const DeckNode *entry, const char *path)
 }
 
 /* Returns the first deck of the chain, as far as that can be read. */
-static Deck *trace_back(const Cache *cache, const DeckNode *entry)
+static Deck *trace_back(const Cache *cache, const char *name, const DeckNode *node)
 {
-  const char *name = deck_name(entry), *folder;
+  const char *folder;
   Deck *deck = deck_copy(cache->deck);
   for (int links = 0; (folder = word_at(entry_in(deck, name), "motion.cache")); links++) {
     Deck *earlier = NULL;
     const bool found = links < LONGEST_CHAIN && !deck_of_run(cache->world, folder, &earlier) && entry_in(earlier, name);
     if (!found)
-      deck_warn(cache->world, deck_find(entry, "motion.cache"),
+      deck_warn(cache->world, node,
                 "its run had these bodies from %s, which is gone, so their density and glue are those of its own deck",
                 folder);
     deck_free(found ? deck : earlier);
@@ -56,10 +56,8 @@ static Deck *trace_back(const Cache *cache, const DeckNode *entry)
 /* Resolves the entry alone, and says nothing. */
 static PetscErrorCode resolve_entry(const World *world, const DeckNode *entry, const char *left_out, Deck **excerpt)
 {
-  const Key keys[] = {{"constants", KEY_NAMED, .each = &(const Key){.type = KEY_NUMBER}},
-                      {"define", KEY_NAMED, .each = &(const Key){.type = KEY_NUMBER, .variables = "*"}},
-                      {"bodies", KEY_NAMED, .each = &(const Key){.type = KEY_SECTION, .keys = body_keys}},
-                      {0}};
+  const Key keys[] = {
+      DECK_CONSTANT_KEYS, {"bodies", KEY_NAMED, .each = &(const Key){.type = KEY_SECTION, .keys = body_keys}}, {0}};
   World quiet = {.comm = world->comm, world->rank, world->ranks, world->dimensions, .quiet = true};
   deck_free(*excerpt);
   *excerpt = deck_excerpt(entry, left_out);
@@ -69,10 +67,11 @@ static PetscErrorCode resolve_entry(const World *world, const DeckNode *entry, c
   return code;
 }
 
-PetscErrorCode origin_read(const Cache *cache, const DeckNode *entry, Recorded *recorded, Deck **excerpt)
+PetscErrorCode origin_read(const Cache *cache, const char *name, const DeckNode *node, Recorded *recorded,
+                           Deck **excerpt)
 {
-  Deck *deck = trace_back(cache, entry);
-  const DeckNode *first = entry_in(deck, deck_name(entry));
+  Deck *deck = trace_back(cache, name, node);
+  const DeckNode *first = entry_in(deck, name);
   const char *motion = word_at(first, "motion");
   const bool is_static =
       motion ? !strcmp(motion, "static") : !deck_find(first, "motion") && deck_find(first, "shape.plane");
@@ -83,7 +82,7 @@ PetscErrorCode origin_read(const Cache *cache, const DeckNode *entry, Recorded *
   PetscErrorCode code = resolve_entry(cache->world, first, "motion", excerpt);
   if (code) code = resolve_entry(cache->world, first, "motion shape fracture", excerpt); /* their files may be gone */
   deck_free(deck);
-  DeckCheck(!code, deck_find(entry, "motion.cache"), "its deck cannot be read: %s", error_message());
-  recorded->origin = entry_in(*excerpt, deck_name(entry));
+  DeckCheck(!code, node, "its deck cannot be read: %s", error_message());
+  recorded->origin = entry_in(*excerpt, name);
   return 0;
 }

@@ -1,5 +1,6 @@
 /* A cache's frames of one view: which there are, their times, and opening them. */
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "io/files.h"
@@ -7,9 +8,34 @@
 #include "io/summary.h"
 #include "sim/cache/cache.h"
 
+/* A run names its frames after their view. `pumice post` has its own name for the bodies. */
+static const struct {
+  const char *subfolder, *stem;
+} places[] = {{"frames", NULL}, {"frames", POST_STEM}, {POST_CACHE_FOLDER, POST_STEM}};
+
+static const char *stem_of(const Cache *cache)
+{
+  return places[cache->place].stem ? places[cache->place].stem : cache->view;
+}
+
 char *cache_frame_path(const Cache *cache, int64_t frame)
 {
-  return text_format("%s/frames/%s_%05" PRId64 ".hdf", cache->folder, cache->view, frame);
+  return text_format("%s/%s/%s_%05" PRId64 ".hdf", cache->folder, places[cache->place].subfolder, stem_of(cache),
+                     frame);
+}
+
+/* Sets the place. */
+static void list_frames(Cache *cache, Numbers *numbers)
+{
+  for (int place = strcmp(cache->view, "bodies") != 0 ? 0 : LENGTH(places) - 1; place >= 0 && !numbers->count;
+       place--) {
+    cache->place = place;
+    char *frames = text_format("%s/%s", cache->folder, places[place].subfolder);
+    char *pattern = text_format("%s_#.hdf", stem_of(cache));
+    folder_list_numbers(frames, pattern, numbers);
+    free(pattern);
+    free(frames);
+  }
 }
 
 static struct stat look_at_first_frame(const Cache *cache)
@@ -96,27 +122,26 @@ PetscErrorCode cache_read_time(Cache *cache, int64_t frame, double *time)
 PetscErrorCode cache_count_frames(Cache *cache)
 {
   struct {
-    int64_t in_a_row, in_all, is_finished;
+    int64_t in_a_row, in_all, is_finished, place;
   } found = {0};
   PetscFunctionBeginUser;
   if (cache->world->rank == 0) {
-    char *frames = text_format("%s/frames", cache->folder), *pattern = text_format("%s_#.hdf", cache->view);
     Numbers numbers = {0};
     found.is_finished = summary_has_status(cache->folder, "finished");
+    list_frames(cache, &numbers);
+    found.place = cache->place;
     cache->opened = look_at_first_frame(cache);
-    folder_list_numbers(frames, pattern, &numbers);
     found.in_all = (int64_t)numbers.count;
     while (found.in_a_row < found.in_all && numbers.items[found.in_a_row] == found.in_a_row) found.in_a_row++;
     free(numbers.items);
-    free(pattern);
-    free(frames);
   }
   PetscCallMPI(MPI_Bcast(&found, sizeof found, MPI_BYTE, 0, cache->world->comm));
+  cache->place = (int)found.place;
   DeckCheck(found.in_all, cache->node,
             "%s has no frames of its %s; run it with, for example, output: {every: 0.01, geometry: once}",
             cache->folder, cache->view);
-  DeckCheck(found.in_a_row, cache->node, "%s/frames/%s_00000.hdf is missing; put it back, or write the cache again",
-            cache->folder, cache->view);
+  DeckCheck(found.in_a_row, cache->node, "%s/%s/%s_00000.hdf is missing; put it back, or write the cache again",
+            cache->folder, places[cache->place].subfolder, stem_of(cache));
   cache->recording.frame_count = found.in_a_row;
   cache->has_gap = found.in_a_row < found.in_all;
   cache->is_finished = found.is_finished;

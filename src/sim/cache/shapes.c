@@ -44,7 +44,7 @@ static PetscErrorCode unpack_bodies(const Cache *cache, HdfFile *file, const Row
       hdf_spoil(file, "its /Shapes are damaged");
     else
       LIST_PUSH(*bodies, (RecordedBody){sighting_of(cache, &rows->items[i]), copy[i], cluster[i], (Material)material[i],
-                                        shape_unpack(&cursor)});
+                                        .shape = shape_unpack(&cursor)});
   }
   void *const arrays[] = {copy, cluster, material, length, checksum, bytes};
   for (int n = 0; n < LENGTH(arrays); n++) free(arrays[n]);

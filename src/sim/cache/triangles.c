@@ -1,18 +1,15 @@
 /* Shapes from the triangles that a frame draws. A body's row and its triangles meet on the rank that its id names. */
 #include <float.h>
 #include <inttypes.h>
-#include <string.h>
 
 #include "core/exchange.h"
 #include "geometry/algebra.h"
-#include "geometry/decompose.h"
-#include "geometry/mend.h"
+#include "geometry/rebuild.h"
 #include "sim/cache/cache.h"
 
 #define ROOT "/VTKHDF"
 #define CELLS ROOT "/CellData"
 
-#define CONVEX 1e-4     /* the share of its volume that a convex body's hull may add, since points are rounded */
 #define OFF_CENTRE 0.02 /* of the reach */
 
 typedef struct {
@@ -99,58 +96,6 @@ static PetscErrorCode post_facets(const World *world, HdfFile *file, Outbox *out
   PetscFunctionReturn(code);
 }
 
-/* A face is inner if the triangle that faces most nearly its way is. */
-static void mark_inner_faces(Hull *hull, const Surface *surface)
-{
-  for (HullFace *face = hull->faces.items; face < hull->faces.items + hull->faces.count; face++) {
-    double best = -1;
-    for (size_t t = 0; t < surface_count(surface); t++) {
-      const double cosine =
-          vec_dot(face->normal, vec_unit_or(triangle_span(surface_triangle(surface, t)), vec(0, 0, 0)));
-      if (cosine > best) face->inner = surface->inner.items[t];
-      best = greater(cosine, best);
-    }
-  }
-}
-
-/* NULL unless the surface is convex. */
-static Shape *convex_shape(const Surface *surface, int dimensions)
-{
-  Shape shape = {SHAPE_HULL, .dimensions = dimensions};
-  if (!hull_build(surface->points.items, (int)surface->points.count, dimensions, &shape.hull)) return NULL;
-  if (dimensions == 3 && fabs(hull_volume(&shape.hull) - surface_volume(surface)) > CONVEX * hull_volume(&shape.hull)) {
-    hull_clear(&shape.hull);
-    return NULL;
-  }
-  if (memchr(surface->inner.items, 1, surface_count(surface))) mark_inner_faces(&shape.hull, surface);
-  shape_measure(&shape);
-  Shape *made = NEW(Shape, 1);
-  *made = shape;
-  return made;
-}
-
-/* Takes the surface. What was dynamic gets convex parts again, which cracks and glue need. NULL if nothing is left. */
-static Shape *concave_shape(Surface *surface, double blur, bool was_dynamic)
-{
-  const double size = bounds_diagonal(surface_bounds(surface));
-  Mended mended = surface_mend(surface, (MendRules){.tolerance = 1e-6 * size + 2 * blur});
-  Decomposition parts =
-      was_dynamic && surface_count(&mended.solid) ? decompose(&mended.solid, (Fit){0.05, 64, 0}) : (Decomposition){0};
-  const size_t solid_count = surface_count(&mended.solid);
-  Shape *shape = NULL;
-  if (parts.hulls.count) {
-    shape = shape_from_hulls(parts.hulls.items, parts.hulls.count, &mended.solid);
-    shape->assembly->is_loose = shape->assembly->spills = true;
-  } else {
-    surface_append(&mended.solid, &mended.sheets);
-    if (surface_count(&mended.solid)) shape = shape_from_mesh(mesh_new(&mended.solid, solid_count, 0));
-  }
-  decomposition_clear(&parts);
-  surface_clear(&mended.solid);
-  surface_clear(&mended.sheets);
-  return shape;
-}
-
 static PetscErrorCode add_body(const Cache *cache, const Row *row, const Facet *facets, size_t count,
                                RecordedBodies *bodies)
 {
@@ -163,19 +108,16 @@ static PetscErrorCode add_body(const Cache *cache, const Row *row, const Facet *
     for (int n = 0; n < 3; n++) LIST_PUSH(surface.points, pose_to_local(pose, facets[t].triangle.at[n]));
     surface_add_triangle(&surface, 3 * t, 3 * t + 1, 3 * t + 2, facets[t].inner);
   }
-  Shape *shape = convex_shape(&surface, cache->world->dimensions);
-  if (!shape)
-    shape = concave_shape(&surface, FLT_EPSILON * vec_length(pose.position), recorded->motion == MOTION_DYNAMIC);
-  surface_clear(&surface);
+  const Fit fit = {0.05, recorded->motion == MOTION_DYNAMIC ? 64 : 0, 0}; /* cracks and glue need convex parts */
+  Shape *shape = shape_rebuild(&surface, cache->world->dimensions, FLT_EPSILON * vec_length(pose.position), fit);
   InputCheck(shape, "in %s, the triangles of body %" PRId64 " have no area; write the cache again", cache->folder,
              row->id);
-  LIST_PUSH(*bodies,
-            (RecordedBody){start, recorded->is_broken ? 0 : start.index, 0, (Material)facets->material, shape});
+  LIST_PUSH(*bodies, (RecordedBody){start, recorded->is_broken ? 0 : start.index, 0, (Material)facets->material,
+                                    .shape = shape});
   InputCheck(shape->kind != SHAPE_HULL || vec_length(shape->centre) <= OFF_CENTRE * shape->reach,
              "in %s, the position of body %" PRId64 " is not its centre of mass; write the cache again", cache->folder,
              row->id);
-  shape->reach += vec_length(shape->centre);
-  shape->centre = vec(0, 0, 0); /* the point that the frames follow */
+  shape_set_centre(shape, vec(0, 0, 0)); /* the point that the frames follow */
   return 0;
 }
 

@@ -1,36 +1,59 @@
-#include "geometry/mesh_file.h"
+#include "geometry/files/mesh_file.h"
 
-#include <errno.h>
+#include <ctype.h>
 #include <float.h>
-#include <strings.h>
 
 #include "config.h"
-#include "geometry/box_tree.h"
+#include "geometry/files/formats.h"
 #include "geometry/polygon.h"
-#include "geometry/screen.h"
 
 #if HAVE_ASSIMP
 #include <assimp/cimport.h>
 #include <assimp/scene.h>
 
-#define LARGEST_FILE 2000000000L /* Assimp counts bytes in 32 bits */
-#define FURTHEST_POINT 1e15
-
-static PetscErrorCode load(const char *path, Text *file)
+static void blank(char *from, const char *stops)
 {
-  FILE *stream = fopen(path, "rb");
-  InputCheck(stream, "cannot be read (%s)", strerror(errno));
-  const long length = fseek(stream, 0, SEEK_END) ? -1 : ftell(stream);
-  const bool fits = length >= 0 && length <= LARGEST_FILE && !fseek(stream, 0, SEEK_SET);
-  if (fits) {
-    file->capacity = (size_t)length + 2;
-    file->chars = NEW(char, file->capacity);
-    file->length = fread(file->chars, 1, (size_t)length, stream);
+  memset(from, ' ', strcspn(from, stops));
+}
+
+/* Only positions and faces are left, so textures, normals and materials can do no harm. */
+static void strip_obj_line(char *start, char *word)
+{
+  char *cursor = word + 1;
+  Vec3 point;
+  if (starts_with_word(word, "v")) {
+    take_point(&cursor, &point, NULL);
+  } else if (starts_with_word(word, "f")) {
+    while (*(cursor += strcspn(cursor, "/#\n")) == '/') blank(cursor, SPACES);
+  } else {
+    cursor = word;
   }
-  (void)fclose(stream);
-  InputCheck(length <= LARGEST_FILE, "is larger than 2 GB; save it with fewer triangles");
-  InputCheck(fits && file->length == (size_t)length, "cannot be read to its end");
-  InputCheck(length > 0, "is empty; save the mesh again");
+  blank(cursor, "\n");
+  if (*word != '\n') SWAP(char, *start, *word);
+}
+
+static void strip_stl_line(char *word)
+{
+  static const char no_normal[] = "facet normal 0 0 0"; /* some programs write NaN there */
+  if (starts_with_word(word, "solid")) blank(word + strlen("solid"), "\n");
+  if (!starts_with_word(word, "facet") || strcspn(word, "\n") < sizeof no_normal) return;
+  blank(word, "\n");
+  memcpy(word, no_normal, sizeof no_normal - 1);
+}
+
+/* Assimp reads some damaged files as a different mesh, and crashes or hangs on others. So our own reader must accept a
+ * file first, and the habits of sound files that Assimp stumbles over are rewritten. */
+static PetscErrorCode screen(Text *bytes, MeshFormat format)
+{
+  PolygonFile file = {0};
+  const PetscErrorCode code = polygon_file_parse(bytes, format, READ_SHAPE, &file);
+  polygon_file_clear(&file);
+  if (code || format == FORMAT_PLY || (format == FORMAT_STL && !stl_is_text(bytes))) return code;
+  for (char *letter = bytes->chars; *letter; letter++) *letter = (char)tolower((unsigned char)*letter);
+  for (char *start = bytes->chars; *start; start = strchr(start, '\n') + 1) {
+    char *word = start + strspn(start, BLANKS);
+    format == FORMAT_OBJ ? strip_obj_line(start, word) : strip_stl_line(word);
+  }
   return 0;
 }
 
@@ -81,18 +104,11 @@ static PetscErrorCode import(const Text *file, const char *format, Surface *surf
 
 PetscErrorCode mesh_file_read(const char *path, Surface *surface)
 {
-  static const struct {
-    const char *extension;
-    PetscErrorCode (*screen)(Text *file);
-  } formats[] = {{"obj", screen_obj}, {"stl", screen_stl}, {"ply", screen_ply}};
-  const char *dot = strrchr(path, '.');
-  int format = 0;
-  while (format < LENGTH(formats) && !(dot && !strcasecmp(dot + 1, formats[format].extension))) format++;
-  InputCheck(format < LENGTH(formats), "is not named as a mesh; give an .obj, .stl or .ply file");
   Text file = {0};
-  PetscErrorCode code = load(path, &file);
-  if (!code) code = formats[format].screen(&file);
-  if (!code) code = import(&file, formats[format].extension, surface);
+  MeshFormat format;
+  PetscErrorCode code = bytes_load(path, &format, &file);
+  if (!code) code = screen(&file, format);
+  if (!code) code = import(&file, format_extensions[format], surface);
   free(file.chars);
   return code;
 }

@@ -1,4 +1,4 @@
-/* OBJ, STL and PLY files. Errors are ERROR_INPUT, worded to follow the file's name. */
+/* The mesh of a deck's body, as Assimp reads it. Errors are ERROR_INPUT, worded to follow the file's name. */
 #pragma once
 
 #include "core/error.h"

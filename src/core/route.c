@@ -1,4 +1,4 @@
-#include "rigid/route.h"
+#include "core/route.h"
 
 #include <string.h>
 

@@ -1,0 +1,391 @@
+/* A shot from OBJ, PLY or STL files. Parsing is most of the work, so the ranks take the frames in turn. Each holds the
+ * first frame and one other, fits every piece's pose, and sends the poses to the pieces' ranks. */
+#include <float.h>
+#include <string.h>
+
+#include "core/sets.h"
+#include "geometry/fit.h"
+#include "post/shot/sequence.h"
+#include "post/shot/shot.h"
+#include "post/shot/sorting.h"
+
+#define RIGID_ENOUGH 2e-4 /* of a piece's size */
+#define MOST_STEPS 2.5    /* of the last digit, by which a point may miss its fit: two roundings, on three axes */
+#define ROUND_NUMBERS                                                                                                  \
+  0.01            /* of the mean size: the most that rounding is taken to do, if no number shows a fixed format */
+#define SCENERY 3 /* times the size of the largest piece that moves */
+
+typedef struct {
+  Shot *shot;
+  const DeckNode *node, *tolerance; /* the second may be NULL */
+  Paths paths;
+  PolygonFile first;
+  Digits digits;
+  Sorting *sorting;
+
+  int32_t count, *piece_of_face;
+  Buckets points; /* of each piece */
+  Vec3 *homes;    /* in that order */
+  double *sizes, mean_size;
+} Loader;
+
+static double largest_coordinate(const Vec3 *points, size_t count)
+{
+  double most = 0;
+  for (size_t i = 0; i < count; i++)
+    most = greater(most, greater(fabs(points[i].x), greater(fabs(points[i].y), fabs(points[i].z))));
+  return most;
+}
+
+/* The step between the numbers that such points can have: in their digits, and in the floats that they may have been.
+ */
+static double rounding_of(const Loader *loader, Digits digits, const Vec3 *points, size_t count)
+{
+  const double most = largest_coordinate(points, count);
+  digits = digits_join(digits, loader->digits);
+  const double step = most > 0 ? digits_step(digits, most) : 0;
+  bool were_floats = true;
+  for (size_t i = 0; i < 3 * count && were_floats; i++)
+    were_floats = fabs(points[i / 3].at[i % 3] - (float)points[i / 3].at[i % 3]) <= step + DBL_EPSILON * most;
+  return (digits.padded ? step : lesser(step, ROUND_NUMBERS * loader->mean_size)) +
+         (were_floats ? 2 * FLT_EPSILON * most : 0);
+}
+
+static void find_pieces(Loader *loader)
+{
+  const Polygons *first = &loader->first.polygons;
+  int32_t *keys = NEW(int32_t, first->points.count);
+  void *const earlier[] = {loader->piece_of_face, loader->points.order, loader->points.starts, loader->homes,
+                           loader->sizes};
+  for (int i = 0; i < LENGTH(earlier); i++) free(earlier[i]);
+  loader->piece_of_face = sorting_pieces(loader->sorting, &loader->count);
+  for (size_t i = 0; i < first->points.count; i++) keys[i] = -1;
+  for (size_t f = 0; f < first->faces.count; f++)
+    for (int32_t i = 0; i < first->faces.items[f].count; i++)
+      keys[first->corners.items[first->faces.items[f].first + i].point] = loader->piece_of_face[f];
+  loader->points = buckets_new(keys, first->points.count, (size_t)loader->count);
+  loader->homes = NEW(Vec3, first->points.count);
+  loader->sizes = NEW(double, loader->count);
+  loader->mean_size = 0;
+  for (int32_t piece = 0; piece < loader->count; piece++) {
+    Bounds bounds = BOUNDS_EMPTY;
+    for (int32_t i = loader->points.starts[piece]; i < loader->points.starts[piece + 1]; i++)
+      bounds = bounds_include(bounds, loader->homes[i] = first->points.items[loader->points.order[i]]);
+    loader->mean_size += (loader->sizes[piece] = bounds_diagonal(bounds)) / loader->count;
+  }
+  free(keys);
+}
+
+static const char *name_of(const PolygonFile *file, size_t face)
+{
+  char *const *words = file->labels.list.items[file->polygons.faces.items[face].label].words;
+  return *words[LABEL_GROUP] ? words[LABEL_GROUP] : words[LABEL_OBJECT];
+}
+
+/* Such as "piece 3 (`roof`, from face 19)". */
+static void describe_piece(const Loader *loader, int32_t piece, char text[], size_t size)
+{
+  size_t face = 0;
+  while (loader->piece_of_face[face] != piece) face++;
+  const char *name = name_of(&loader->first, face);
+  snprintf(text, size, "piece %d (%s%.100s%sfrom face %zu)", piece, *name ? "`" : "", name, *name ? "`, " : "",
+           face + 1);
+}
+
+static bool has_same_corners(const Polygons *a, const Polygons *b, size_t face)
+{
+  const Ring *one = &a->faces.items[face], *other = &b->faces.items[face];
+  bool same = one->count == other->count;
+  for (int32_t i = 0; i < one->count && same; i++)
+    same = a->corners.items[one->first + i].point == b->corners.items[other->first + i].point;
+  return same;
+}
+
+static bool has_same_sides(const Polygons *a, const Polygons *b, size_t face, double tolerance)
+{
+  const Ring *one = &a->faces.items[face], *other = &b->faces.items[face];
+  bool same = one->count == other->count;
+  for (int32_t i = 0; i < one->count && same; i++) {
+    const Vec3 was = vec_sub(polygons_corner(a, ring_next(one, one->first + i)), polygons_corner(a, one->first + i));
+    const Vec3 is =
+        vec_sub(polygons_corner(b, ring_next(other, other->first + i)), polygons_corner(b, other->first + i));
+    same = fabs(vec_length(was) - vec_length(is)) <= tolerance;
+  }
+  return same;
+}
+
+/* Faces that come or go renumber those after them, so the fault is sought by names and lengths as well. */
+static PetscErrorCode refuse_topology(const Loader *loader, const char *path, const PolygonFile *file)
+{
+  const Polygons *first = &loader->first.polygons, *now = &file->polygons;
+  const size_t common = PetscMin(first->faces.count, now->faces.count);
+  const double tolerance =
+      4 * rounding_of(loader, file->digits, now->points.items, now->points.count) + 0.01 * loader->mean_size;
+  const bool goes_by_names = !strcmp(name_of(&loader->first, 0), name_of(file, 0));
+  size_t face = 0;
+  char piece[200];
+  while (face < common && has_same_corners(first, now, face) && has_same_sides(first, now, face, tolerance) &&
+         !(goes_by_names && strcmp(name_of(&loader->first, face), name_of(file, face)) != 0))
+    face++;
+  describe_piece(loader, loader->piece_of_face[PetscMin(face, first->faces.count - 1)], piece, sizeof piece);
+  return deck_refuse(loader->node,
+                     "%s changes the topology %s %s: it has %zu vertices and %zu faces, and %s has %zu and %zu; export "
+                     "the same vertices and faces, in the same order, in every frame",
+                     path, face < first->faces.count ? "at" : "after", piece, now->points.count, now->faces.count,
+                     strrchr(loader->paths.items[0], '/') + 1, first->points.count, first->faces.count);
+}
+
+/* The file must be cleared even on failure. */
+static PetscErrorCode read_frame(const Loader *loader, size_t frame, PolygonFile *file)
+{
+  const char *path = loader->paths.items[frame];
+  const Polygons *first = &loader->first.polygons, *now = &file->polygons;
+  DeckCheck(!polygon_file_read(path, READ_SHAPE, file), loader->node, "%s %s", path, error_message());
+  bool same = now->faces.count == first->faces.count;
+  for (size_t f = 0; f < now->faces.count && same; f++) same = has_same_corners(first, now, f);
+  return same ? 0 : refuse_topology(loader, path, file);
+}
+
+/* A frame of round numbers does not show how many digits its program writes, so three are asked. */
+static PetscErrorCode read_first(Loader *loader)
+{
+  const size_t samples[] = {loader->paths.count / 2, loader->paths.count - 1};
+  DeckCheck(!polygon_file_read(loader->paths.items[0], READ_ALL, &loader->first), loader->node, "%s %s",
+            loader->paths.items[0], error_message());
+  loader->digits = loader->first.digits;
+  for (int i = 0; i < LENGTH(samples) && loader->digits.significant && !loader->digits.padded; i++) {
+    PolygonFile file;
+    if (!polygon_file_read(loader->paths.items[samples[i]], READ_SHAPE, &file))
+      loader->digits = digits_join(loader->digits, file.digits);
+    polygon_file_clear(&file);
+  }
+  loader->sorting = sorting_begin(&loader->first.polygons);
+  find_pieces(loader);
+  return 0;
+}
+
+static PetscErrorCode watch_frame(const Loader *loader, size_t frame)
+{
+  PolygonFile file;
+  const PetscErrorCode code = read_frame(loader, frame, &file);
+  const Polygons *now = &file.polygons;
+  if (!code)
+    sorting_watch(loader->sorting, now, rounding_of(loader, file.digits, now->points.items, now->points.count));
+  polygon_file_clear(&file);
+  return code;
+}
+
+static PetscErrorCode settle_doubts(Loader *loader)
+{
+  const World *world = loader->shot->world;
+  PetscFunctionBeginUser;
+  for (size_t round = 1; round < loader->paths.count; round += (size_t)world->ranks) {
+    const size_t frame = round + (size_t)world->rank;
+    PetscCall(error_agree(world->comm, frame < loader->paths.count ? watch_frame(loader, frame) : 0));
+  }
+  PetscCall(sorting_agree(loader->sorting, world->comm));
+  find_pieces(loader);
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode fit_piece(const Loader *loader, size_t frame, Digits digits, int32_t piece, const Vec3 *points,
+                                Pose *pose)
+{
+  const Vec3 *homes = loader->homes + loader->points.starts[piece];
+  const size_t count = (size_t)(loader->points.starts[piece + 1] - loader->points.starts[piece]);
+  double square = 0,
+         allowed = loader->tolerance ? deck_number(loader->tolerance, "") : RIGID_ENOUGH * loader->sizes[piece];
+  char name[200];
+  *pose = fit_pose(homes, points, count);
+  for (size_t i = 0; i < count; i++)
+    square = greater(square, vec_square(vec_sub(pose_to_world(*pose, homes[i]), points[i])));
+  if (sqrt(square) > allowed && !loader->tolerance)
+    allowed +=
+        MOST_STEPS * greater(rounding_of(loader, digits, homes, count), rounding_of(loader, digits, points, count));
+  if (sqrt(square) <= allowed) return 0;
+  describe_piece(loader, piece, name, sizeof name);
+  return deck_refuse(loader->node,
+                     "in %s, %s is not rigid: a vertex is %.3g m from where the closest rigid motion takes it, and "
+                     "%.3g m is allowed; export rigid pieces, or raise `tolerance` to take this one as rigid",
+                     loader->paths.items[frame], name, sqrt(square), allowed);
+}
+
+static PetscErrorCode fit_frame(const Loader *loader, size_t frame, Pose *poses)
+{
+  PolygonFile file;
+  PetscErrorCode code = read_frame(loader, frame, &file);
+  LIST(Vec3) points = {0};
+  for (int32_t piece = 0; piece < loader->count && !code; piece++) {
+    points.count = 0;
+    for (int32_t i = loader->points.starts[piece]; i < loader->points.starts[piece + 1]; i++)
+      LIST_PUSH(points, file.polygons.points.items[loader->points.order[i]]);
+    code = fit_piece(loader, frame, file.digits, piece, points.items, &poses[piece]);
+  }
+  free(points.items);
+  polygon_file_clear(&file);
+  return code;
+}
+
+/* `poses` are those of all pieces in this rank's frame of the round. */
+static PetscErrorCode deliver_poses(Loader *loader, size_t round, const Pose *poses)
+{
+  Shot *shot = loader->shot;
+  const World *world = shot->world;
+  const size_t own = shot->pieces.count, ranks = (size_t)world->ranks;
+  const int width = sizeof(Pose) / sizeof(double);
+  int *given = NEW(int, 4 * ranks), *given_at = given + ranks, *taken = given_at + ranks, *taken_at = taken + ranks;
+  Pose *arrived = NEW(Pose, own * ranks);
+  Flight *flights = NEW(Flight, own);
+  PetscFunctionBeginUser;
+  for (int rank = 0; rank < world->ranks; rank++) {
+    given_at[rank] = width * (int)even_first(world, loader->count, rank);
+    given[rank] = width * (int)even_first(world, loader->count, rank + 1) - given_at[rank];
+    taken[rank] = width * (int)own;
+    taken_at[rank] = rank * taken[rank];
+  }
+  PetscCallMPI(MPI_Alltoallv(poses, given, given_at, MPI_DOUBLE, arrived, taken, taken_at, MPI_DOUBLE, world->comm));
+  for (size_t rank = 0; rank < ranks && round + rank < loader->paths.count; rank++) {
+    for (size_t i = 0; i < own; i++) {
+      const Pose pose = arrived[rank * own + i];
+      flights[i] = (Flight){pose_to_world(pose, shot->pieces.items[i].centre), .rotation = pose.rotation};
+    }
+    track_write(&shot->track, (int64_t)(round + rank), flights);
+  }
+  free(flights);
+  free(arrived);
+  free(given);
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode fit_frames(Loader *loader, double rate)
+{
+  Shot *shot = loader->shot;
+  const World *world = shot->world;
+  double *times = NEW(double, loader->paths.count);
+  Pose *poses = NEW(Pose, loader->count);
+  for (size_t frame = 0; frame < loader->paths.count; frame++) times[frame] = (double)frame / rate;
+  PetscErrorCode code = track_open(world, shot->pieces.count, times, (int64_t)loader->paths.count, &shot->track);
+  for (size_t round = 0; round < loader->paths.count && !code; round += (size_t)world->ranks) {
+    const size_t frame = round + (size_t)world->rank;
+    code = error_agree(world->comm, frame < loader->paths.count ? fit_frame(loader, frame, poses) : 0);
+    if (!code) code = deliver_poses(loader, round, poses);
+  }
+  if (!code) track_derive_rates(&shot->track);
+  free(poses);
+  free(times);
+  return code;
+}
+
+/* If any corner has a texture place or a normal, all get one. */
+static void complete_corners(Shot *shot, Polygons *polygons)
+{
+  Wedge *corners = polygons->corners.items;
+  for (size_t i = 0; i < polygons->corners.count; i++) {
+    shot->has_uvs |= corners[i].uv >= 0;
+    shot->has_normals |= corners[i].normal >= 0;
+  }
+  LIST_PUSH(polygons->uvs, vec(0, 0, 0));
+  for (Ring *face = polygons->faces.items; face < polygons->faces.items + polygons->faces.count; face++) {
+    const int32_t flat = (int32_t)polygons->normals.count;
+    face->inner = !strcmp(shot->labels.list.items[face->label].words[LABEL_MATERIAL], "inner");
+    for (Wedge *corner = corners + face->first; corner < corners + face->first + face->count; corner++) {
+      if (shot->has_uvs && corner->uv < 0) corner->uv = (int32_t)polygons->uvs.count - 1;
+      if (!shot->has_normals || corner->normal >= 0) continue;
+      if (polygons->normals.count == (size_t)flat)
+        LIST_PUSH(polygons->normals, vec_unit_or(polygons_span(polygons, face), vec(0, 0, 1)));
+      corner->normal = flat;
+    }
+  }
+}
+
+/* Equal corners of a piece become one vertex. */
+static Polygons with_shared_points(Polygons *loose)
+{
+  int32_t *heirs = points_merge(loose->points.items, loose->points.count, 0), *faces = sets_new(loose->faces.count);
+  for (size_t i = 0; i < loose->corners.count; i++)
+    loose->corners.items[i].point = heirs[loose->corners.items[i].point];
+  const Polygons welded = polygons_extract(loose, faces, loose->faces.count);
+  polygons_clear(loose);
+  free(faces);
+  free(heirs);
+  return welded;
+}
+
+static void take_pieces(Loader *loader)
+{
+  Shot *shot = loader->shot;
+  const World *world = shot->world;
+  Polygons *first = &loader->first.polygons;
+  const Buckets faces = buckets_new(loader->piece_of_face, first->faces.count, (size_t)loader->count);
+  shot->labels = loader->first.labels; /* the loader goes on using them */
+  complete_corners(shot, first);
+  for (int64_t piece = even_first(world, loader->count, world->rank);
+       piece < even_first(world, loader->count, world->rank + 1); piece++) {
+    Polygons skin = polygons_extract(first, faces.order + faces.starts[piece],
+                                     (size_t)(faces.starts[piece + 1] - faces.starts[piece]));
+    if (loader->first.shares_no_points) skin = with_shared_points(&skin);
+    LIST_PUSH(shot->pieces, piece_new(&skin));
+  }
+  buckets_free(faces);
+  shot->blur = rounding_of(loader, loader->digits, loader->homes, (size_t)loader->points.starts[loader->count]);
+  shot->decimals = loader->digits.decimals;
+}
+
+/* The frames lie in another folder than the cache, from which a library's own name would lead nowhere. */
+static void anchor_libraries(Labels *labels, const char *first_path)
+{
+  for (size_t i = 0; i < labels->libraries.count; i++) {
+    char *path =
+        text_format("%.*s%s", (int)(strrchr(first_path, '/') + 1 - first_path), first_path, labels->libraries.items[i]);
+    char *absolute = realpath(path, NULL);
+    if (absolute && !strchr(absolute, '\n')) SWAP(char *, absolute, labels->libraries.items[i]);
+    free(absolute);
+    free(path);
+  }
+}
+
+static PetscErrorCode find_scenery(Shot *shot)
+{
+  ShotPiece *const pieces = shot->pieces.items, *const end = pieces + shot->pieces.count;
+  double largest = 0;
+  int64_t count = 0;
+  PetscFunctionBeginUser;
+  for (const ShotPiece *piece = pieces; piece < end; piece++)
+    if (piece->moved > 0) largest = greater(largest, piece->size);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, shot->world->comm));
+  for (ShotPiece *piece = pieces; piece < end; piece++)
+    count += piece->entry = largest > 0 && piece->size > SCENERY * largest;
+  LIST_PUSH(shot->entries, (ShotEntry){text_format("pieces"), MOTION_DYNAMIC});
+  if (shot_total(shot, count)) LIST_PUSH(shot->entries, (ShotEntry){text_format("scenery"), MOTION_STATIC});
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode load(Loader *loader, const DeckNode *recipe)
+{
+  Shot *shot = loader->shot;
+  PetscFunctionBeginUser;
+  PetscCall(sequence_list(shot->world, loader->node, &loader->paths));
+  PetscCall(error_agree(shot->world->comm, read_first(loader)));
+  if (sorting_has_doubts(loader->sorting)) PetscCall(settle_doubts(loader));
+  if (loader->first.has_colours) deck_warn(shot->world, loader->node, "its vertices' or faces' colours are left out");
+  take_pieces(loader);
+  anchor_libraries(&shot->labels, loader->paths.items[0]);
+  PetscCall(fit_frames(loader, deck_find(recipe, "fps") ? deck_number(recipe, "fps") : 24));
+  PetscCall(shot_review(shot));
+  PetscFunctionReturn(find_scenery(shot));
+}
+
+PetscErrorCode shot_read_files(Shot *shot, const DeckNode *recipe)
+{
+  Loader loader = {shot, deck_find(recipe, "cache"), .tolerance = deck_find(recipe, "tolerance")};
+  const PetscErrorCode code = load(&loader, recipe);
+  shot->labels = loader.first.labels;
+  polygons_clear(&loader.first.polygons);
+  sorting_free(loader.sorting);
+  paths_free(&loader.paths);
+  buckets_free(loader.points);
+  free(loader.piece_of_face);
+  free(loader.homes);
+  free(loader.sizes);
+  return code;
+}

@@ -1,0 +1,21 @@
+/* Sorts a file's faces into pieces. Faces that share a vertex belong together. Those that merely meet along an edge, as
+ * all do in an STL file, may belong to two pieces that touch; the later frames and the way that the faces turn tell. */
+#pragma once
+
+#include "core/error.h"
+#include "geometry/polygons.h"
+
+typedef struct Sorting Sorting;
+
+/* The first frame must outlive it. */
+Sorting *sorting_begin(const Polygons *first);
+void sorting_free(Sorting *sorting);
+
+/* Whether any faces merely meet. If so, one rank must watch each frame, and then all must agree. */
+bool sorting_has_doubts(const Sorting *sorting);
+/* The frame has the first's faces. Rounding may have moved its points by `blur`. */
+void sorting_watch(Sorting *sorting, const Polygons *frame, double blur);
+PetscErrorCode sorting_agree(Sorting *sorting, MPI_Comm comm);
+
+/* Each face's piece, which the caller frees. Pieces are numbered in the order of their first faces. */
+int32_t *sorting_pieces(const Sorting *sorting, int32_t *count);
