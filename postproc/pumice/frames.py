@@ -194,8 +194,7 @@ class Surface(Table):
     def __init__(self, path: Path) -> None:
         with open_frame(path) as file:
             number = file.attrs.get("geometry_frame")
-        stem = path.name.rpartition("_")[0]
-        super().__init__(path if number is None else path.with_name(f"{stem}_{number:05}.hdf"), "VTKHDF/CellData")
+        super().__init__(path if number is None else path.with_name(f"bodies_{number:05}.hdf"), "VTKHDF/CellData")
         points, triangles = read_triangles(self.path)
         triangles = triangles[self.order]
         self._ids = self["id"]
@@ -216,11 +215,8 @@ class Surface(Table):
 
     def _move(self, then: Table, now: Table) -> None:
         rows = np.searchsorted(then["id"], self._owners)
-        back, forth = then["orientation"][rows] * [1, -1, -1, -1], now["orientation"][rows]
-        own = rotate(back, self.points - then["position"][rows])
-        self.points = (rotate(forth, own) + now["position"][rows]).astype(self.points.dtype)
-        if self.normals is not None:
-            self.normals = rotate(forth, rotate(back, self.normals)).astype(self.normals.dtype)
+        own = rotate(then["orientation"][rows] * [1, -1, -1, -1], self.points - then["position"][rows])
+        self.points = (rotate(now["orientation"][rows], own) + now["position"][rows]).astype(self.points.dtype)
         self.time = now.time
 
     def bodies(self) -> Iterator[tuple[int, slice, slice]]:

@@ -29,6 +29,11 @@ static void keep_items(DeckNode *map, const char *words, bool listed)
   map->items.count = kept;
 }
 
+void deck_keep_sections(Deck *deck, const char *names)
+{
+  keep_items(deck->root, names, true);
+}
+
 Deck *deck_excerpt(const DeckNode *entry, const char *left_out)
 {
   Deck *deck = deck_copy(entry->deck);

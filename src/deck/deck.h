@@ -30,6 +30,8 @@ PetscErrorCode deck_resolve(Deck *deck, const Key *keys, World *world);
 Deck *deck_copy(const Deck *deck);
 /* Likewise: a deck of just the constants, the definitions and one entry of a section, less the keys in a word list. */
 Deck *deck_excerpt(const DeckNode *entry, const char *left_out);
+/* Likewise: removes all but the sections in a word list. */
+void deck_keep_sections(Deck *deck, const char *names);
 void deck_free(Deck *deck);
 const DeckNode *deck_root(const Deck *deck);
 const char *deck_path(const Deck *deck);

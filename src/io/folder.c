@@ -40,7 +40,7 @@ static const struct {
     {"",
      {"diagnostics.csv", "grid.xmf", "particles.hdf.series", "bodies.hdf.series", "bonds.hdf.series",
       "joints.hdf.series", "debris.hdf.series", "liquid_particles.hdf.series", SURFACE_INDEX, "whitewater.hdf.series",
-      POST_STEM ".hdf.series", POST_STEM ".obj.series"}},
+      POST_INDEX}},
 };
 
 void paths_free(Paths *paths)

@@ -15,6 +15,7 @@
 
 /* What `post` writes. Its deck.yaml starts with the mark, and then the files with common names are its own too. */
 #define POST_STEM "post"
+#define POST_INDEX "post.hdf.series"
 #define POST_CACHE_FOLDER "cache"
 #define POST_MARK "# Resolved by pumice post"
 #define POST_RECIPE "recipe.yaml"

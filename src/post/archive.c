@@ -20,11 +20,7 @@ static PetscErrorCode keep_sections(Deck *deck, const char *sections)
   PetscErrorCode code = deck_find(root, "gas.initial") ? deck_override(deck, "gas.initial=null") : 0;
   if (!code && deck_find(root, "liquid.emitters")) code = deck_override(deck, "liquid.emitters=null");
   if (!code && deck_find(root, "liquid.drains")) code = deck_override(deck, "liquid.drains=null");
-  for (int n = deck_count(root) - 1; n >= 0 && !code; n--) {
-    char *removal = text_format("%s=null", deck_name(deck_item(root, n)));
-    if (words_find(sections, deck_name(deck_item(root, n))) < 0) code = deck_override(deck, removal);
-    free(removal);
-  }
+  deck_keep_sections(deck, sections);
   return code;
 }
 

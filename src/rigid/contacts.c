@@ -7,6 +7,8 @@
 #include "rigid/path.h"
 #include "rigid/roster.h"
 
+#define PINCHED 0.05 /* an overlap, as a share of the pair's size */
+
 static int32_t contact_new(Rigid *rigid)
 {
   if (rigid->spare_contacts.count) return rigid->spare_contacts.items[--rigid->spare_contacts.count];
@@ -166,6 +168,16 @@ static bool is_intangible(const Rigid *rigid, int64_t id)
   return rigid->has_intangibles && id >= 0 && rigid->groups.items[group_of(rigid, id)].intangible;
 }
 
+/* A released rider that is caught between a moving body and the floor would be driven into the floor, and rattle there.
+ * It lets the moving body pass instead, for as long as the two stay near. */
+static bool is_pinched(const Rigid *rigid, const Pair *pair, const Body *a, const Body *b)
+{
+  if (pair->contact == NO_CONTACT || pair->separation > -PINCHED * pair_size(a, b)) return false;
+  const Recorded *recorded = rigid->groups.items[a->group].recorded;
+  return recorded && b->shape->kind != SHAPE_PLANE &&
+         (body_motion(a) == MOTION_PRESCRIBED || body_motion(b) == MOTION_PRESCRIBED);
+}
+
 double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing)
 {
   double allowed = INFINITY;
@@ -176,7 +188,8 @@ double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing)
     prefetch_pair(rigid, chunk, i);
     if (only_missing ? !a->moving || pair->contact != NO_CONTACT : a->asleep && !body_is_driven(b)) continue;
     if (only_missing) b = body_at(rigid, b, a->time, &scratch);
-    if (!pair->jointed && !move_as_one(a, b) && !is_intangible(rigid, pair->edge.id_a) &&
+    pair->passes = pair->passes || (rigid->has_recorded && is_pinched(rigid, pair, a, b));
+    if (!pair->jointed && !pair->passes && !move_as_one(a, b) && !is_intangible(rigid, pair->edge.id_a) &&
         !is_intangible(rigid, pair->edge.id_b) && body_may_meet(b, &a->swept))
       allowed = lesser(allowed, update_pair(rigid, pair, a, b, &rigid->near_parts));
     else

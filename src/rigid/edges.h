@@ -72,6 +72,7 @@ typedef struct {
   int32_t point_count; /* of a lone contact; 0 if there are several */
   bool hit;            /* any */
   bool jointed;        /* by a joint that lets them overlap */
+  bool passes;         /* whether a rider that was pinched has stopped meeting the other */
   double separation;   /* the least */
 } Pair;
 

@@ -24,7 +24,9 @@ def describe_mesh(mesh, codes):
     return {
         "group": parent.GetAttribute("pumice:name").Get(),
         "samples": [points.GetNumTimeSamples(), len(mesh.GetTimeSamples())],
-        "world": [rows(matrix.Transform(point) for point in points.Get()) for matrix in matrices],
+        "world": [rows(matrix.Transform(point) for point in points.Get(code)) for matrix, code in zip(matrices, codes)],
+        "uv": rows(UsdGeom.PrimvarsAPI(mesh).GetPrimvar("st").Get()),
+        "named": [child.GetAttribute("pumice:name").Get() for child in mesh.GetPrim().GetChildren()],
         "corners": list(mesh.GetFaceVertexIndicesAttr().Get()),
         "material": material(mesh.GetPrim()),
         "subsets": {material(subset.GetPrim()): list(subset.GetIndicesAttr().Get()) for subset in subsets},
@@ -67,7 +69,7 @@ scene = {
     "bodies": {},
 }
 for prim in stage.Traverse():
-    if prim.GetName().startswith("body_"):
+    if prim.GetName().startswith("bod") and prim.IsA(UsdGeom.Mesh):
         scene["bodies"][prim.GetName()] = describe_mesh(UsdGeom.Mesh(prim), codes)
     if prim.GetName() == "surface":
         scene["surface"] = [describe_liquid(UsdGeom.Mesh(prim), code) for code in codes]

@@ -167,14 +167,14 @@ static void add_shapes(HdfFile *file, Shot *shot)
   free(bytes.items);
 }
 
-PetscErrorCode hdf_write(HdfWriter *writer, const Still *still, bool has_geometry, const char *path)
+PetscErrorCode hdf_write(HdfWriter *writer, const Still *still, const char *path)
 {
   Shot *shot = writer->results->shot;
   HdfFile *file;
   PetscFunctionBeginUser;
   PetscCall(vtkhdf_begin(shot->world, path, still->time, &file));
-  View transforms = view_of_transforms(writer, still), mesh = has_geometry ? view_of_mesh(writer, still) : (View){0};
-  vtkhdf_add_bodies(file, has_geometry ? &mesh : NULL, &transforms, writer->results->single);
+  View transforms = view_of_transforms(writer, still), mesh = view_of_mesh(writer, still);
+  vtkhdf_add_bodies(file, &mesh, &transforms, writer->results->single);
   if (!still->frame) add_shapes(file, shot);
   view_close(&transforms);
   view_close(&mesh);

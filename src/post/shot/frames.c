@@ -1,5 +1,5 @@
-/* Poses the pieces frame by frame, and has them written. Beside OBJ frames goes a compact cache, for render, export and
- * replays. */
+/* Poses the pieces frame by frame, and has them written. OBJ frames have HDF twins in cache/, for render, export,
+ * replays and ParaView, whose OBJ reader knows no time. */
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -63,29 +63,25 @@ static PetscErrorCode list_frame(Filming *filming, const char *name, int64_t fra
   if (world->rank == 0) index_add_frame(&filming->index, &(View){.kind = VIEW_MESH}, true, name, track->times[frame]);
   if ((frame & (frame + 1)) && frame + 1 < track->frames) return 0;
   char *text = world->rank == 0 ? index_text(VIEW_MESH, &filming->index) : NULL;
-  const PetscErrorCode code =
-      folder_write_text(world, results->folder, filming->obj ? POST_STEM ".obj.series" : POST_STEM ".hdf.series", text);
+  const PetscErrorCode code = folder_write_text(world, results->folder, POST_INDEX, text);
   free(text);
   return code;
 }
 
-/* The file in frames/ comes last, so it shows that the frame is whole. */
 static PetscErrorCode take_frame(Filming *filming, int64_t frame)
 {
   const Results *results = filming->results;
-  char *name = text_format("frames/" POST_STEM "_%05" PRId64 ".%s", frame, filming->obj ? "obj" : "hdf");
-  char *path = text_format("%s/%s", results->folder, name);
-  char *cached = text_format("%s/" POST_CACHE_FOLDER "/" POST_STEM "_%05" PRId64 ".hdf", results->folder, frame);
-  int exists = results->restart && !access(path, F_OK) && !(filming->obj && access(cached, F_OK));
+  char *name = text_format("%s/" POST_STEM "_%05" PRId64 ".hdf", filming->obj ? POST_CACHE_FOLDER : "frames", frame);
+  char *hdf = text_format("%s/%s", results->folder, name);
+  char *obj = text_format("%s/frames/" POST_STEM "_%05" PRId64 ".obj", results->folder, frame);
+  int exists = results->restart && !access(hdf, F_OK) && !(filming->obj && access(obj, F_OK));
   MPI_Bcast(&exists, 1, MPI_INT, 0, results->shot->world->comm);
   PetscErrorCode code = exists ? 0 : pose_pieces(results, frame, &filming->still);
-  if (!code && !exists)
-    code = hdf_write(filming->hdf, &filming->still, !filming->obj || !frame || results->network,
-                     filming->obj ? cached : path);
-  if (!code && !exists && filming->obj) code = obj_write(filming->obj, &filming->still, path);
+  if (!code && !exists) code = hdf_write(filming->hdf, &filming->still, hdf);
+  if (!code && !exists && filming->obj) code = obj_write(filming->obj, &filming->still, obj);
   if (!code) code = list_frame(filming, name, frame);
-  free(cached);
-  free(path);
+  free(obj);
+  free(hdf);
   free(name);
   return code;
 }

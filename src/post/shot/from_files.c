@@ -9,11 +9,10 @@
 #include "post/shot/shot.h"
 #include "post/shot/sorting.h"
 
-#define RIGID_ENOUGH 2e-4 /* of a piece's size */
-#define MOST_STEPS 2.5    /* of the last digit, by which a point may miss its fit: two roundings, on three axes */
-#define ROUND_NUMBERS                                                                                                  \
-  0.01            /* of the mean size: the most that rounding is taken to do, if no number shows a fixed format */
-#define SCENERY 3 /* times the size of the largest piece that moves */
+#define RIGID_ENOUGH 2e-4  /* of a piece's size */
+#define MOST_STEPS 2.5     /* of the last digit, by which a point may miss its fit: two roundings, on three axes */
+#define ROUND_NUMBERS 0.01 /* of the mean size: the most rounding that is guessed from numbers which may be exact */
+#define SCENERY 3          /* times the size of the largest piece that moves */
 
 typedef struct {
   Shot *shot;
@@ -39,16 +38,16 @@ static double largest_coordinate(const Vec3 *points, size_t count)
 
 /* The step between the numbers that such points can have: in their digits, and in the floats that they may have been.
  */
-static double rounding_of(const Loader *loader, Digits digits, const Vec3 *points, size_t count)
+static double rounding_of(const Loader *loader, Digits digits, const Vec3 *points, size_t count, bool may_be_floats)
 {
   const double most = largest_coordinate(points, count);
   digits = digits_join(digits, loader->digits);
   const double step = most > 0 ? digits_step(digits, most) : 0;
-  bool were_floats = true;
+  bool were_floats = may_be_floats;
   for (size_t i = 0; i < 3 * count && were_floats; i++)
     were_floats = fabs(points[i / 3].at[i % 3] - (float)points[i / 3].at[i % 3]) <= step + DBL_EPSILON * most;
-  return (digits.padded ? step : lesser(step, ROUND_NUMBERS * loader->mean_size)) +
-         (were_floats ? 2 * FLT_EPSILON * most : 0);
+  const double guessed = (digits.padded ? 0 : step) + (were_floats ? 2 * FLT_EPSILON * most : 0);
+  return (digits.padded ? step : 0) + lesser(guessed, ROUND_NUMBERS * loader->mean_size);
 }
 
 static void find_pieces(Loader *loader)
@@ -120,7 +119,7 @@ static PetscErrorCode refuse_topology(const Loader *loader, const char *path, co
   const Polygons *first = &loader->first.polygons, *now = &file->polygons;
   const size_t common = PetscMin(first->faces.count, now->faces.count);
   const double tolerance =
-      4 * rounding_of(loader, file->digits, now->points.items, now->points.count) + 0.01 * loader->mean_size;
+      4 * rounding_of(loader, file->digits, now->points.items, now->points.count, true) + 0.01 * loader->mean_size;
   const bool goes_by_names = !strcmp(name_of(&loader->first, 0), name_of(file, 0));
   size_t face = 0;
   char piece[200];
@@ -170,7 +169,7 @@ static PetscErrorCode watch_frame(const Loader *loader, size_t frame)
   const PetscErrorCode code = read_frame(loader, frame, &file);
   const Polygons *now = &file.polygons;
   if (!code)
-    sorting_watch(loader->sorting, now, rounding_of(loader, file.digits, now->points.items, now->points.count));
+    sorting_watch(loader->sorting, now, rounding_of(loader, file.digits, now->points.items, now->points.count, true));
   polygon_file_clear(&file);
   return code;
 }
@@ -200,8 +199,8 @@ static PetscErrorCode fit_piece(const Loader *loader, size_t frame, Digits digit
   for (size_t i = 0; i < count; i++)
     square = greater(square, vec_square(vec_sub(pose_to_world(*pose, homes[i]), points[i])));
   if (sqrt(square) > allowed && !loader->tolerance)
-    allowed +=
-        MOST_STEPS * greater(rounding_of(loader, digits, homes, count), rounding_of(loader, digits, points, count));
+    allowed += MOST_STEPS * greater(rounding_of(loader, digits, homes, count, false),
+                                    rounding_of(loader, digits, points, count, true));
   if (sqrt(square) <= allowed) return 0;
   describe_piece(loader, piece, name, sizeof name);
   return deck_refuse(loader->node,
@@ -327,7 +326,7 @@ static void take_pieces(Loader *loader)
     LIST_PUSH(shot->pieces, piece_new(&skin));
   }
   buckets_free(faces);
-  shot->blur = rounding_of(loader, loader->digits, loader->homes, (size_t)loader->points.starts[loader->count]);
+  shot->blur = rounding_of(loader, loader->digits, loader->homes, (size_t)loader->points.starts[loader->count], true);
   shot->decimals = loader->digits.decimals;
 }
 

@@ -195,8 +195,7 @@ static PetscErrorCode sum_up(Post *post, PetscErrorCode code, double seconds)
   if (code) error_raise(code, "%s", message);
   free(message);
   if (!code && !failure && post->world.rank == 0)
-    printf("Open %s/" POST_STEM ".%s.series in ParaView.\n", post->request->folder,
-           deck_text(deck_root(post->recipe), "format"));
+    printf("Open %s/" POST_INDEX " in ParaView.\n", post->request->folder);
   return code ? code : failure;
 }
 

@@ -20,7 +20,7 @@ static const Key release_keys[] = {
      .range = "[0, 100]", .variables = PIECE_VARIABLES},
     {"ground", KEY_NUMBER, NULL, "m", "the height, against gravity, of a floor that only the fragments meet", .range = "[-1e12, 1e12]"},
     {"friction", KEY_NUMBER, "0.6", NULL, "of the fragments, on anything", .range = "[0, 1e6]"},
-    {"restitution", KEY_NUMBER, "0.2", NULL, "the share of their speed of impact that comes back", .range = "[0, 1]"},
+    {"restitution", KEY_NUMBER, "0", NULL, "the share of their speed of impact that comes back", .range = "[0, 1]"},
     {0}};
 
 const Key refracture_keys[] = {

@@ -24,6 +24,5 @@ void obj_writer_free(ObjWriter *writer);
 /* as_hdf.c */
 typedef struct HdfWriter HdfWriter;
 HdfWriter *hdf_writer_new(const Results *results, const int64_t *ids);
-/* Without `has_geometry`, only the transforms. */
-PetscErrorCode hdf_write(HdfWriter *writer, const Still *still, bool has_geometry, const char *path);
+PetscErrorCode hdf_write(HdfWriter *writer, const Still *still, const char *path);
 void hdf_writer_free(HdfWriter *writer);

@@ -64,7 +64,7 @@ void track_write_part(Track *track, int64_t frame, size_t first, size_t count, c
 enum { WINDOW = 5, MIDDLE = 2 };
 
 /* The rate at the middle of five frames, of which those from `first` to `last` exist. It comes from the smoothest of
- * the three parabolas through that frame, so free flight is exact right up to a blow, and again right after it (Harten,
+ * the three parabolas through that frame, so a blow does not smear over the frames beside it (Harten,
  * Engquist, Osher and Chakravarthy, J. Comput. Phys. 71 (1987) 231-303). */
 static Vec3 smoothest_rate(const Vec3 slopes[WINDOW - 1], const double times[WINDOW], int first, int last)
 {
