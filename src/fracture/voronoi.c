@@ -43,21 +43,11 @@ void voronoi_clear(Voronoi *voronoi)
   *voronoi = (Voronoi){0};
 }
 
-static double square_distance_to(const Bounds *box, Vec3 point)
-{
-  double sum = 0;
-  for (int axis = 0; axis < 3; axis++) {
-    const double gap = point.at[axis] - clamp(point.at[axis], box->lower.at[axis], box->upper.at[axis]);
-    sum += gap * gap;
-  }
-  return sum;
-}
-
 static bool may_cut(const Search *search, const Bounds *box, Vec3 own)
 {
   for (size_t i = 0; i < search->cell->vertices.count; i++) {
     const Vec3 vertex = squeezed(search->voronoi, search->cell->vertices.items[i]);
-    if (square_distance_to(box, vertex) <= vec_square(vec_sub(vertex, own))) return true;
+    if (bounds_square_distance(box, vertex) <= vec_square(vec_sub(vertex, own))) return true;
   }
   return false;
 }
@@ -112,7 +102,7 @@ static void open_node(Search *search, int32_t index, Vec3 own)
   for (int i = 0; i < 2 && !node->count; i++) {
     const int32_t child = i ? node->next : index + 1;
     const Bounds box = box_node_bounds(&nodes[child]);
-    enqueue(search, (Lead){square_distance_to(&box, own), child, false});
+    enqueue(search, (Lead){bounds_square_distance(&box, own), child, false});
   }
 }
 

@@ -191,6 +191,16 @@ static inline bool bounds_contain(const Bounds *outer, const Bounds *inner)
          outer->upper.x >= inner->upper.x && outer->upper.y >= inner->upper.y && outer->upper.z >= inner->upper.z;
 }
 
+static inline double bounds_square_distance(const Bounds *box, Vec3 point)
+{
+  double sum = 0;
+  for (int axis = 0; axis < 3; axis++) {
+    const double gap = point.at[axis] - clamp(point.at[axis], box->lower.at[axis], box->upper.at[axis]);
+    sum += gap * gap;
+  }
+  return sum;
+}
+
 static inline double bounds_diagonal(Bounds a)
 {
   return vec_length(vec_sub(a.upper, a.lower));

@@ -39,6 +39,15 @@ Bounds polygons_bounds(const Polygons *polygons)
   return bounds;
 }
 
+double polygons_mean_side(const Polygons *polygons)
+{
+  double sum = 0;
+  for (const Ring *face = polygons->faces.items; face < polygons->faces.items + polygons->faces.count; face++)
+    for (int32_t i = face->first; i < face->first + face->count; i++)
+      sum += vec_length(vec_sub(polygons_corner(polygons, ring_next(face, i)), polygons_corner(polygons, i)));
+  return sum / (double)polygons->corners.count;
+}
+
 static int lowest_first(const void *a, const void *b)
 {
   const uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;

@@ -38,6 +38,7 @@ void polygons_clear(Polygons *polygons);
 /* Twice the face's area, along its normal. */
 Vec3 polygons_span(const Polygons *polygons, const Ring *face);
 Bounds polygons_bounds(const Polygons *polygons);
+double polygons_mean_side(const Polygons *polygons);
 
 /* The caller clears what these three return. */
 

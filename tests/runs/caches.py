@@ -81,7 +81,9 @@ def volume_of(points, faces):
 
 
 def area_of(points, faces):
-    spans = (sum(np.cross(points[a] - points[f[0]], points[b] - points[f[0]]) for a, b in zip(f[1:], f[2:])) for f in faces)
+    spans = (
+        sum(np.cross(points[a] - points[f[0]], points[b] - points[f[0]]) for a, b in zip(f[1:], f[2:])) for f in faces
+    )
     return sum(map(np.linalg.norm, spans)) / 2
 
 
@@ -150,7 +152,9 @@ class Posted(Result):
 
 
 def post(pumice, cache, operations="", *words, out=None, format="obj", **options):
-    recipe = pumice.write("recipe.yaml", f"cache: {json.dumps(str(cache))}\nformat: {format}\noperations: [{operations}]\n")
+    recipe = pumice.write(
+        "recipe.yaml", f"cache: {json.dumps(str(cache))}\nformat: {format}\noperations: [{operations}]\n"
+    )
     out = out or pumice.folder / f"post{next(_folders)}"
     return Posted(pumice.call("post", recipe, *words, "--out", out, **options), out)
 

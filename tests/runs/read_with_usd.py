@@ -25,7 +25,7 @@ def describe_mesh(mesh, codes):
         "group": parent.GetAttribute("pumice:name").Get(),
         "samples": [points.GetNumTimeSamples(), len(mesh.GetTimeSamples())],
         "world": [rows(matrix.Transform(point) for point in points.Get(code)) for matrix, code in zip(matrices, codes)],
-        "uv": rows(UsdGeom.PrimvarsAPI(mesh).GetPrimvar("st").Get()),
+        "uv": rows(mesh.GetPrim().GetAttribute("primvars:st").Get()),
         "named": [child.GetAttribute("pumice:name").Get() for child in mesh.GetPrim().GetChildren()],
         "corners": list(mesh.GetFaceVertexIndicesAttr().Get()),
         "material": material(mesh.GetPrim()),

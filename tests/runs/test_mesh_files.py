@@ -44,7 +44,7 @@ DAMAGED = {
     "points.obj": ("v 0 0 0\nv 1 0 0\nl 1 2\n", "has no faces"),
     "nan.obj": (obj(CUBE).replace("v 1 0 0", "v 1 nan 0"), "line 2"),
     "commas.obj": (obj(CUBE).replace("v 1 0 0", "v 1,5 0 0"), "line 2"),
-    "beyond.obj": (obj(CUBE) + "f 1 2 99\n", "is not a sound"),
+    "beyond.obj": (obj(CUBE) + "f 1 2 99\n", "does not exist"),
     "wide.obj": (obj(CUBE).encode("utf-16"), "is not plain text"),
     "flat.obj": (FLAT, "encloses no volume"),
     "far.obj": (obj(([(x + 5e6, y, z) for x, y, z in CUBE[0]], CUBE[1])), "too far from its origin"),

@@ -71,7 +71,9 @@ def test_pieces_that_hinge_on_an_edge_are_told_apart(pumice, kind, piece, inside
 
 def test_a_block_of_cubes_that_never_part_is_many_pieces(pumice):
     cubes = [box(centre) for centre in np.ndindex(3, 3, 3)]
-    cache = write_cache(pumice, lambda frame: [moved(cube, turn=frame * TURN, about=(0, 0, 0)) for cube in cubes], 3, "binary.stl")
+    cache = write_cache(
+        pumice, lambda frame: [moved(cube, turn=frame * TURN, about=(0, 0, 0)) for cube in cubes], 3, "binary.stl"
+    )
     assert post(pumice, cache).transforms()[0, :, :3] == pytest.approx(np.array(list(np.ndindex(3, 3, 3))), abs=1e-6)
 
 
@@ -108,7 +110,15 @@ def test_a_cache_far_from_the_origin_keeps_its_digits(pumice):
 
 @pytest.mark.parametrize(
     ("name", "first"),
-    [("wall_{}", 7), ("wall.{:04}", 998), ("{:02}", 97), ("shot2_v3_{}", 8), ("wall_{}", -3), ("wall-{}", 8), ("w{}_hi", 9)],
+    [
+        ("wall_{}", 7),
+        ("wall.{:04}", 998),
+        ("{:02}", 97),
+        ("shot2_v3_{}", 8),
+        ("wall_{}", -3),
+        ("wall-{}", 8),
+        ("w{}_hi", 9),
+    ],
 )
 def test_frames_go_by_their_numbers(pumice, name, first):
     cache = write_cache(pumice, lambda frame: [box((frame, 0, 0))], 5, name=name, first=first)
@@ -142,7 +152,10 @@ def test_a_missing_frame_is_named(pumice, name, gone):
 
 @pytest.mark.parametrize(
     ("extra", "fault"),
-    [("wall_01.obj", "wall_01.obj and wall_1.obj are the same frame"), ("roof_1.obj", "differ in more than their numbers")],
+    [
+        ("wall_01.obj", "wall_01.obj and wall_1.obj are the same frame"),
+        ("roof_1.obj", "differ in more than their numbers"),
+    ],
 )
 def test_a_pattern_must_pick_one_sequence(pumice, extra, fault):
     cache = write_cache(pumice, parting, 3)
@@ -150,7 +163,9 @@ def test_a_pattern_must_pick_one_sequence(pumice, extra, fault):
     assert fault in refused(pumice, cache)
 
 
-@pytest.mark.parametrize(("cache", "fault"), [("in/roof_*.obj", "no OBJ, PLY or STL file named roof_*.obj"), ("gone/*.obj", "cannot read")])
+@pytest.mark.parametrize(
+    ("cache", "fault"), [("in/roof_*.obj", "no OBJ, PLY or STL file named roof_*.obj"), ("gone/*.obj", "cannot read")]
+)
 def test_a_pattern_without_files_is_refused(pumice, cache, fault):
     write_cache(pumice, parting, 2)
     assert fault in refused(pumice, cache, ranks=2)
@@ -170,7 +185,9 @@ def test_changed_topology_names_the_first_file_and_the_piece(pumice, kind, ranks
 @pytest.mark.parametrize("kind", ["obj", "binary.stl"])
 @pytest.mark.parametrize("size", [(1.01, 1, 1), (-1, 1, 1), (1.2, 1.2, 1.2)], ids=["stretched", "mirrored", "grown"])
 def test_a_piece_that_is_not_rigid_is_named(pumice, kind, size):
-    cache = write_cache(pumice, lambda frame: [box(), box((3, 0, 0)), box((6, 0, 0), size if frame >= 2 else (1, 1, 1))], 5, kind)
+    cache = write_cache(
+        pumice, lambda frame: [box(), box((3, 0, 0)), box((6, 0, 0), size if frame >= 2 else (1, 1, 1))], 5, kind
+    )
     line = refused(pumice, cache, ranks=3)
     assert f"wall_2.{kind}, piece 2 " in line and "is not rigid" in line and "`tolerance`" in line
 
@@ -192,7 +209,9 @@ def test_a_piece_is_named_by_its_group(pumice):
     assert "piece 1 (`the roof`, from face 7)" in refused(pumice, cache)
 
 
-@pytest.mark.parametrize(("content", "fault"), [("", "is empty"), ("v 0 0 nan\n", "line 1"), ("v 0 0 0\nf 1 2 3\n", "does not exist")])
+@pytest.mark.parametrize(
+    ("content", "fault"), [("", "is empty"), ("v 0 0 nan\n", "line 1"), ("v 0 0 0\nf 1 2 3\n", "does not exist")]
+)
 def test_a_damaged_frame_is_named(pumice, content, fault):
     cache = write_cache(pumice, parting, 4)
     pumice.write("in/wall_3.obj", content)
@@ -202,7 +221,9 @@ def test_a_damaged_frame_is_named(pumice, content, fault):
 
 def test_an_stl_files_solids_are_groups(pumice):
     def write(meshes):
-        return "".join(text_stl(mesh).replace("a vertex or facet", name) for mesh, name in zip(meshes, ("Left", "Right")))
+        return "".join(
+            text_stl(mesh).replace("a vertex or facet", name) for mesh, name in zip(meshes, ("Left", "Right"))
+        )
 
     frame = post(pumice, write_cache(pumice, hinging, 2, "stl", write=write)).frame(1)
     assert [names["g"] for names in frame.names] == ["Left"] * 12 + ["Right"] * 12 and len(frame.points) == 16
@@ -216,7 +237,9 @@ def test_a_ply_files_normals_and_texture_places_survive(pumice, on_faces):
         normal = np.cross(*np.diff(meshes[0][0][:3], axis=0))
         rows = [[*point, *normal, *[i, -i][: 2 * (not on_faces)]] for i, point in enumerate(meshes[0][0])]
         rows += [[4, 0, 1, 2, 3] + [8, 0, 0, 1, -1, 2, -2, 3, -3] * on_faces]
-        header = f"ply\nformat ascii 1.0\nelement vertex 4\n{names}element face 1\nproperty list uchar int vertex_index\n"
+        header = (
+            f"ply\nformat ascii 1.0\nelement vertex 4\n{names}element face 1\nproperty list uchar int vertex_index\n"
+        )
         return f"{header}{extra}end_header\n" + "".join(" ".join(map(str, row)) + "\n" for row in rows)
 
     cache = write_cache(pumice, lambda frame: [moved(tile(), turn=frame * TURN)], 2, "ply", write=write)

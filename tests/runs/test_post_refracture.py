@@ -38,7 +38,10 @@ def test_fragments_are_closed_and_fill_their_parents(pumice, seed, digits):
     inverted = box((0, 4, 0))[0], [face[::-1] for face in box()[1]]
 
     def scene(frame):
-        return [moved(mesh, (frame, 0, 0), turn * (1 + frame)) for mesh in (box((-4, 0, 0), (2, 1, 0.05)), channel(), inverted)]
+        return [
+            moved(mesh, (frame, 0, 0), turn * (1 + frame))
+            for mesh in (box((-4, 0, 0), (2, 1, 0.05)), channel(), inverted)
+        ]
 
     cache = write_cache(pumice, scene, 2, write=lambda meshes: obj(joined(meshes), digits))
     last = post(pumice, cache, RIDING % 15, f"seed={seed}", ranks=2).frame(1)
@@ -68,13 +71,19 @@ def test_texture_places_normals_and_names_survive_the_cut(pumice):
     for corners, face, names in zip(last.corners, last.faces, last.names):
         block, points = int(names["o"].removeprefix("block ")), last.points[corners[:, 0]]
         span = np.cross(points - points[0], np.roll(points, -1, axis=0) - points[0]).sum(axis=0) / 2
-        assert last.normals[corners[:, 2]] * np.linalg.norm(span) == pytest.approx(np.tile(span, (len(face), 1)), abs=1e-6)
+        assert last.normals[corners[:, 2]] * np.linalg.norm(span) == pytest.approx(
+            np.tile(span, (len(face), 1)), abs=1e-6
+        )
         if names["usemtl"] != "inner":
-            assert last.uvs[corners[:, 1]] == pytest.approx(texture_place((points - centres[block]) @ turns[block]), abs=1e-6)
+            assert last.uvs[corners[:, 1]] == pytest.approx(
+                texture_place((points - centres[block]) @ turns[block]), abs=1e-6
+            )
             key = block, names["g"], names["usemtl"], names["s"]
             areas[key] = areas.get(key, 0) + np.linalg.norm(span)
     kinds = [("ends all", "stone", 2), ("sides all", "paint", 4)]
-    assert areas == pytest.approx({(block, group, material, "1"): area for block in (0, 1) for group, material, area in kinds})
+    assert areas == pytest.approx(
+        {(block, group, material, "1"): area for block in (0, 1) for group, material, area in kinds}
+    )
 
 
 def landing(frame, corner=False):
@@ -133,7 +142,9 @@ def strays(result):
 
 def test_parting_releases_the_fragments_at_the_crack(pumice):
     cache = write_cache(pumice, parting, 24)
-    result = post(pumice, cache, "{refracture: {pieces: 20, release: {separation: 0.4, impact: 100, keep: 0}}}", ranks=2)
+    result = post(
+        pumice, cache, "{refracture: {pieces: 20, release: {separation: 0.4, impact: 100, keep: 0}}}", ranks=2
+    )
     distances, released = strays(result)
     first = result.frame(0)
     at_crack = np.array([np.abs(first.points_of(faces)[:, 0] - 0.5).min() < 0.02 for faces in first.pieces()])

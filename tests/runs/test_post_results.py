@@ -50,7 +50,11 @@ def test_a_chain_gives_the_same_bytes_on_any_ranks(pumice, kind):
 
 @pytest.mark.parametrize(
     "chain",
-    ["{reverse: {}}, {refracture: {release: never}}", "{springs: {}}, {refracture: {pieces: 3}}", "{refracture: {pieces: 3}}, {refracture: {pieces: 3}}"],
+    [
+        "{reverse: {}}, {refracture: {release: never}}",
+        "{springs: {}}, {refracture: {pieces: 3}}",
+        "{refracture: {pieces: 3}}, {refracture: {pieces: 3}}",
+    ],
 )
 def test_operations_chain_in_any_order(pumice, chain):
     result = post(pumice, write_cache(pumice, parting, 8), chain, ranks=2)
@@ -87,7 +91,11 @@ def test_a_result_is_a_cache_for_another_recipe(pumice):
         ("{refracture: {release: nevr}}", "seed=1", "did you mean never?"),
         ("{tear: {threshold: -1}}", "seed=1", "operations[0].tear.threshold"),
         ("{reverse: {delay: t}}", "seed=1", "operations[0].reverse.delay"),
-        ("{tear: {}}", "tear.treshold=1", "command line: operations[0].tear.treshold: unknown key; did you mean threshold?"),
+        (
+            "{tear: {}}",
+            "tear.treshold=1",
+            "command line: operations[0].tear.treshold: unknown key; did you mean threshold?",
+        ),
         ("{tear: {}}", "reverse.delay=1", "picks no single entry"),
         ("{reverse: {}}, {reverse: {}}", "reverse.delay=0", "give the entry's number, from 0 to 1"),
         ("", "format=ply", "command line: format"),
@@ -116,7 +124,9 @@ def test_results_are_replaced_only_on_request_and_users_files_never(pumice):
     result = post(pumice, cache, "", "--force", out=out)
     assert [path.name for path in result.files()] == ["notes.txt"] + [f"post_{n:05}.obj" for n in range(4)]
     assert notes.read_text() == "mine"
-    assert "recipe.yaml was not written by pumice" in post(pumice, cache, "", "--force", out=pumice.folder, status=2).text
+    assert (
+        "recipe.yaml was not written by pumice" in post(pumice, cache, "", "--force", out=pumice.folder, status=2).text
+    )
 
 
 def test_a_restart_writes_only_the_missing_frames(pumice):
@@ -135,7 +145,7 @@ def test_a_restart_writes_only_the_missing_frames(pumice):
 
 def test_no_room_for_the_motion_is_said(pumice):
     recipe = pumice.write("recipe.yaml", f"cache: {write_cache(pumice, parting, 30)}")
-    command = "trap '' XFSZ; ulimit -f 4; exec \"$0\" post \"$1\" --out out"
+    command = 'trap \'\' XFSZ; ulimit -f 4; exec "$0" post "$1" --out out'
     text = pumice.execute("sh", "-c", command, pumice.program, recipe, status=1, env={"PMIX_MCA_gds": "hash"})
     assert "set TMPDIR" in text and not (pumice.folder / "out").exists()
 
@@ -146,12 +156,16 @@ def test_export_keeps_texture_places_normals_and_names(pumice, format):
     pumice.call("export", result.folder, "--format", "obj")
     made = read_obj(result.folder / "export/obj/bodies_00007.obj")
     corners, cube = np.array(made.corners), parting(7)[1][0]
-    own = (made.points[corners[12:, :, 0]] - cube.mean(axis=0)) @ np.linalg.lstsq(cube - cube.mean(axis=0), box()[0], None)[0]
+    own = (made.points[corners[12:, :, 0]] - cube.mean(axis=0)) @ np.linalg.lstsq(
+        cube - cube.mean(axis=0), box()[0], None
+    )[0]
     assert made.uvs[corners[12:, :, 1]] == pytest.approx(texture_place(own), abs=1e-5)
     spans = np.cross(*np.diff(made.points[corners[..., 0]], axis=1).swapaxes(0, 1))
     assert made.normals[corners[:, 0, 2]] == pytest.approx(spans, abs=1e-5)
     kinds = [("ends all", "stone")] * 4 + [("sides all", "paint")] * 8
-    assert [(each["o"], each["g"], each["usemtl"]) for each in made.names] == [(f"block {n}", *kind) for n in (0, 1) for kind in kinds]
+    assert [(each["o"], each["g"], each["usemtl"]) for each in made.names] == [
+        (f"block {n}", *kind) for n in (0, 1) for kind in kinds
+    ]
 
 
 @needs_usd
@@ -208,7 +222,9 @@ def test_a_result_drives_debris_and_dust(pumice, format):
 
 def test_a_replay_of_bent_pieces_says_that_it_is_rigid(pumice):
     result = post(pumice, write_cache(pumice, hinging, 4), "{springs: {}}", format="hdf")
-    assert "unbent" in pumice.run(f"time: {{end: 0.1}}\nbodies: {{pieces: {{motion: {{cache: {result.folder}}}}}}}").text
+    assert (
+        "unbent" in pumice.run(f"time: {{end: 0.1}}\nbodies: {{pieces: {{motion: {{cache: {result.folder}}}}}}}").text
+    )
 
 
 def test_the_example_recipes_resolve_and_the_reference_is_current(pumice):

@@ -11,7 +11,9 @@ PLAIN = "{reverse: {delay: 0, ease_in: 0, ease_out: 0, noise: none}}"
 def scattering(frame, count=5, start=0):
     """Piece i leaves along x at 10 + i m/s, turning; the last rests."""
     time = max(frame - start, 0) / FPS
-    return [moved(box((0, 2 * i, 0)), ((10 + i) * time, 0, 0), (0, 3 * time, 0)) for i in range(count)] + [box((0, -2, 0))]
+    return [moved(box((0, 2 * i, 0)), ((10 + i) * time, 0, 0), (0, 3 * time, 0)) for i in range(count)] + [
+        box((0, -2, 0))
+    ]
 
 
 @pytest.fixture
@@ -35,12 +37,19 @@ def test_pieces_land_exactly_and_each_in_its_own_time(pumice, cache, seed):
     places = result.track()
     assert len({np.flatnonzero(path[:, 0] != path[-1, 0])[-1] for path in places.swapaxes(0, 1)[:5]}) > 1
     assert np.abs(places[:, :5, 1:] - places[-1, :5, 1:]).max() > 0.3, "the noise takes them aside"
+    assert places[..., 2].min() > -1e-6, "but not into the floor"
     assert (places[:, 5] == places[0, 5]).all(), "a piece at rest stays there"
     assert np.linalg.norm(np.diff(places[-2:], axis=0), axis=2).max() < 0.5, "and none jumps home"
 
 
 def test_delay_duration_and_easing_are_expressions_of_each_piece(pumice, cache):
-    words = "reverse.delay=y/8", "reverse.duration=2", "reverse.ease_in=piece", "reverse.ease_out=1", "reverse.where=moved"
+    words = (
+        "reverse.delay=y/8",
+        "reverse.duration=2",
+        "reverse.ease_in=piece",
+        "reverse.ease_out=1",
+        "reverse.where=moved",
+    )
     result = post(pumice, cache, PLAIN, *words, format="hdf", ranks=3)
     assert result["time"] == pytest.approx(np.arange(3 * FPS + 1) / FPS)
     for i in range(5):
@@ -62,7 +71,7 @@ def test_the_noise_has_its_amplitude_and_no_divergence(pumice):
     step, homes = 0.01, np.random.default_rng(0).uniform(0, 100, (100, 1, 3))
     stars = (homes + step * np.vstack([np.eye(3), -np.eye(3)])).reshape(-1, 3)
     cache = write_cache(pumice, lambda frame: [box(at + (50 * frame, 0, 0), (0.001,) * 3) for at in stars], 3)
-    result = post(pumice, cache, PLAIN, "reverse.noise={amplitude: 2, size: 10}", format="hdf")
+    result = post(pumice, cache, PLAIN, "reverse.noise={amplitude: 2, size: 10}", "gravity=[0, 0, 0]", format="hdf")
     shifts = (result.track()[1] - stars - (50, 0, 0)).reshape(-1, 2, 3, 3)
     gradients = (shifts[:, 0] - shifts[:, 1]) / (2 * step)
     assert np.sqrt(np.mean(np.sum(shifts**2, axis=-1))) == pytest.approx(2, rel=0.1)

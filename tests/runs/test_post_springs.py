@@ -44,7 +44,9 @@ def test_seams_stay_shut_however_the_pieces_move(pumice, seed):
     shifts, turns = np.random.default_rng(seed).normal(0, 0.1, (2, 12, 3))
 
     def scene(frame):
-        return [moved(box(at), frame * shift, frame * turn) for at, shift, turn in zip(np.ndindex(3, 2, 2), shifts, turns)]
+        return [
+            moved(box(at), frame * shift, frame * turn) for at, shift, turn in zip(np.ndindex(3, 2, 2), shifts, turns)
+        ]
 
     result = post(pumice, write_cache(pumice, scene, 3), "{springs: {}}", ranks=3)
     assert len(twins(result)[0]) > 100 and openings(result, 2).max() < 1e-6
@@ -57,7 +59,11 @@ def test_a_seam_whose_vertices_do_not_match_stays_nearly_shut(pumice):
 
     result = post(pumice, write_cache(pumice, scene, 2), "{springs: {stiffness: 0}}")
     first, last = result.frame(0).points, result.frame(1).points
-    on_seam = (np.abs(first[:, 0] - 0.5) < 1e-6) & (np.abs(first[:, 1] - 0.13) < 0.501) & (np.abs(first[:, 2] - 0.105) < 0.396)
+    on_seam = (
+        (np.abs(first[:, 0] - 0.5) < 1e-6)
+        & (np.abs(first[:, 1] - 0.13) < 0.501)
+        & (np.abs(first[:, 2] - 0.105) < 0.396)
+    )
     assert on_seam.sum() > 10 and last[on_seam, 0] == pytest.approx(0.6)
 
 
@@ -87,7 +93,9 @@ def test_the_network_spreads_a_stretch_as_a_chain_of_springs_does(pumice):
     result = post(pumice, write_cache(pumice, scene, 2), f"{{springs: {{stiffness: {stiffness}}}}}", ranks=2)
     differences = np.diff(np.eye(count), axis=0)
     seam = stiffness * 2 / 3  # the square of a face's diagonal, over that of a cube's
-    wanted = np.linalg.solve(np.eye(count) + seam * differences.T @ differences, np.where(np.arange(count) > 3, 0.1, -0.1))
+    wanted = np.linalg.solve(
+        np.eye(count) + seam * differences.T @ differences, np.where(np.arange(count) > 3, 0.1, -0.1)
+    )
     assert np.diff(result.track(), axis=0)[0, :, 0] == pytest.approx(wanted, abs=3e-4)
 
 
@@ -96,10 +104,16 @@ def test_a_piece_rings_at_its_period_after_a_snap(pumice):
         return [box(), box((1 + (0.1 if frame < 60 else 0.5) * (frame > 0), 0, 0))]
 
     words = "springs.wobble={period: 0.5, damping: 0.3}", "springs.stiffness=1.5"
-    result = post(pumice, write_cache(pumice, scene, 90), "{springs: {}}, {tear: {threshold: 0.3}}", *words, format="hdf")
+    result = post(
+        pumice, write_cache(pumice, scene, 90), "{springs: {}}, {tear: {threshold: 0.3}}", *words, format="hdf"
+    )
     time, natural = np.arange(1, 31) / FPS, 2 * np.pi / 0.5
     ringing = natural * (1 - 0.3**2) ** 0.5
-    wanted = -0.05 * np.exp(-0.3 * natural * time) * (np.cos(ringing * time) + 0.3 * natural / ringing * np.sin(ringing * time))
+    wanted = (
+        -0.05
+        * np.exp(-0.3 * natural * time)
+        * (np.cos(ringing * time) + 0.3 * natural / ringing * np.sin(ringing * time))
+    )
     assert result.track()[60:, 1, 0] - 1.5 == pytest.approx(wanted, abs=1e-4)
 
 

@@ -23,7 +23,13 @@ from .solids import CHIP_POINTS, CHIP_TRIANGLES, MATERIALS, Look, triangle_looks
 
 SCENE = "scene.usda"
 BINDS = '(prepend apiSchemas = ["MaterialBindingAPI"])'
-CLIPPED = {"debris": "PointInstancer", "particles": "Points", "whitewater": "Points", "surface": "Mesh", "bodies": "Mesh"}
+CLIPPED = {
+    "debris": "PointInstancer",
+    "particles": "Points",
+    "whitewater": "Points",
+    "surface": "Mesh",
+    "bodies": "Mesh",
+}
 POSES_AT_ONCE = 200_000
 
 
@@ -145,7 +151,9 @@ def bodies(footage: Footage, scratch: IO[bytes]) -> Iterator[str]:
             yield f'def Mesh "body_{body}" {BINDS} {{\n'
             yield from usda.mesh(local, surface.triangles[triangles] - points.start)
             if surface.normals is not None:
-                yield from usda.attribute("normal3f[] normals", rotate(back, surface.normals[points]).astype(np.float32))
+                yield from usda.attribute(
+                    "normal3f[] normals", rotate(back, surface.normals[points]).astype(np.float32)
+                )
             yield from texture_places(surface, points)
             yield from placement(codes, track)
             yield from subsets(materials[triangles])

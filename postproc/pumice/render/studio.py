@@ -71,7 +71,9 @@ def triangle_set(points: Array, triangles: Array) -> Any:
 
 def solids(surface: Surface) -> Any:
     """Only faces that look at the camera are drawn, so a sheet gets a back."""
-    backed = np.flatnonzero(load(surface, "sheet") & load(surface, "dynamic")) if "sheet" in surface else np.zeros(0, int)
+    backed = (
+        np.flatnonzero(load(surface, "sheet") & load(surface, "dynamic")) if "sheet" in surface else np.zeros(0, int)
+    )
     used, backs = np.unique(surface.triangles[backed, ::-1], return_inverse=True)
     triangles = np.vstack([surface.triangles, len(surface.points) + backs.reshape(-1, 3)])
     data = triangle_set(np.vstack([surface.points, surface.points[used]]), triangles)

@@ -55,6 +55,7 @@ static PetscErrorCode read_springs(const Network *network, const DeckNode *secti
                              : limit;
     springs->lives[i] = INT32_MAX;
   }
+  network->holding[number] = seam->count;
   PetscFunctionReturn(0);
 }
 
@@ -197,6 +198,8 @@ static PetscErrorCode build(Network *network, const DeckNode *section, const Dec
   network->springs = NEW(Springs, seams);
   network->holding = NEW(int, seams);
   network->motions = NEW(Pose, network->hood.all.count);
+  network->turns = NEW(Mat3, network->hood.all.count);
+  network->is_torn = NEW(bool, network->hood.all.count);
   network->slots = NEW(int32_t, network->hood.all.count);
   network->states = NEW(NetworkState, shot->track.frames);
   for (size_t n = 0; n < seams && !code; n++) code = read_springs(network, section, tear, n);
@@ -224,8 +227,8 @@ PetscErrorCode network_destroy(Network *network)
   if (!network) return 0;
   for (size_t i = 0; i < network->shot->pieces.count; i++)
     free(network->wraps[i].starts.items), free(network->wraps[i].influences.items);
-  void *const lists[] = {network->springs, network->wraps, network->states,     network->motions,
-                         network->holding, network->slots, network->holds.items};
+  void *const lists[] = {network->springs, network->wraps,   network->states, network->motions,    network->holding,
+                         network->turns,   network->is_torn, network->slots,  network->holds.items};
   for (int i = 0; i < LENGTH(lists); i++) free(lists[i]);
   seams_clear(&network->seams);
   const PetscErrorCode code = neighbourhood_clear(&network->hood);
@@ -240,11 +243,18 @@ NetworkState network_state(const Network *network, int64_t frame)
 
 PetscErrorCode network_seek(Network *network, int64_t frame, const Flight *flights)
 {
+  PetscFunctionBeginUser;
   network->age = (int32_t)frame_of_age(network->shot, frame);
-  for (size_t n = 0; n < network->seams.list.count; n++) {
-    network->holding[n] = 0;
-    for (int i = 0; i < network->seams.list.items[n].count; i++)
-      network->holding[n] += network->springs[n].lives[i] > network->age;
+  PetscCall(neighbourhood_move(&network->hood, flights, network->motions));
+  for (size_t i = 0; i < network->hood.all.count; i++) {
+    network->turns[i] = mat_from_quat(network->motions[i].rotation);
+    network->is_torn[i] = false;
   }
-  return neighbourhood_move(&network->hood, flights, network->motions);
+  for (size_t n = 0; n < network->seams.list.count; n++) {
+    const Seam *seam = &network->seams.list.items[n];
+    network->holding[n] = 0;
+    for (int i = 0; i < seam->count; i++) network->holding[n] += network->springs[n].lives[i] > network->age;
+    for (int end = 0; end < 2; end++) network->is_torn[seam->ends[end]] |= network->holding[n] < seam->count;
+  }
+  PetscFunctionReturn(0);
 }

@@ -84,6 +84,7 @@ static PetscErrorCode check_operations(Post *post)
   const DeckNode *list = deck_find(deck_root(post->recipe), "operations");
   for (int i = 0; i < deck_count(list); i++) {
     const DeckNode *entry = deck_item(list, i);
+    if (!deck_count(entry)) continue; /* an override has removed it */
     DeckCheck(deck_count(entry) == 1, entry,
               "an entry has one of refracture, springs, tear and reverse; start each with its own dash");
     const DeckNode *operation = deck_item(entry, 0);
@@ -173,8 +174,8 @@ static PetscErrorCode carry_out(Post *post)
   say(post, "cache");
   const DeckNode *list = deck_find(deck_root(post->recipe), "operations");
   for (int i = 0; i < deck_count(list); i++) {
-    const DeckNode *operation = deck_item(deck_item(list, i), 0);
-    if (operation != post->springs && operation != post->tear) PetscCall(apply(post, operation));
+    const DeckNode *operation = deck_count(deck_item(list, i)) ? deck_item(deck_item(list, i), 0) : NULL;
+    if (operation && operation != post->springs && operation != post->tear) PetscCall(apply(post, operation));
   }
   if (post->springs || post->tear) PetscCall(apply(post, post->springs ? post->springs : post->tear));
   PetscFunctionReturn(stage_run(&world->timers, (Stage){"frames", write_results, &post->results}, NULL));

@@ -15,12 +15,8 @@ typedef struct {
 static double distance_to_boxes(const Refiner *refiner, Vec3 point)
 {
   double least = INFINITY;
-  for (const Bounds *box = refiner->boxes; box < refiner->boxes + refiner->count && least > 0; box++) {
-    double square = 0;
-    for (int axis = 0; axis < 3; axis++)
-      square += pow(point.at[axis] - clamp(point.at[axis], box->lower.at[axis], box->upper.at[axis]), 2);
-    least = lesser(least, square);
-  }
+  for (size_t i = 0; i < refiner->count && least > 0; i++)
+    least = lesser(least, bounds_square_distance(&refiner->boxes[i], point));
   return sqrt(least);
 }
 

@@ -110,6 +110,8 @@ typedef struct {
   const ShotPiece *piece;
   const Flight *flights;
   size_t stride;
+  Vec3 down;                /* a unit vector, or 0 without gravity */
+  double deepest;           /* that its centre gets along that */
   double sets_off, arrives; /* in the cache's time */
 } Path;
 
@@ -127,6 +129,20 @@ static void find_moving_stretch(Path *path, double blur)
   while (last > first && piece_travel(path->piece, path_at(path, last - 1), path_at(path, end)) <= still) last--;
   path->sets_off = path->track->times[first];
   path->arrives = path->track->times[last];
+}
+
+static void find_deepest(Path *path)
+{
+  path->deepest = -INFINITY;
+  for (int64_t frame = 0; frame < path->track->frames; frame++)
+    path->deepest = greater(path->deepest, vec_dot(path_at(path, frame)->centre, path->down));
+}
+
+/* The floor is unknown, but the piece's own path stays above it. */
+static Vec3 kept_aloft(const Path *path, Vec3 centre, Vec3 shift)
+{
+  const double drop = vec_dot(shift, path->down), room = path->deepest - vec_dot(centre, path->down);
+  return drop > 0 ? vec_add_scaled(shift, (room > 0 ? room * tanh(drop / room) : 0) - drop, path->down) : shift;
 }
 
 static Flight flight_at(const Path *path, double time)
@@ -161,7 +177,8 @@ static Flight reversed_flight(const Reversal *reversal, const Path *path, const 
   const double nearness = tanh(pow(away / greater(2 * cue->amplitude, path->piece->size), 2));
   const double weight = 4 * share * (1 - share) * nearness;
   const Vec3 turn = vec_scale(weight * cue->twist * PI / 180, swirl_at(&reversal->turns, 0, flight.centre));
-  flight.centre = vec_add_scaled(flight.centre, weight * cue->amplitude, swirl_at(&reversal->shifts, 0, flight.centre));
+  const Vec3 shift = vec_scale(weight * cue->amplitude, swirl_at(&reversal->shifts, 0, flight.centre));
+  flight.centre = vec_add(flight.centre, kept_aloft(path, flight.centre, shift));
   flight.rotation = quat_multiply(quat_from_turn(turn), flight.rotation);
   return flight;
 }
@@ -175,7 +192,9 @@ static void reverse_block(Reversal *reversal, size_t first, size_t count, Flight
   for (int64_t frame = 0; frame < shot->track.frames; frame++)
     track_read_part(&shot->track, frame, first, count, store + (size_t)frame * count);
   for (size_t i = 0; i < count; i++) {
-    paths[i] = (Path){&shot->track, &shot->pieces.items[first + i], store + i, .stride = count};
+    paths[i] = (Path){&shot->track, &shot->pieces.items[first + i], store + i, count,
+                      .down = vec_unit_or(shot->world->gravity, vec(0, 0, 0))};
+    find_deepest(&paths[i]);
     find_moving_stretch(&paths[i], shot->blur);
   }
   for (int64_t frame = 0; frame < reversal->made.frames; frame++) {

@@ -7,13 +7,13 @@
 
 typedef struct Sorting Sorting;
 
-/* The first frame must outlive it. */
-Sorting *sorting_begin(const Polygons *first);
+/* The first frame must outlive it. Rounding may have moved its points by `blur`. */
+Sorting *sorting_begin(const Polygons *first, double blur);
 void sorting_free(Sorting *sorting);
 
 /* Whether any faces merely meet. If so, one rank must watch each frame, and then all must agree. */
 bool sorting_has_doubts(const Sorting *sorting);
-/* The frame has the first's faces. Rounding may have moved its points by `blur`. */
+/* The frame has the first's faces. */
 void sorting_watch(Sorting *sorting, const Polygons *frame, double blur);
 PetscErrorCode sorting_agree(Sorting *sorting, MPI_Comm comm);
 

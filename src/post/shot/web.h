@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
   int32_t place; /* in the neighbourhood */
   float weight;
+  float firm; /* its weight times its hold, while no spring near it has snapped */
 } Influence;
 
 /* Those on each point of a piece, which is itself the first. */
@@ -35,6 +36,8 @@ struct Network {
   int32_t age;    /* frames from home */
   Pose *motions;  /* of each neighbour */
   int *holding;   /* how many of each seam's springs */
+  Mat3 *turns;    /* their rotations again, which are quicker so */
+  bool *is_torn;  /* whether any of its springs has snapped */
   int32_t *slots; /* scratch, for each neighbour */
   LIST(double) holds;
 };

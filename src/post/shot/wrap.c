@@ -6,42 +6,6 @@
 
 #define FIRM_WEIGHT 0.1 /* a chain through a piece with less weight is weaker, so that it ends gradually */
 
-static void add_influences(const Network *network, int32_t own, const Indices *near, Vec3 point, Wrap *wrap)
-{
-  const double far = network->gap + network->reach;
-  const Bounds round = bounds_grow((Bounds){point, point}, far);
-  LIST_PUSH(wrap->starts, (int32_t)wrap->influences.count);
-  LIST_PUSH(wrap->influences, (Influence){own, 1});
-  for (const int32_t *place = near->items; place < near->items + near->count; place++) {
-    const Neighbour *other = &network->hood.all.items[*place];
-    if (*place == own || !bounds_overlap(&round, &other->bounds)) continue;
-    const double nearness = lesser((far - mesh_distance_within(other->mesh, point, 2 * far)) / network->reach, 1);
-    if (nearness > 0) LIST_PUSH(wrap->influences, (Influence){*place, (float)(nearness * nearness)});
-  }
-}
-
-void wrap_bind(Network *network, size_t piece, double detail)
-{
-  const int32_t own = (int32_t)(network->hood.first_own + piece);
-  const double far = network->gap + network->reach;
-  ShotPiece *body = &network->shot->pieces.items[piece];
-  Wrap *wrap = &network->wraps[piece];
-  Indices near = {0};
-  LIST(Bounds) boxes = {0};
-  if (network->seams.of.starts[own] == network->seams.of.starts[own + 1]) return;
-  neighbourhood_find(&network->hood, network->hood.all.items[own].bounds, far, &near);
-  for (size_t i = 0; i < near.count; i++)
-    if (near.items[i] != own) LIST_PUSH(boxes, bounds_grow(network->hood.all.items[near.items[i]].bounds, far));
-  piece_shape(body, network->shot->blur); /* from the coarse skin */
-  skin_refine(&body->skin, detail, boxes.items, boxes.count);
-  for (size_t i = 0; i < body->skin.points.count; i++)
-    add_influences(network, own, &near, body->skin.points.items[i], wrap);
-  LIST_PUSH(wrap->starts, (int32_t)wrap->influences.count);
-  LIST_TRIM(wrap->influences);
-  free(boxes.items);
-  free(near.items);
-}
-
 /* A seam that is partly torn holds by the springs that are nearest (Shepard, Proc. ACM 1968). */
 static double seam_hold(const Network *network, int32_t number, Vec3 point)
 {
@@ -84,16 +48,59 @@ static void find_holds(Network *network, const Influence *influences, int count,
   }
 }
 
+/* No spring has snapped yet. */
+static void add_influences(Network *network, int32_t own, const Indices *near, Vec3 point, Wrap *wrap)
+{
+  const double far = network->gap + network->reach;
+  const size_t first = wrap->influences.count;
+  LIST_PUSH(wrap->starts, (int32_t)first);
+  LIST_PUSH(wrap->influences, (Influence){own, 1, 1});
+  for (const int32_t *place = near->items; place < near->items + near->count; place++) {
+    const Neighbour *other = &network->hood.all.items[*place];
+    if (*place == own || bounds_square_distance(&other->bounds, point) >= far * far) continue;
+    const double nearness = lesser((far - mesh_distance_within(other->mesh, point, far)) / network->reach, 1);
+    if (nearness > 1e-9) LIST_PUSH(wrap->influences, (Influence){*place, .weight = (float)(nearness * nearness)});
+  }
+  Influence *influences = wrap->influences.items + first;
+  const int count = (int)(wrap->influences.count - first);
+  find_holds(network, influences, count, point);
+  for (int i = 0; i < count; i++) influences[i].firm = (float)(influences[i].weight * network->holds.items[i]);
+}
+
+void wrap_bind(Network *network, size_t piece, double detail)
+{
+  const int32_t own = (int32_t)(network->hood.first_own + piece);
+  const double far = network->gap + network->reach;
+  ShotPiece *body = &network->shot->pieces.items[piece];
+  Wrap *wrap = &network->wraps[piece];
+  Indices near = {0};
+  LIST(Bounds) boxes = {0};
+  if (network->seams.of.starts[own] == network->seams.of.starts[own + 1]) return;
+  neighbourhood_find(&network->hood, network->hood.all.items[own].bounds, far, &near);
+  for (const int32_t *place = near.items; place < near.items + near.count; place++)
+    if (*place != own) LIST_PUSH(boxes, bounds_grow(network->hood.all.items[*place].bounds, far));
+  piece_shape(body, network->shot->blur); /* from the coarse skin */
+  skin_refine(&body->skin, detail, boxes.items, boxes.count);
+  for (size_t i = 0; i < body->skin.points.count; i++)
+    add_influences(network, own, &near, body->skin.points.items[i], wrap);
+  LIST_PUSH(wrap->starts, (int32_t)wrap->influences.count);
+  LIST_TRIM(wrap->influences);
+  free(boxes.items);
+  free(near.items);
+}
+
 static Vec3 wrapped(Network *network, const Influence *influences, int count, Vec3 home, Vec3 moved)
 {
   Vec3 sum = vec(0, 0, 0);
   double total = 1;
-  if (count == 1) return moved;
-  find_holds(network, influences, count, home);
+  int torn = 0; /* a torn seam between two of them marks both */
+  for (int i = 0; i < count; i++) torn += network->is_torn[influences[i].place];
+  if (torn > 1) find_holds(network, influences, count, home);
   for (int i = 1; i < count; i++) {
-    const double weight = influences[i].weight * network->holds.items[i];
-    if (weight == 0) continue;
-    sum = vec_add_scaled(sum, weight, vec_sub(pose_to_world(network->motions[influences[i].place], home), moved));
+    const int32_t place = influences[i].place;
+    const double weight = torn > 1 ? (float)(influences[i].weight * network->holds.items[i]) : influences[i].firm;
+    const Vec3 taken = vec_add(network->motions[place].position, mat_apply(&network->turns[place], home));
+    sum = vec_add_scaled(sum, weight, vec_sub(taken, moved));
     total += weight;
   }
   return vec_add_scaled(moved, 1 / total, sum);
