@@ -51,12 +51,12 @@ class Run:
 
     @property
     def transforms(self) -> dict[str, Array]:
-        """For a result of `pumice post`: the columns of transforms.csv, with an entry for each frame and input piece."""
+        """Of `pumice post`: the columns of transforms.csv, with an entry for each frame and input piece."""
         return read_columns(self.folder / "transforms.csv")
 
     @property
     def labels(self) -> dict[str, Any]:
-        """For such a result: the material `libraries` of its cache, and the `labels` that its triangles' `label` indexes."""
+        """Of `pumice post`: its cache's material `libraries`, and the `labels` that a triangle's `label` indexes."""
         path = self.folder / "labels.json"
         if not path.exists() or "post" not in self.deck:
             return {"libraries": [], "labels": []}

@@ -103,7 +103,7 @@ static int run_with_petsc(const Command *command, const Arguments *arguments)
   const bool stops_on_request = words_find("run converge sweep", command->name) >= 0;
   if (stops_on_request) signals_listen();
   if (PetscInitialize(&argc, &argv, NULL, NULL) || error_install_handler()) return EXIT_RUN_FAILED;
-  if (stops_on_request) signals_listen();
+  stops_on_request ? signals_listen() : signals_leave_plain();
   const PetscErrorCode code = command->on_deck(arguments);
   MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
   if (code && rank == 0) fprintf(stderr, "%s%s\n", code == ERROR_INPUT ? "" : "the run failed: ", error_message());

@@ -15,6 +15,8 @@
 
 /* What `post` writes. Its deck.yaml starts with the mark, and then the files with common names are its own too. */
 #define POST_STEM "post"
+#define POST_HDF_PATTERN "post_#.hdf"
+#define POST_OBJ_PATTERN "post_#.obj"
 #define POST_INDEX "post.hdf.series"
 #define POST_CACHE_FOLDER "cache"
 #define POST_MARK "# Resolved by pumice post"

@@ -27,14 +27,27 @@ static void note_signal(int number)
   raise(SIGINT);
 }
 
+/* A launcher that is ending closes our output before the checkpoint is done. */
+static void ignore_failed_writes(void)
+{
+  const struct sigaction ignore = {.sa_handler = SIG_IGN};
+  sigaction(SIGPIPE, &ignore, NULL);
+  sigaction(SIGXFSZ, &ignore, NULL);
+}
+
 void signals_listen(void)
 {
   static const int requests[] = {SIGTERM, SIGINT, SIGUSR1, SIGUSR2, SIGXCPU};
-  const struct sigaction note = {.sa_handler = note_signal, .sa_flags = SA_RESTART}, ignore = {.sa_handler = SIG_IGN};
+  const struct sigaction note = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
   process_age();
   for (int n = 0; n < LENGTH(requests); n++) sigaction(requests[n], &note, NULL);
-  sigaction(SIGPIPE, &ignore, NULL); /* a launcher that is ending closes our output before the checkpoint is done */
-  sigaction(SIGXFSZ, &ignore, NULL);
+  ignore_failed_writes();
+}
+
+void signals_leave_plain(void)
+{
+  for (int n = 0; n < LENGTH(requests); n++) sigaction(requests[n], &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+  ignore_failed_writes();
 }
 
 bool signals_ask_to_stop(void)

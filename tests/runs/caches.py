@@ -137,7 +137,7 @@ class Posted(Result):
     def transforms(self):
         """Indexed by frame and piece: the centre, then the quaternion."""
         columns = self.columns("transforms.csv")
-        table = np.column_stack([columns[name] for name in "x y z qw qx qy qz".split()])
+        table = np.column_stack([columns[name] for name in ["x", "y", "z", "qw", "qx", "qy", "qz"]])
         return table.reshape(int(columns["frame"][-1]) + 1, -1, 7)
 
     @property
@@ -176,8 +176,8 @@ def textured(meshes):
         for place, face in enumerate(mesh[1]):
             a, b, c = mesh[0][list(face[:3])]
             lines += [f"g {'ends' if place < 2 else 'sides'} all", f"usemtl {'stone' if place < 2 else 'paint'}"]
-            lines += ["vn %.7f %.7f %.7f" % tuple(np.cross(b - a, c - b))]
-            lines += ["vt %.7f %.7f" % tuple(texture_place(CORNERS[i])) for i in face]
+            lines += ["vn {:.7f} {:.7f} {:.7f}".format(*np.cross(b - a, c - b))]
+            lines += ["vt {:.7f} {:.7f}".format(*texture_place(CORNERS[i])) for i in face]
             lines += ["f " + " ".join(f"{points + i + 1}/{corners + k + 1}/-1" for k, i in enumerate(face))]
             corners += len(face)
         points += len(mesh[0])

@@ -233,7 +233,9 @@ def test_an_stl_files_solids_are_groups(pumice):
 def test_a_ply_files_normals_and_texture_places_survive(pumice, on_faces):
     def write(meshes):
         extra = "property list uchar float texcoord\n" * on_faces
-        names = "".join(f"property float {name}\n" for name in "x y z nx ny nz".split() + ["s", "t"] * (not on_faces))
+        names = "".join(
+            f"property float {name}\n" for name in ["x", "y", "z", "nx", "ny", "nz"] + ["s", "t"] * (not on_faces)
+        )
         normal = np.cross(*np.diff(meshes[0][0][:3], axis=0))
         rows = [[*point, *normal, *[i, -i][: 2 * (not on_faces)]] for i, point in enumerate(meshes[0][0])]
         rows += [[4, 0, 1, 2, 3] + [8, 0, 0, 1, -1, 2, -2, 3, -3] * on_faces]

@@ -148,7 +148,7 @@ def test_parting_releases_the_fragments_at_the_crack(pumice):
     distances, released = strays(result)
     first = result.frame(0)
     at_crack = np.array([np.abs(first.points_of(faces)[:, 0] - 0.5).min() < 0.02 for faces in first.pieces()])
-    assert 6 < released.sum() and not (released & ~at_crack).any() and (at_crack & ~released).sum() <= 2
+    assert released.sum() > 6 and not (released & ~at_crack).any() and (at_crack & ~released).sum() <= 2
     # The crack opens by 1/6 m a frame, and a little more on one side, so it passes 0.4 m in frame 5.
     assert distances[:6].max() < 1e-9 and distances[6, released].max() > 0.01
     assert distances[:, ~released].max() < 1e-9, "the base motion never changes"

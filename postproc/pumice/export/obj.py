@@ -46,7 +46,7 @@ def faces_with_extras(surface: Surface, triangles: Array) -> Iterator[str]:
 
 
 def bodies(footage: Footage, number: int) -> Iterator[str]:
-    """A group for each body, unless its cache had its own. Every frame has the same vertices and faces in the same order."""
+    """A group for each body, unless its cache had names. Every frame has the same vertices and faces, in one order."""
     surface = footage.surface(number)
     groups, (kinds, looks) = load(surface, "group"), triangle_looks(footage, surface)
     has_names = any(look.object or look.group for look in looks)

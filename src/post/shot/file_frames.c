@@ -137,14 +137,13 @@ PetscErrorCode loader_fit_frame(const FileLoader *loader, size_t frame, Pose *po
 {
   PolygonFile file;
   PetscErrorCode code = read_frame(loader, frame, &file);
-  LIST(Vec3) points = {0};
-  for (int32_t piece = 0; piece < loader->count && !code; piece++) {
-    points.count = 0;
-    for (int32_t i = loader->points.starts[piece]; i < loader->points.starts[piece + 1]; i++)
-      LIST_PUSH(points, file.polygons.points.items[loader->points.order[i]]);
-    code = fit_piece(loader, frame, file.digits, piece, points.items, &poses[piece]);
-  }
-  free(points.items);
+  const int32_t *starts = loader->points.starts;
+  Vec3 *points = NEW(Vec3, starts[loader->count]);
+  for (int32_t i = 0; i < starts[loader->count] && !code; i++)
+    points[i] = file.polygons.points.items[loader->points.order[i]];
+  for (int32_t piece = 0; piece < loader->count && !code; piece++)
+    code = fit_piece(loader, frame, file.digits, piece, points + starts[piece], &poses[piece]);
+  free(points);
   polygon_file_clear(&file);
   return code;
 }

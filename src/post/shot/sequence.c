@@ -164,7 +164,7 @@ PetscErrorCode sequence_list(World *world, const DeckNode *node, Paths *paths)
   const PetscErrorCode code = error_agree(world->comm, world->rank == 0 ? list_files(world, node, &all) : 0);
   int length = (int)all.length;
   MPI_Bcast(&length, 1, MPI_INT, 0, world->comm);
-  if (world->rank) all.chars = NEW(char, length + 1);
+  all.chars = memory_reserve(all.chars, &all.capacity, (size_t)length + 1, 1);
   MPI_Bcast(all.chars, length, MPI_CHAR, 0, world->comm);
   for (int at = 0; at < length; at += (int)strlen(all.chars + at) + 1)
     LIST_PUSH(*paths, text_format("%s", all.chars + at));
