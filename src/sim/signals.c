@@ -6,6 +6,7 @@
 
 #include "core/memory.h"
 
+static const int requests[] = {SIGTERM, SIGINT, SIGUSR1, SIGUSR2, SIGXCPU};
 static atomic_bool asked;
 static atomic_llong first_interrupt; /* in milliseconds; 0 before it */
 
@@ -37,7 +38,6 @@ static void ignore_failed_writes(void)
 
 void signals_listen(void)
 {
-  static const int requests[] = {SIGTERM, SIGINT, SIGUSR1, SIGUSR2, SIGXCPU};
   const struct sigaction note = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
   process_age();
   for (int n = 0; n < LENGTH(requests); n++) sigaction(requests[n], &note, NULL);

@@ -267,7 +267,13 @@ time: {end: 0.25}
 gravity: [0, 0, -2]
 bodies:
   ground: {shape: {plane: [0, 0, 1]}, position: [0, 0, -5]}
-  block: {shape: {box: [1, 2, 3]}, rotation: [0, 0, 30], velocity: [4, 0, 0], spin: [0, 0, 2], repeat: [3, 1, 1], position: [0, 5*i, 0]}
+  block:
+    shape: {box: [1, 2, 3]}
+    repeat: [3, 1, 1]
+    position: [0, 5*i, 0]
+    rotation: [0, 0, 30]
+    velocity: [4, 0, 0]
+    spin: [0, 0, 2]
 output: {every: 0.1, geometry: once}
 """
 

@@ -25,7 +25,10 @@ from conftest import SOURCE, needs_paraview
 from pictures import pixels
 from test_export import needs_usd, read_usd
 
-ALL = "{refracture: {pieces: 5, release: {ground: -3}}}, {springs: {wobble: 0.2}}, {tear: {threshold: 0.2 + 0.1*random}}, {reverse: {}}"
+ALL = (
+    "{refracture: {pieces: 5, release: {ground: -3}}}, {springs: {wobble: 0.2}}, "
+    "{tear: {threshold: 0.2 + 0.1*random}}, {reverse: {}}"
+)
 
 
 def bursting(frame):
@@ -145,7 +148,7 @@ def test_a_restart_writes_only_the_missing_frames(pumice):
 
 def test_no_room_for_the_motion_is_said(pumice):
     recipe = pumice.write("recipe.yaml", f"cache: {write_cache(pumice, parting, 30)}")
-    command = 'trap \'\' XFSZ; ulimit -f 4; exec "$0" post "$1" --out out'
+    command = 'ulimit -f 4; exec "$0" post "$1" --out out'
     text = pumice.execute("sh", "-c", command, pumice.program, recipe, status=1, env={"PMIX_MCA_gds": "hash"})
     assert "set TMPDIR" in text and not (pumice.folder / "out").exists()
 
