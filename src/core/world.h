@@ -12,8 +12,8 @@ typedef struct {
 
 typedef LIST(Column) Columns;
 
-/* Collective. Adds a solver's columns of diagnostics.csv: the same names at every step, the same values on all ranks.
- */
+/* Collective. Adds a solver's columns of diagnostics.csv: the same names at every step, the same values on
+ * all ranks. */
 typedef struct {
   PetscErrorCode (*measure)(void *solver, const Step *step, Columns *columns);
   void *solver;

@@ -2,6 +2,7 @@
 
 #include "couple/trails.h"
 #include "debris/blows.h"
+#include "geometry/placing.h"
 
 /* In the order of the key's choices. */
 typedef enum { FROM_DEBRIS, FROM_CRACKS, FROM_IMPACTS } Origin;
@@ -50,19 +51,17 @@ static PetscErrorCode check_emitter(const Dust *dust, const Emitter *emitter)
 
 static PetscErrorCode add_emitter(Dust *dust, const DeckNode *section, int number)
 {
-  const Vec3 during = deck_find(section, "during") ? deck_vector(section, "during") : vec(-INFINITY, INFINITY, 0);
-  const Emitter emitter = {section,
-                           deck_find(section, "bodies"),
-                           number,
-                           (Origin)deck_choice(section, "from"),
-                           deck_number(section, "thickness"),
-                           deck_number(section, "younger_than"),
-                           deck_number(section, "faster_than"),
-                           during.x,
-                           during.y,
-                           .trails = {dust->gas->solids, .walls = &dust->walls}};
+  Emitter emitter = {section,
+                     deck_find(section, "bodies"),
+                     number,
+                     (Origin)deck_choice(section, "from"),
+                     deck_number(section, "thickness"),
+                     deck_number(section, "younger_than"),
+                     deck_number(section, "faster_than"),
+                     .trails = {dust->gas->solids, .walls = &dust->walls}};
   double *life = &dust->spots.life[kind_of(&emitter)];
   PetscFunctionBeginUser;
+  PetscCall(during_read(section, &emitter.start, &emitter.stop));
   PetscCall(check_emitter(dust, &emitter));
   LIST_PUSH(dust->emitters, emitter);
   if (emitter.origin != FROM_DEBRIS) *life = greater(*life, emitter.oldest);
@@ -140,8 +139,8 @@ static void note_motion(void *self, const BodyImage *body)
   most[1] = greater(most[1], reach);
 }
 
-/* A blow's point is a mean, so it may lie off a concave body. It does lie in the bounds of one, and near the other's.
- */
+/* A blow's point is a mean, so it may lie off a concave body. It does lie in the bounds of one, and near
+ * the other's. */
 PetscErrorCode dust_watch(void *self, const Step *step)
 {
   Dust *dust = self;

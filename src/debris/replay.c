@@ -112,8 +112,8 @@ static double nearer_zero(double a, double b)
 }
 
 /* A parabola, which is exact for a steady acceleration. It bulges no further than either end's velocity allows, so a
- * chip that bounces between the frames stays above the floor. Chips turn one way, and frames know the turn modulo 4 pi.
- */
+ * chip that bounces between the frames stays above the floor. Chips turn one way, and frames know the turn modulo
+ * 4 pi. */
 static Chip between(const Chip *first, const Chip *last, double interval, double share)
 {
   Chip chip = *first;
@@ -151,8 +151,8 @@ static Chip *take(Cursor *cursor, int64_t id)
   return cursor->next < cursor->end && cursor->next->id == id ? cursor->next++ : NULL;
 }
 
-/* A chip that only one of the frames has flies straight from its birth, or to its death. Any of the three may be NULL.
- */
+/* A chip that only one of the frames has flies straight from its birth, or to its death. Any of the three may
+ * be NULL. */
 static Chip chip_at(const Replay *replay, const Chip *former, const Chip *first, const Chip *last, double start,
                     double end)
 {

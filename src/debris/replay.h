@@ -1,5 +1,5 @@
-/* Debris from an earlier run's frames. A rank holds the chips whose ids fall to it, wherever they are, in two frames.
- */
+/* Debris from an earlier run's frames. A rank holds the chips whose ids fall to it, wherever they are, in
+ * two frames. */
 #pragma once
 
 #include "core/error.h"

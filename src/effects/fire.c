@@ -2,7 +2,7 @@
 
 #include "effects/audit.h"
 #include "effects/combustion.h"
-#include "effects/premixed.h"
+#include "effects/premixed/premixed.h"
 #include "gas/sparse.h"
 
 const Key fire_keys[] = {
@@ -50,8 +50,8 @@ typedef struct {
   const uint32_t *cells; /* of particles; NULL if the indices are the cells' own */
 } Row;
 
-/* A row's parcels are its particles, and then each run of its bare cells. Start with *part = 0; false after the last.
- */
+/* A row's parcels are its particles, and then each run of its bare cells. Start with *part = 0; false after
+ * the last. */
 static bool next_part(const Gas *gas, int j, int k, int *part, Row *row)
 {
   ptrdiff_t cell = block_index(&gas->grid->block, 0, j, k);

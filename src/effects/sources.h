@@ -1,5 +1,5 @@
-/* Sources: shapes in which a gas's scalars and velocity are held at a value, or grow at a rate, and which release gas.
- */
+/* Sources: shapes in which a gas's scalars and velocity are held at a value, or grow at a rate, and which
+ * release gas. */
 #pragma once
 
 #include "effects/coverage.h"

@@ -1,7 +1,7 @@
 /* Rejection sampling. Boxes cover the piece, each with a ceiling that the density cannot exceed in it. A box is drawn
  * by its ceiling times its volume, and a point in it is kept with the chance density / ceiling. The ceilings come from
- * interval arithmetic, so no peak is too narrow to be seen. While few points are kept, the weightiest boxes are halved.
- */
+ * interval arithmetic, so no peak is too narrow to be seen. While few points are kept, the weightiest boxes
+ * are halved. */
 #include "fracture/density.h"
 
 #include <float.h>

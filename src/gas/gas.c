@@ -242,8 +242,8 @@ double gas_bytes(const DeckNode *root, int dimensions, bool is_written, double o
          (solver + flip_bytes_in_a_cell(root, dimensions, is_written)) * own_cells;
 }
 
-/* Finds the pressure that the forces raise at once. Viscosity's first step needs it, or still gas would start to stir.
- */
+/* Finds the pressure that the forces raise at once. Viscosity's first step needs it, or still gas would start
+ * to stir. */
 static PetscErrorCode balance_forces(Gas *gas)
 {
   const PressureReport initial = gas->solve;

@@ -52,8 +52,8 @@ static const void *find_saved(const View *saved, const char *prefix, const char 
   return array ? array->data : NULL;
 }
 
-/* A scalar that has varied goes on doing so without its source. One that has not was saved as its ambient value alone.
- */
+/* A scalar that has varied goes on doing so without its source. One that has not was saved as its ambient
+ * value alone. */
 static void restore_scalar(const Gas *gas, const View *saved, Scalar *scalar)
 {
   const double *ambient = find_saved(saved, GAS_SAVED_AMBIENT, scalar->name);

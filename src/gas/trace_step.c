@@ -80,8 +80,8 @@ static PetscErrorCode advect_half(Gas *gas, Real *const *carrier, const Step *st
 
 /* Advection-reflection (Zehnder, Narain and Thomaszewski, SIGGRAPH 2018), in its second-order form (Narain, Zehnder and
  * Thomaszewski, SCA 2019). A projection throws away the energy of what it removes. Here the projection at mid-step is
- * applied twice over, which reflects the velocity and keeps its energy; the one at the end has little left to remove.
- */
+ * applied twice over, which reflects the velocity and keeps its energy; the one at the end has little left
+ * to remove. */
 PetscErrorCode reflection_step(Gas *gas, const Step *step)
 {
   const Grid *grid = gas->grid;

@@ -95,8 +95,8 @@ static bool fill_from_neighbours(const Gas *gas, const Unknown *unknown)
   return true;
 }
 
-/* Behind a body that has just come in, there is only the gas that follows it through the face. False if there is none.
- */
+/* Behind a body that has just come in, there is only the gas that follows it through the face. False if there
+ * is none. */
 static bool fill_from_outside(const Gas *gas, const Unknown *unknown)
 {
   const Block *block = &gas->grid->block;

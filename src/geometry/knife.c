@@ -130,8 +130,8 @@ static void face_heights(const Knife *knife, const Polyhedron *polyhedron, const
   }
 }
 
-/* Whether a face in the plane has the kept side behind it. A sliver's normal cannot tell, and the cap can do its job.
- */
+/* Whether a face in the plane has the kept side behind it. A sliver's normal cannot tell, and the cap can do
+ * its job. */
 static bool covers(const Knife *knife, const Polyhedron *polyhedron, const Face *face, Plane plane)
 {
   Bounds bounds = BOUNDS_EMPTY;

@@ -14,8 +14,8 @@ typedef enum { HOLES_AUTO, HOLES_FILL, HOLES_KEEP } Holes;
 #define BLUR_TO_WARN 1e-5
 #define BLUR_TO_REFUSE 1e-3
 
-/* The holes that `auto` closes, as shares of the area. An obstacle with a larger one is meant to be open, as a cup is.
- */
+/* The holes that `auto` closes, as shares of the area. An obstacle with a larger one is meant to be open, as a
+ * cup is. */
 #define OBSTACLE_HOLE 0.1
 #define SOLID_HOLE 0.5
 

@@ -1,5 +1,5 @@
-/* The exact volume, centre of mass and inertia of a polyhedron, as a sum over the tetrahedra from a point to its faces.
- */
+/* The exact volume, centre of mass and inertia of a polyhedron, as a sum over the tetrahedra from a point to
+ * its faces. */
 #pragma once
 
 #include "geometry/algebra.h"

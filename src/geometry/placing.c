@@ -21,6 +21,6 @@ PetscErrorCode during_read(const DeckNode *section, double *start, double *stop)
   const DeckNode *during = deck_find(section, "during");
   *start = during ? deck_vector(during, "").x : -INFINITY;
   *stop = during ? deck_vector(during, "").y : INFINITY;
-  DeckCheck(*start < *stop, during, "it stops before it starts; write [START, STOP]");
+  DeckCheck(*start < *stop, during, "it does not stop after it starts; write [START, STOP]");
   return 0;
 }

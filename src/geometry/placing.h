@@ -1,4 +1,4 @@
-/* Where a deck's shape is, and when: for sources, emitters and drains. */
+/* Where a deck's shape is, and when: for sources, emitters, drains and forces. */
 #pragma once
 
 #include "deck/deck.h"

@@ -74,8 +74,8 @@ Shape *shape_from_hulls(const Hull *hulls, size_t count, Surface *detail);
 Shape *shape_from_mesh(Mesh *mesh);
 void shape_free(Shape *shape);
 
-/* Negative inside. Exact near faces; beyond a hull's edges, and inside a compound without a mesh, it may be too near 0.
- */
+/* Negative inside. Exact near faces; beyond a hull's edges, and inside a compound without a mesh, it may be too
+ * near 0. */
 double shape_distance(const Shape *shape, Vec3 point);
 /* The same, but a mesh may give `far` for a point that is further outside, which is much quicker. */
 double shape_distance_within(const Shape *shape, Vec3 point, double far);

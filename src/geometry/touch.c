@@ -6,8 +6,8 @@
 #include "geometry/gap.h"
 #include "geometry/terrain.h"
 
-/* Slopes by which a neighbour may rise in front of a normal. A face that rests on a ridge is never quite level with it.
- */
+/* Slopes by which a neighbour may rise in front of a normal. A face that rests on a ridge is never quite level
+ * with it. */
 #define EXACT_SLOPE 1e-4
 #define RIDGE_SLOPE 0.02
 #define LEVEL 0.999 /* a cosine */

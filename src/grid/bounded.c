@@ -1,7 +1,7 @@
 /* Flux-corrected transport (Zalesak, J. Comput. Phys. 31, 1979): a first-order upwind step, which is bounded, and then
  * as much of the difference to the high-order fluxes as keeps every cell within bounds. The bounds are those of the
- * whole field (Xu, Math. Comp. 83, 2014): local ones would flatten every smooth peak, and cost the order of accuracy.
- */
+ * whole field (Xu, Math. Comp. 83, 2014): local ones would flatten every smooth peak, and cost the order
+ * of accuracy. */
 #include "grid/bounded.h"
 
 #include "core/simd.h"
@@ -110,8 +110,8 @@ static void subtract_divergence(const BoundedStep *step, int axis, const Real *f
   }
 }
 
-/* Takes the upwind step along an axis, and leaves the rest of the flux; less of it in cut cells, which are too small.
- */
+/* Takes the upwind step along an axis, and leaves the rest of the flux; less of it in cut cells, which are
+ * too small. */
 static void step_upwind(const BoundedStep *step, int axis, const Real *leaving, Real *upwind, Real *field)
 {
   const Block *block = &step->solids->grid->block;

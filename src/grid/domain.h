@@ -50,8 +50,8 @@ static inline bool domain_is_vented(const Domain *domain)
   return false;
 }
 
-/* Whether a shape with these bounds crosses a periodic face without spanning the period, so that it is cut off there.
- */
+/* Whether a shape with these bounds crosses a periodic face without spanning the period, so that it is cut
+ * off there. */
 bool domain_cuts_off(const Domain *domain, Bounds bounds);
 
 static inline double domain_cell_count(const Domain *domain)

@@ -1,5 +1,5 @@
-/* The domain's staggered (MAC) grid, decomposed by a PETSc DMDA. A field is a padded array of Real on the grid's block.
- */
+/* The domain's staggered (MAC) grid, decomposed by a PETSc DMDA. A field is a padded array of Real on the
+ * grid's block. */
 #pragma once
 
 #include <petscdm.h>

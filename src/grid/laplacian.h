@@ -7,8 +7,8 @@
  * all ones. The field needs one ghost layer. */
 void laplacian_add(const Grid *grid, Range range, float *const *open, const Real *field, double scale, Real *sum);
 
-/* The same for `count` values from the index `first` on: result[i] = base[i] + that term. The two may be the same row.
- */
+/* The same for `count` values from the index `first` on: result[i] = base[i] + that term. The two may be the
+ * same row. */
 void laplacian_add_row(const Grid *grid, ptrdiff_t first, int count, float *const *open, const Real *field,
                        double scale, const Real *base, Real *result);
 

@@ -192,8 +192,8 @@ static bool is_backed(const Liquid *liquid, ptrdiff_t cell, Vec3 place, Vec3 way
          (!is_seen || liquid->depth[behind] > 0 || liquid->solids->fraction[behind] > (Real)0.5);
 }
 
-/* A divergence acts on the whole cell, so its particles must be born in the whole cell, or they would crowd the mouth.
- */
+/* A divergence acts on the whole cell, so its particles must be born in the whole cell, or they would crowd
+ * the mouth. */
 static Vec3 spread_along(const Solids *solids, ptrdiff_t cell, Vec3 place, Vec3 way, uint64_t key)
 {
   Vec3 spread = place;

@@ -109,8 +109,8 @@ PetscErrorCode particles_migrate(Particles *particles)
   return deliver(particles, &outbox);
 }
 
-/* The position alone would give the place only to within its rounding. The cell may lie beyond a box that has shrunk.
- */
+/* The position alone would give the place only to within its rounding. The cell may lie beyond a box that
+ * has shrunk. */
 static Address saved_address(const Domain *domain, const Vec3 *positions, const ViewArray *places, size_t n)
 {
   Address address = {0};

@@ -103,8 +103,8 @@ static PetscErrorCode judge(KSP ksp, double earlier_norm)
   PetscFunctionReturn(0);
 }
 
-/* Each residual is divided by the norm of the one before, its unit, to fit single precision; z and p share that unit.
- */
+/* Each residual is divided by the norm of the one before, its unit, to fit single precision; z and p share
+ * that unit. */
 static PetscErrorCode solve(KSP ksp)
 {
   Descent *descent = ksp->data;

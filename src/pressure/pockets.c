@@ -59,8 +59,8 @@ static void find_runs(Search *search, int j, int k)
   }
 }
 
-/* Joins the runs of a row to those of the row before it along `axis`. Each pair gives a row's first and last run + 1.
- */
+/* Joins the runs of a row to those of the row before it along `axis`. Each pair gives a row's first and last run
+ * + 1. */
 static void join_rows(Search *search, int axis, const size_t row[2], const size_t before[2])
 {
   const Run *runs = search->pockets->runs.items;

@@ -120,8 +120,8 @@ typedef struct {
 /* batch_load.c */
 /* Sets what the kernel needs from the movers' inverse masses and inertias. */
 void movers_weigh(Mover *movers, size_t count);
-/* Fills a batch that has its links, contacts, lanes and point_count. This and the next prefetch the contacts of `next`.
- */
+/* Fills a batch that has its links, contacts, lanes and point_count. This and the next prefetch the contacts
+ * of `next`. */
 void batch_load(Batch *batch, const Batch *next, Loading loading);
 /* Leaves the last sub-step's impulses in the contacts. */
 void batch_store(const Batch *batch, const Batch *next, double substep);

@@ -38,8 +38,8 @@ static bool is_sought(const Rigid *rigid, const bool *renewed, size_t index)
   return body->motion == MOTION_DYNAMIC ? renewed[index] : body->motion == MOTION_PRESCRIBED;
 }
 
-/* Collective. The cells follow the dynamic bodies' mean size. They decide who finds a pair, never whether it is found.
- */
+/* Collective. The cells follow the dynamic bodies' mean size. They decide who finds a pair, never whether it
+ * is found. */
 static PetscErrorCode measure_reach(Rigid *rigid)
 {
   double reach = 0;

@@ -58,8 +58,8 @@ typedef struct {
   Quad loads[MANIFOLD_POINTS]; /* the impulse on b in the last sub-step: across the normal, and then along it */
   ContactPoint points[MANIFOLD_POINTS];
 
-  Quad anchors[MANIFOLD_POINTS]; /* the smaller body's arms in its own axes, with the separations, when they were found
-                                  */
+  Quad anchors[MANIFOLD_POINTS]; /* the smaller body's arms in its own axes, with the separations, when they
+                                  * were found */
   Pose made_at;                  /* of the smaller body in the larger's frame, then */
   double separation;             /* the least */
 } Contact;

@@ -90,8 +90,8 @@ static void reuse(Contact *contact, const Encounter *e)
 
 /* Moves b along its course to where it strikes, by conservative advancement (Mirtich's thesis, Berkeley 1996), and
  * takes the manifold from there: a glancing blow gets its true normal, and a near miss none. Flat bodies go on by
- * GRAZE, so that one which slides over a seam between two others does not trip. Returns the time by which b was moved.
- */
+ * GRAZE, so that one which slides over a seam between two others does not trip. Returns the time by which b
+ * was moved. */
 static double foresee(const Encounter *e, PartPair parts, Pose pose, double horizon, Manifold *manifold)
 {
   const Shape *a = e->a->shape, *b = e->b->shape;

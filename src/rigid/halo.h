@@ -23,8 +23,8 @@ PetscErrorCode halo_fetch(Rigid *rigid, void *values, size_t size);
 /* Disjoint sets of the owned bodies and the halo, for halo_label. */
 int32_t *halo_sets_new(const Rigid *rigid);
 void halo_join(const Rigid *rigid, int which_edges, int32_t *sets);
-/* Collective. Frees the sets, and returns for each of their members the least id that is connected to it on any rank.
- */
+/* Collective. Frees the sets, and returns for each of their members the least id that is connected to it on
+ * any rank. */
 PetscErrorCode halo_label(Rigid *rigid, int32_t *sets, int64_t **labels);
 
 /* guests.c */

@@ -8,8 +8,8 @@
 
 #define TOGETHER 1e-3 /* of the size: a gap that counts as none */
 
-/* In a crowd, an approach without restitution by less than this share of the size in a sub-step is left to the kernel.
- */
+/* In a crowd, an approach without restitution by less than this share of the size in a sub-step is left to
+ * the kernel. */
 #define LEAST_STOP 0.01
 
 #define LEAST_LANDING 1e-4 /* likewise, for bodies that meet on several parts */

@@ -38,7 +38,7 @@ static inline int32_t meeting_any_host(const World *world, int64_t key)
 int32_t meeting_seat(Meeting *meeting, Seat seat, int32_t host);
 /* Collective. Comes after the last seat. */
 PetscErrorCode meeting_convene(const World *world, Meeting *meeting);
-/* Collective. Replaces each seat's value by its key's total. A meeting that was not convened leaves them as they are.
- */
+/* Collective. Replaces each seat's value by its key's total. A meeting that was not convened leaves them as
+ * they are. */
 PetscErrorCode meeting_hold(Meeting *meeting, void *values, size_t size, Fold fold);
 PetscErrorCode meeting_close(Meeting *meeting);

@@ -47,8 +47,8 @@ static Vec3 spin_from_rates(Vec3 degrees, Vec3 rates)
   return mat_apply(&axes, vec_scale(PI / 180, rates));
 }
 
-/* From the mean rates of the last three intervals. One that holds a jump stands far from the other two, and is ignored.
- */
+/* From the mean rates of the last three intervals. One that holds a jump stands far from the other two, and
+ * is ignored. */
 static Vec3 rate_from(Vec3 first, Vec3 second, Vec3 third)
 {
   Vec3 rate = vec_between(first, second, -0.5);

@@ -55,8 +55,8 @@ static inline Wide wide_sqrt(Wide a)
   return root;
 }
 
-/* a b + c. The compiler may not fuse these by itself, since it would do so in some copies of a loop and not in others.
- */
+/* a b + c. The compiler may not fuse these by itself, since it would do so in some copies of a loop and not
+ * in others. */
 static inline Wide wide_fused(Wide a, Wide b, Wide c)
 {
 #ifdef FP_FAST_FMAF

@@ -9,8 +9,8 @@
 /* Resident sizes, measured: MPI, PETSc and HDF5 at rest; ParaView once loaded; a body with its contacts, between one in
  * a wall and one in a dense block; a cell's part in an assembled matrix and its algebraic multigrid. */
 static const double base_bytes = 50e6, paraview_bytes = 500e6, bytes_per_body = 6000, assembled_bytes = 600;
-/* A run needs at least these shares of the model's figures. A body without contacts takes far less than one in a wall.
- */
+/* A run needs at least these shares of the model's figures. A body without contacts takes far less than one in
+ * a wall. */
 static const double surely_of_libraries = 0.25, surely_of_grid = 0.8, surely_of_bodies = 0.15;
 
 double footprint_bodies_in(const DeckNode *entry)

@@ -7,7 +7,7 @@
 #include "couple/loads.h"
 #include "couple/shedding.h"
 #include "couple/two_way.h"
-#include "effects/premixed.h"
+#include "effects/premixed/premixed.h"
 #include "effects/shaping.h"
 #include "insitu/insitu.h"
 #include "io/checkpoint.h"

@@ -1,5 +1,5 @@
-/* A table of text, for a CSV file or the terminal. Columns appear as they are first used, so rows may differ in them.
- */
+/* A table of text, for a CSV file or the terminal. Columns appear as they are first used, so rows may differ
+ * in them. */
 #pragma once
 
 #include <stdbool.h>

@@ -308,7 +308,7 @@ def test_studies_take_a_liquid(pumice):
         ("gas.scalars.steam={}", "the liquid writes a field of this name"),
         ("liquid.whitewater.volumes={}", "there is no gas to carry them"),
         ("liquid.whitewater.emission.speed=[2, 1]", "the second must be the larger"),
-        ("liquid.drains.a={shape: {sphere: 1}, during: [2, 1]}", "it stops before it starts"),
+        ("liquid.drains.a={shape: {sphere: 1}, during: [2, 1]}", "it does not stop after it starts"),
         ("liquid.surface.filters=[{type: laplacian, radius: 9}]", "smooth with gaussian"),
         ("liquid.surface.ocean={level: 2}", "floor and ceiling"),
     ],

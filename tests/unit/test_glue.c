@@ -97,8 +97,8 @@ static void glued_pieces_tumble_as_the_whole_does(void **state)
 }
 
 /* A hammer of 8 kg at 2 m/s meets a block of 8 kg that hangs flush under a ceiling of no friction. Stopping it takes
- * 16 N s, or 1600 N for the impact time, which bends the bond with 6 F (h/2) / h^3. If that breaks it, the two go on.
- */
+ * 16 N s, or 1600 N for the impact time, which bends the bond with 6 F (h/2) / h^3. If that breaks it, the two
+ * go on. */
 static void a_blow_that_breaks_a_bond_is_solved_again_whatever_the_step(void **state)
 {
   (void)state;

@@ -14,8 +14,8 @@ static Shape *shape_of_polyhedron(const Polyhedron *solid)
   return shape;
 }
 
-/* A block is trimmed by random planes, squashed, and cut in two. The normal points from the first half to the second.
- */
+/* A block is trimmed by random planes, squashed, and cut in two. The normal points from the first half to
+ * the second. */
 static bool make_halves(uint64_t key, Vec3 squash, Shape *halves[2], Vec3 *normal)
 {
   Knife knife = {0};

@@ -20,8 +20,8 @@ typedef struct {
   double *sizes, mean_size;
 } FileLoader;
 
-/* The step between the numbers that such points can have: in their digits, and in the floats that they may have been.
- */
+/* The step between the numbers that such points can have: in their digits, and in the floats that they may
+ * have been. */
 double loader_rounding(const FileLoader *loader, Digits digits, const Vec3 *points, size_t count, bool may_be_floats);
 
 /* These two read a frame on one rank, and raise ERROR_INPUT if it does not go with the first. */

@@ -1,5 +1,5 @@
-/* One frame of the results, and the two formats that it is written in. Private to frames.c and the files named below.
- */
+/* One frame of the results, and the two formats that it is written in. Private to frames.c and the files
+ * named below. */
 #pragma once
 
 #include "post/shot/results.h"

@@ -2,6 +2,7 @@
 #include "core/random.h"
 #include "deck/names.h"
 #include "geometry/mould.h"
+#include "geometry/placing.h"
 #include "rigid/forces/force.h"
 
 #define BLAST_PARTS 4 /* so that contacts are sought afresh while a blast speeds bodies up */
@@ -11,12 +12,11 @@ static PetscErrorCode read_times(Force *force)
   const DeckNode *node = force->node, *during = deck_find(node, "during");
   DeckCheck(during || force->type != FORCE_BLAST, node, "a blast needs its time; add one such as `during: [1, 1.002]`");
   if (!during) return 0;
-  const Vec3 times = deck_vector(during, ""), fade = deck_vector(node, "fade");
-  DeckCheck(times.x < times.y, during, "it does not stop after it starts; write [START, STOP]");
-  DeckCheck(fade.x + fade.y <= (1 + 1e-9) * (times.y - times.x), deck_find(node, "fade"),
-            "rising and falling take longer than the %g s for which it acts; shorten them", times.y - times.x);
-  force->start = times.x;
-  force->stop = times.y;
+  PetscCall(during_read(node, &force->start, &force->stop));
+  const Vec3 fade = deck_vector(node, "fade");
+  const double span = force->stop - force->start;
+  DeckCheck(fade.x + fade.y <= (1 + 1e-9) * span, deck_find(node, "fade"),
+            "rising and falling take longer than the %g s for which it acts; shorten them", span);
   force->fade_in = fade.x;
   force->fade_out = fade.y;
   return 0;

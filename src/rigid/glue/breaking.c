@@ -162,8 +162,8 @@ static PetscErrorCode run_cracks(Rigid *rigid, Attempts *attempts, Damage *damag
   PetscFunctionReturn(0);
 }
 
-/* Collective. Breaks and releases, and leaves only the damaged islands moving, with the contacts of their new cracks.
- */
+/* Collective. Breaks and releases, and leaves only the damaged islands moving, with the contacts of their
+ * new cracks. */
 static PetscErrorCode inflict(Rigid *rigid, const Damage *damage, const bool *damaged)
 {
   PetscFunctionBeginUser;

@@ -1,5 +1,5 @@
-/* The view "bonds": a line for each, between the centres of its pieces, or to the glue on a body that is not dynamic.
- */
+/* The view "bonds": a line for each, between the centres of its pieces, or to the glue on a body that is
+ * not dynamic. */
 #include "core/records.h"
 #include "rigid/glue/glue.h"
 

@@ -43,8 +43,8 @@ void rows_aim(Rows *rows, const JointBody *bodies, double substep, double motor_
 /* Corrects the biases for the arcs that the bodies would take at their present velocities. Returns the sum of
  * weight times the square of each change. */
 double rows_follow_arcs(Rows *rows, const JointBody *bodies, double substep);
-/* steady.c. Damps the joint's bending as far as its impulses call for. Returns whether that is much more than it was.
- */
+/* steady.c. Damps the joint's bending as far as its impulses call for. Returns whether that is much more than
+ * it was. */
 bool rows_steady(Rows *rows, const JointBody *bodies, double substep);
 /* Sets the rows up for what is to be added to their impulses after the move. */
 void rows_aim_to_relax(Rows *rows, double substep, double motor_rate);

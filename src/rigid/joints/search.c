@@ -50,8 +50,8 @@ void finder_free(Finder *finder)
   free(finder);
 }
 
-/* Never less than the distance to the sphere round the body, so that pruning by that sphere cannot change the winner.
- */
+/* Never less than the distance to the sphere round the body, so that pruning by that sphere cannot change
+ * the winner. */
 static double distance_to(const JointCandidate *body, Vec3 point, double best)
 {
   const double to_sphere = vec_length(vec_sub(point, body->pose.position)) - body->shape->reach;

@@ -55,8 +55,8 @@ static inline double quat_swing(Quat q)
   return 2 * atan2(sqrt(q.x * q.x + q.y * q.y), sqrt(q.w * q.w + q.z * q.z));
 }
 
-/* entries.c. The rate that a motor asks of its joint's coordinate in a sub-step; not finite if its expression is not.
- */
+/* entries.c. The rate that a motor asks of its joint's coordinate in a sub-step; not finite if its expression
+ * is not. */
 double motor_rate(const Joints *joints, const Joint *joint, double time, double substep);
 
 /* yielding.c. Each acts on the bodies at once. */

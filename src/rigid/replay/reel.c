@@ -1,5 +1,5 @@
-/* Winds a window of frames through each recording. The window depends on the time alone, so a restart finds the same.
- */
+/* Winds a window of frames through each recording. The window depends on the time alone, so a restart finds
+ * the same. */
 #include <string.h>
 
 #include "rigid/replay/replay.h"
