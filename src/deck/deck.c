@@ -95,8 +95,9 @@ static PetscErrorCode refuse_path(DeckNode *node, const char *rest, const DeckNo
   const bool is_list = node->kind == NODE_LIST;
   attribute(node, entry);
   DeckCheck(!is_list || !deck_count(node) || !deck_is_map(deck_item(node, 0)), node,
-            "\"%s\" picks no single entry of this list; give the entry's number, from 0 to %d, and then its key", rest,
-            deck_count(node) - 1);
+            "\"%s\" picks no single entry of this list; if none has that key, add one in the file, and if several do, "
+            "put the entry's number first, from 0 to %d",
+            rest, deck_count(node) - 1);
   return deck_refuse(node, "it is a %s, with no key \"%s\" below it; override it as a whole",
                      is_list ? "list" : "single value", rest);
 }

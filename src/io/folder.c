@@ -160,7 +160,7 @@ static void find_matches(const char *folder, const char *const *patterns, Paths 
   if (directory) closedir(directory);
 }
 
-static void find_results(const char *folder, Paths *results)
+void folder_list_results(const char *folder, Paths *results)
 {
   find_matches(folder, (const char *[]){"summary.json", NULL}, results);
   char *report = text_format("%s/report.html", folder);
@@ -190,7 +190,7 @@ bool folder_holds_results(const char *folder)
 {
   Paths results = {0};
   bool any = false;
-  find_results(folder, &results);
+  folder_list_results(folder, &results);
   for (size_t i = 0; i < results.count; i++) any = any || !is_draft(results.items[i]);
   paths_free(&results);
   return any;
@@ -199,7 +199,7 @@ bool folder_holds_results(const char *folder)
 void folder_reopen(const char *folder)
 {
   Paths results = {0};
-  find_results(folder, &results);
+  folder_list_results(folder, &results);
   for (size_t i = 0; i < results.count; i++)
     if (is_draft(results.items[i]) || !strcmp(strrchr(results.items[i], '/'), "/summary.json"))
       unlink(results.items[i]);
@@ -260,7 +260,7 @@ static PetscErrorCode remove_results(const char *folder)
 {
   Paths results = {0};
   PetscErrorCode code = 0;
-  find_results(folder, &results);
+  folder_list_results(folder, &results);
   for (size_t i = 0; i < results.count && !code; i++)
     if (unlink(results.items[i]))
       code = error_raise(ERROR_INPUT, "cannot remove %s: %s", results.items[i], strerror(errno));
@@ -284,7 +284,7 @@ static PetscErrorCode claim(World *world, const char *folder, bool reused, Lock 
       "%s/%s was not written by pumice, and the run would replace it; rename it, or give --out for another folder",
       folder, foreign);
   PetscCall(lock_take(world, folder, lock));
-  if (!reused) find_results(folder, &results);
+  if (!reused) folder_list_results(folder, &results);
   paths_free(&results);
   InputCheck(!results.count,
              "%s already holds results; give --restart to continue them, --force to replace them, or --out for another "

@@ -31,6 +31,8 @@ typedef LIST(int64_t) Numbers;
 
 bool folder_holds(const char *folder, const char *name);
 bool folder_holds_results(const char *folder);
+/* What --force would remove. */
+void folder_list_results(const char *folder, Paths *results);
 bool folder_is_of_post(const char *folder);
 /* Whether folder/name exists though the folder's manifest does not list it. */
 bool folder_holds_foreign(const char *folder, const char *name);

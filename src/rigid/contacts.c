@@ -8,6 +8,7 @@
 #include "rigid/roster.h"
 
 #define PINCHED 0.05 /* an overlap, as a share of the pair's size */
+#define LIES_ON 0.9  /* the cosine between a contact's normal and gravity */
 
 static int32_t contact_new(Rigid *rigid)
 {
@@ -168,19 +169,26 @@ static bool is_intangible(const Rigid *rigid, int64_t id)
   return rigid->has_intangibles && id >= 0 && rigid->groups.items[group_of(rigid, id)].intangible;
 }
 
-/* A released rider that is caught between a moving body and the floor would be driven into the floor, and rattle there.
- * It lets the moving body pass instead, for as long as the two stay near. */
-static bool is_pinched(const Rigid *rigid, const Pair *pair, const Body *a, const Body *b)
+/* A released rider that a moving body presses on, itself or through other riders, would be driven into the floor. It
+ * lets what presses it pass instead, for as long as the two stay near; but never what it lies on, unless that is a
+ * rider. A body's floors come first among its pairs, and `sunk` remembers the latest body that was deep in one. */
+static bool is_pinched(const Rigid *rigid, const Pair *pair, const Body *a, const Body *b, int64_t *sunk)
 {
-  if (pair->contact == NO_CONTACT || pair->separation > -PINCHED * pair_size(a, b)) return false;
   const Recorded *recorded = rigid->groups.items[a->group].recorded;
-  return recorded && b->shape->kind != SHAPE_PLANE &&
-         (body_motion(a) == MOTION_PRESCRIBED || body_motion(b) == MOTION_PRESCRIBED);
+  if (pair->contact == NO_CONTACT || !recorded || !recorded->has_riders) return false;
+  const Vec3 down = vec_unit_or(rigid->world->gravity, vec(0, 0, 0));
+  const bool is_deep = pair->separation < -PINCHED * pair_size(a, b);
+  const bool is_floor =
+      b->shape->kind == SHAPE_PLANE || body_motion(b) == MOTION_STATIC ||
+      (b->motion != MOTION_DYNAMIC && vec_dot(rigid->contacts.items[pair->contact].normal, down) > LIES_ON);
+  if (is_floor && is_deep) *sunk = a->id;
+  return !is_floor && (is_deep || (*sunk == a->id && pair->separation < 0));
 }
 
 double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing)
 {
   double allowed = INFINITY;
+  int64_t sunk = NO_BODY;
   for (int32_t i = 0; i < chunk->pairs.count; i++) {
     Pair *pair = &rigid->pairs.items[chunk->pairs.items[i]];
     Body *a = &rigid->bodies.items[pair->edge.a], scratch;
@@ -188,7 +196,7 @@ double contacts_update(Rigid *rigid, const Chunk *chunk, bool only_missing)
     prefetch_pair(rigid, chunk, i);
     if (only_missing ? !a->moving || pair->contact != NO_CONTACT : a->asleep && !body_is_driven(b)) continue;
     if (only_missing) b = body_at(rigid, b, a->time, &scratch);
-    pair->passes = pair->passes || (rigid->has_recorded && is_pinched(rigid, pair, a, b));
+    pair->passes = pair->passes || (rigid->has_recorded && is_pinched(rigid, pair, a, b, &sunk));
     if (!pair->jointed && !pair->passes && !move_as_one(a, b) && !is_intangible(rigid, pair->edge.id_a) &&
         !is_intangible(rigid, pair->edge.id_b) && body_may_meet(b, &a->swept))
       allowed = lesser(allowed, update_pair(rigid, pair, a, b, &rigid->near_parts));

@@ -77,6 +77,52 @@ def test_a_block_of_cubes_that_never_part_is_many_pieces(pumice):
     assert post(pumice, cache).transforms()[0, :, :3] == pytest.approx(np.array(list(np.ndindex(3, 3, 3))), abs=1e-6)
 
 
+@pytest.mark.parametrize("place", [0, 6])
+@pytest.mark.parametrize("inside_out", [False, True])
+def test_a_ground_does_not_change_how_touching_pieces_are_sorted(pumice, place, inside_out):
+    cubes = [box(centre) for centre in np.ndindex(3, 1, 2)]
+    cubes.reverse()
+    cubes.insert(place, (tile()[0] * 20 - (0, 0, 0.5), tile()[1]))
+    meshes = [(points, [face[:: -1 if inside_out else 1] for face in faces]) for points, faces in cubes]
+    centres = post(pumice, write_cache(pumice, lambda frame: meshes, 2, "binary.stl")).transforms()[0, :, :3]
+    assert centres == pytest.approx(np.array([points.mean(axis=0) for points, _ in cubes]), abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["obj", "binary.stl"])
+@pytest.mark.parametrize("corner", [0, 1])
+def test_a_face_without_area_ties_no_pieces_together(pumice, kind, corner):
+    def scene(frame):
+        still, (points, faces) = parting(frame)
+        return [still, (points, [(corner,) * 3, *faces]), tile((0, 5, 0)), tile((1, 5, 0))]
+
+    last = post(pumice, write_cache(pumice, scene, 6, kind)).transforms()[-1]
+    assert last[:, 0] == pytest.approx([0, 1.5, 0.5], abs=1e-6)
+
+
+def test_a_ground_whose_last_digit_flickers_is_scenery(pumice):
+    cache = write_cache(pumice, lambda frame: [*parting(frame), box((0, 0, -1 + 1e-7 * (frame % 2)), (20, 20, 1))], 6)
+    assert "3 pieces, 1 of them scenery" in post(pumice, cache).text
+
+
+@pytest.mark.parametrize(
+    "fall, said",
+    [((0, -G, 0), "[0, -9.8, 0]"), ((0, 0, -100 * G), "[0, 0, -9.8e+02]"), ((0, 0, -0.9 * G), None)],
+)
+def test_pieces_that_fall_otherwise_than_by_the_default_gravity_are_noticed(pumice, fall, said):
+    cache = write_cache(pumice, lambda frame: [box(np.multiply(fall, (frame / FPS) ** 2 / 2)), box((5, 0, 0))], 8)
+    text = post(pumice, cache, "{reverse: {}}", ranks=2).text
+    assert f"fall at about {said}" in text if said else "warning" not in text
+    assert "warning" not in post(pumice, cache, "{reverse: {}}", "gravity=[0, 0, -1]").text
+
+
+def test_libraries_are_found_and_what_is_left_out_is_said(pumice):
+    cache = write_cache(pumice, parting, 2, write=lambda meshes: f"mtllib a b.mtl c.mtl\n{obj(joined(meshes))}l 1 2\n")
+    libraries = [pumice.write(f"in/{name}.mtl", "") for name in ("a b", "c")]
+    result = post(pumice, cache)
+    assert all(f"mtllib {path}\n" in result.files()[0].read_text() for path in libraries)
+    assert "its lines and points are left out" in result.text
+
+
 def test_a_cavity_belongs_to_the_piece_round_it(pumice):
     cavity = box((0.5, 0, 0))[0], [face[::-1] for face in box()[1]]
     cache = write_cache(pumice, lambda frame: [moved(mesh, (frame, 0, 0)) for mesh in (box(size=(4, 2, 2)), cavity)], 2)

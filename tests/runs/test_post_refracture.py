@@ -184,6 +184,34 @@ def test_an_impact_releases_fragments_and_they_come_to_rest_on_the_floor(pumice,
     assert -0.005 < lowest.min() < 0.005 and np.abs(result.track("velocity")[-1]).max() < 0.02
 
 
+@pytest.mark.parametrize("floor", ["sheet", "moving slab"])
+def test_a_parent_presses_no_fragment_through_the_floor(pumice, floor):
+    """The block lands hard on an edge, and topples onto its own chips."""
+
+    def scene(frame):
+        block = moved(box(size=(1, 1, 0.4)), turn=(0, np.clip(0.5 - 0.1 * (frame - 4), 0, 0.5), 0))
+        block = moved(block, (0, 0, max(1 - frame / 4, 0) - block[0][:, 2].min()))
+        return [block, (tile()[0] * 20, tile()[1]) if floor == "sheet" else box((frame / 100, 0, -0.1), (20, 20, 0.2))]
+
+    cache = write_cache(pumice, scene, 24)
+    for seed in range(3):
+        result = post(pumice, cache, "{refracture: {pieces: 40, where: piece == 0}}", f"seed={seed}")
+        places, released = result.track(), strays(result)[1]
+        assert released.sum() > 5 and places[:, released, 2].min() > -0.005 and "warning" not in result.text
+
+
+@pytest.mark.parametrize(
+    "operations, warning",
+    [
+        ("{refracture: {density: 0}}", "no piece comes apart"),
+        ("{refracture: {release: {ground: 3}}}", "are released below it"),
+        ("{reverse: {}}, {refracture: {}}", "never reach their place"),
+    ],
+)
+def test_settings_that_cannot_be_meant_get_a_warning(pumice, operations, warning):
+    assert warning in post(pumice, write_cache(pumice, landing, 16), operations).text
+
+
 def test_free_fall_is_no_impact(pumice):
     cache = write_cache(pumice, landing, 10, write=lambda meshes: obj(joined(meshes), "%.3f"))
     assert "no fragment is released" in post(pumice, cache, "{refracture: {release: {impact: 0.01}}}").text

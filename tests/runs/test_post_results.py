@@ -12,6 +12,7 @@ from caches import (
     hinging,
     joined,
     moved,
+    obj,
     parting,
     post,
     read_obj,
@@ -100,7 +101,7 @@ def test_a_result_is_a_cache_for_another_recipe(pumice):
             "command line: operations[0].tear.treshold: unknown key; did you mean threshold?",
         ),
         ("{tear: {}}", "reverse.delay=1", "picks no single entry"),
-        ("{reverse: {}}, {reverse: {}}", "reverse.delay=0", "give the entry's number, from 0 to 1"),
+        ("{reverse: {}}, {reverse: {}}", "reverse.delay=0", "put the entry's number first, from 0 to 1"),
         ("", "format=ply", "command line: format"),
         ("", "fps=0", "command line: fps"),
     ],
@@ -130,6 +131,16 @@ def test_results_are_replaced_only_on_request_and_users_files_never(pumice):
     assert (
         "recipe.yaml was not written by pumice" in post(pumice, cache, "", "--force", out=pumice.folder, status=2).text
     )
+
+
+@pytest.mark.parametrize("cache", ["", "/frames", "/frames/*.obj", "/export/obj/bodies_*.obj"])
+def test_force_never_removes_the_cache(pumice, cache):
+    out = post(pumice, write_cache(pumice, parting, 3)).folder
+    if "export" in cache:
+        pumice.call("export", out, "--format", "obj")
+    before = sorted(out.rglob("*"))
+    assert "would replace this cache" in post(pumice, f"{out}{cache}", "", "--force", out=out, status=2).text
+    assert sorted(out.rglob("*")) == before
 
 
 def test_a_restart_writes_only_the_missing_frames(pumice):
@@ -228,6 +239,14 @@ def test_a_replay_of_bent_pieces_says_that_it_is_rigid(pumice):
     assert (
         "unbent" in pumice.run(f"time: {{end: 0.1}}\nbodies: {{pieces: {{motion: {{cache: {result.folder}}}}}}}").text
     )
+
+
+def test_the_manuals_recipe_runs(pumice):
+    recipe = (SOURCE / "doc/post.md").read_text().split("```yaml\n")[1].split("```")[0]
+    write_cache(pumice, bursting, 8, write=lambda meshes: "o roof\n" + obj(joined(meshes)))
+    (pumice.folder / "in").rename(pumice.folder / "frames")
+    text = pumice.call("post", pumice.write("manual.yaml", recipe), "--out", "out")
+    assert f"refracture  8 frames, {6 * 30} pieces" in text
 
 
 def test_the_example_recipes_resolve_and_the_reference_is_current(pumice):

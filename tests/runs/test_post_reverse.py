@@ -37,9 +37,22 @@ def test_pieces_land_exactly_and_each_in_its_own_time(pumice, cache, seed):
     places = result.track()
     assert len({np.flatnonzero(path[:, 0] != path[-1, 0])[-1] for path in places.swapaxes(0, 1)[:5]}) > 1
     assert np.abs(places[:, :5, 1:] - places[-1, :5, 1:]).max() > 0.3, "the noise takes them aside"
-    assert places[..., 2].min() > -1e-6, "but not into the floor"
+    lowest = min(result.frame(frame).points[:, 2].min() for frame in range(FRAMES))
+    assert lowest > -np.sqrt(0.5) - 1e-6, "but no lower than their corners go anyway"
     assert (places[:, 5] == places[0, 5]).all(), "a piece at rest stays there"
     assert np.linalg.norm(np.diff(places[-2:], axis=0), axis=2).max() < 0.5, "and none jumps home"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_noise_takes_no_corner_into_the_floor(pumice, seed):
+    def toppling(frame):
+        planks = [
+            moved(box((frame / 4, 2 * i, 0), (0.1, 1, 2)), turn=(0, min(frame / 12, np.pi / 2), 0)) for i in range(6)
+        ]
+        return [moved(plank, (0, 0, -plank[0][:, 2].min())) for plank in planks]
+
+    result = post(pumice, write_cache(pumice, toppling, FRAMES), "{reverse: {}}", f"seed={seed}")
+    assert min(result.frame(frame).points[:, 2].min() for frame in range(FRAMES)) > -0.01
 
 
 def test_delay_duration_and_easing_are_expressions_of_each_piece(pumice, cache):

@@ -85,6 +85,7 @@ static PetscErrorCode read_line(Obj *obj, char *word)
   if (is_face) return read_face(obj, word + 1);
   if (obj->reading == READ_ALL && starts_with_word(word, "vt")) LIST_PUSH(polygons->uvs, read_extra(word + 2));
   if (obj->reading == READ_ALL && starts_with_word(word, "vn")) LIST_PUSH(polygons->normals, read_extra(word + 2));
+  obj->file->has_lines |= starts_with_word(word, "l") || starts_with_word(word, "p");
   read_name(obj, word);
   return 0;
 }

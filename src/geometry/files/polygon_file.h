@@ -31,8 +31,8 @@ typedef struct {
   Polygons polygons;
   Labels labels;
   Digits digits;
-  bool shares_no_points; /* by its format */
-  bool has_colours;      /* which are not kept */
+  bool shares_no_points;       /* by its format */
+  bool has_colours, has_lines; /* which are not kept */
 } PolygonFile;
 
 typedef enum { READ_ALL, READ_SHAPE /* no texture places and normals */ } Reading;

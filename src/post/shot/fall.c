@@ -3,10 +3,12 @@
 #include "core/exchange.h"
 #include "geometry/pack.h"
 #include "geometry/parts.h"
+#include "io/progress.h"
 #include "post/shot/breakage.h"
 #include "sim/sim.h"
 
 #define SHEET_THICKNESS 0.02 /* of the parent's size */
+#define FLOOR_DEPTH 2        /* times the broken parents' mean size */
 
 enum { PLANES, FIXED, MOVING, RIDERS, GROUPS };
 
@@ -23,6 +25,7 @@ typedef struct {
   int64_t *firsts[GROUPS];
   int32_t *places; /* each parent's, in its group */
   Flight *parents; /* in some frame */
+  double bottom;   /* the height of the lowest parent's centre at home */
   World world;     /* the solver's, which keeps its warnings to itself */
   Deck *deck;
   Recorded recorded[GROUPS];
@@ -50,6 +53,11 @@ static ShotPiece *whole_of(const Breakage *breakage, size_t parent)
                                             : &breakage->shot->pieces.items[breakage->firsts.items[parent]];
 }
 
+static Vec3 upward(const World *world)
+{
+  return vec_unit_or(vec_negate(world->gravity), vec(0, 0, 1));
+}
+
 static PetscErrorCode list_members(Fall *fall)
 {
   const Breakage *breakage = fall->breakage;
@@ -60,19 +68,16 @@ static PetscErrorCode list_members(Fall *fall)
   for (int32_t p = 0; p < (int32_t)breakage->parents.count; p++) {
     const ShotPiece *whole = whole_of(breakage, (size_t)p);
     const int group = piece_is_plane(whole) ? PLANES : whole->moved > 0 || sheds(breakage, (size_t)p) ? MOVING : FIXED;
+    fall->bottom = lesser(fall->bottom, vec_dot(whole->centre, upward(world)));
     fall->places[p] = (int32_t)fall->members[group].count;
     LIST_PUSH(fall->members[group], (Member){p, p});
     for (int32_t i = breakage->firsts.items[p]; i < breakage->firsts.items[p + 1]; i++)
       if (is_released(breakage, i)) LIST_PUSH(fall->members[RIDERS], (Member){i, p});
   }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fall->bottom, 1, MPI_DOUBLE, MPI_MIN, world->comm));
   for (int group = 0; group < GROUPS; group++)
     PetscCall(gather_firsts(world, fall->members[group].count, &fall->firsts[group]));
   PetscFunctionReturn(0);
-}
-
-static Vec3 upward(const World *world)
-{
-  return vec_unit_or(vec_negate(world->gravity), vec(0, 0, 1));
 }
 
 /* From fall->parents, for any group but RIDERS. */
@@ -121,6 +126,16 @@ static Shape *core_shape(const Breakage *breakage, size_t parent)
   return core;
 }
 
+/* A base piece could press a fragment through a floor that is only a sheet, so that gets a depth. NULL for others. */
+static Shape *floor_shape(const Fall *fall, const ShotPiece *piece)
+{
+  const Vec3 up = upward(&fall->world);
+  if (piece->volume > 0 || piece->moved > 0 || piece_is_plane(piece) || !quat_equal(piece->stance, QUAT_IDENTITY) ||
+      vec_dot(piece->centre, up) > fall->bottom + 1e-6 * piece->size + fall->breakage->shot->blur)
+    return NULL;
+  return piece_slab(piece, vec_scale(-FLOOR_DEPTH * fall->breakage->mean_size, up));
+}
+
 static Shape *parent_shape(const Fall *fall, int32_t parent)
 {
   const Breakage *breakage = fall->breakage;
@@ -131,7 +146,9 @@ static Shape *parent_shape(const Fall *fall, int32_t parent)
     return ground;
   }
   if (sheds(breakage, (size_t)parent)) return core_shape(breakage, (size_t)parent);
-  return shape_copy(piece_shape(whole_of(breakage, (size_t)parent), breakage->shot->blur));
+  ShotPiece *whole = whole_of(breakage, (size_t)parent);
+  Shape *slab = floor_shape(fall, whole);
+  return slab ? slab : shape_copy(piece_shape(whole, breakage->shot->blur));
 }
 
 static PetscErrorCode read_bodies(Recording *recording, RecordedBodies *bodies)
@@ -225,16 +242,16 @@ static void report_body(void *context, const BodyImage *body)
 }
 
 /* `flights` is room for a frame. */
-static PetscErrorCode take_step(Fall *fall, int64_t frame, Flight *flights)
+static PetscErrorCode take_step(Fall *fall, const Step *step, Flight *flights)
 {
   const Breakage *breakage = fall->breakage;
   Track *track = &breakage->shot->track;
-  const double dt = track->times[frame] - track->times[frame - 1];
+  const int64_t frame = step->number;
   Report report = {fall, {.record_size = sizeof(Sighting)}};
   Sighting *arrived;
   size_t count;
   PetscFunctionBeginUser;
-  PetscCall(rigid_step(fall->rigid, &(Step){frame, track->times[frame - 1], track->times[frame], dt, dt}));
+  PetscCall(rigid_step(fall->rigid, step));
   rigid_visit_bodies(fall->rigid, report_body, &report);
   PetscCall(outbox_deliver(fall->world.comm, &report.outbox, &arrived, &count));
   track_read(track, frame, flights);
@@ -248,7 +265,52 @@ static PetscErrorCode take_step(Fall *fall, int64_t frame, Flight *flights)
   PetscFunctionReturn(0);
 }
 
-/* Whether fragments end below all that the cache ever reaches, though its pieces stop falling: it lacks its floor. */
+static PetscErrorCode take_steps(Fall *fall, Flight *flights)
+{
+  const Shot *shot = fall->breakage->shot;
+  const double *times = shot->track.times;
+  Progress *progress = progress_begin(shot->world);
+  PetscErrorCode code = 0;
+  for (int64_t frame = 1; frame < shot->track.frames && !code; frame++) {
+    const double dt = times[frame] - times[frame - 1];
+    const Step step = {frame, times[frame - 1], times[frame], dt, dt};
+    code = take_step(fall, &step, flights);
+    progress_update(progress, &step, times[frame] / track_length(&shot->track));
+  }
+  progress_end(progress);
+  return code;
+}
+
+static PetscErrorCode warn_of_high_ground(const Fall *fall, Flight *flights)
+{
+  const Breakage *breakage = fall->breakage;
+  Shot *shot = breakage->shot;
+  const DeckNode *ground = deck_find(fall->section, "ground");
+  int64_t buried = 0;
+  for (size_t i = 0; i < fall->members[RIDERS].count && ground; i++) {
+    const Member rider = fall->members[RIDERS].items[i];
+    track_read_part(&shot->track, breakage->releases[rider.index].frame, (size_t)rider.index, 1, flights);
+    buried += vec_dot(flights->centre, upward(shot->world)) <
+              deck_number(ground, "") - shot->pieces.items[rider.index].size / 2;
+  }
+  if ((buried = shot_total(shot, buried)))
+    deck_warn(shot->world, ground, "%lld fragments are released below it; give the height of the cache's floor",
+              (long long)buried);
+  return 0;
+}
+
+/* A large floor has its own height; what moves has a margin. */
+static double lowest_of(const ShotPiece *piece, const Flight *flight, Vec3 up)
+{
+  if (piece->moved > 0) return vec_dot(flight->centre, up) - piece->size;
+  const Pose motion = piece_motion(piece->centre, flight);
+  double lowest = INFINITY;
+  for (size_t i = 0; i < piece->skin.points.count; i++)
+    lowest = lesser(lowest, vec_dot(pose_to_world(motion, piece->skin.points.items[i]), up));
+  return lowest;
+}
+
+/* Whether fragments end below all that the cache ever reaches: it lacks its floor, or they have got past it. */
 static PetscErrorCode warn_of_lost_fragments(const Fall *fall, const Flight *flights)
 {
   const Breakage *breakage = fall->breakage;
@@ -260,15 +322,15 @@ static PetscErrorCode warn_of_lost_fragments(const Fall *fall, const Flight *fli
   for (int64_t frame = 0; frame < shot->track.frames; frame++) {
     track_read(breakage->parent_track, frame, fall->parents);
     for (size_t p = 0; p < breakage->parents.count; p++)
-      if (!piece_is_plane(whole_of(breakage, p)))
-        lowest = lesser(lowest, vec_dot(fall->parents[p].centre, up) - breakage->parents.items[p].size);
+      if (!piece_is_plane(whole_of(breakage, p)) && (!frame || whole_of(breakage, p)->moved > 0))
+        lowest = lesser(lowest, lowest_of(whole_of(breakage, p), &fall->parents[p], up));
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_DOUBLE, MPI_MIN, shot->world->comm));
   for (size_t i = 0; i < fall->members[RIDERS].count; i++)
     lost += vec_dot(flights[fall->members[RIDERS].items[i].index].centre, up) < lowest;
   if ((lost = shot_total(shot, lost)) && !deck_find(fall->section, "ground"))
     deck_warn(shot->world, fall->section,
-              "%lld fragments fall below all of the cache; if it had a floor, give its height as `ground`",
+              "%lld fragments fall below all of the cache; if it has a floor, give its height as `ground`",
               (long long)lost);
   PetscFunctionReturn(0);
 }
@@ -284,7 +346,8 @@ static PetscErrorCode simulate(Fall *fall, Flight *flights)
     PetscFunctionReturn(0);
   }
   PetscCall(start_solver(fall));
-  for (int64_t frame = 1; frame < shot->track.frames; frame++) PetscCall(take_step(fall, frame, flights));
+  PetscCall(warn_of_high_ground(fall, flights));
+  PetscCall(take_steps(fall, flights));
   for (size_t i = 0; i < fall->members[RIDERS].count; i++)
     shot->pieces.items[fall->members[RIDERS].items[i].index].is_loose = true;
   PetscFunctionReturn(warn_of_lost_fragments(fall, flights));
@@ -296,7 +359,8 @@ PetscErrorCode fragments_fall(Breakage *breakage)
   Fall fall = {.breakage = breakage,
                deck_find(breakage->section, "release"),
                .places = NEW(int32_t, breakage->parents.count),
-               NEW(Flight, breakage->parents.count)};
+               NEW(Flight, breakage->parents.count),
+               .bottom = INFINITY};
   Flight *flights = NEW(Flight, shot->pieces.count);
   PetscFunctionBeginUser;
   PetscCall(world_init(&fall.world, shot->world->comm));

@@ -6,18 +6,33 @@
 
 #define SCENERY 3 /* times the size of the largest piece that moves */
 
-static void find_pieces(FileLoader *loader)
+/* The piece that each point helps to fit, or -1. A speck counts only for a piece that is nothing else. */
+static int32_t *pieces_of_points(const FileLoader *loader)
 {
   const Polygons *first = &loader->first.polygons;
   int32_t *keys = NEW(int32_t, first->points.count);
+  bool *has_points = NEW(bool, loader->count);
+  for (size_t i = 0; i < first->points.count; i++) keys[i] = -1;
+  for (int specks = 0; specks < 2; specks++)
+    for (size_t f = 0; f < first->faces.count; f++) {
+      const Ring *face = &first->faces.items[f];
+      const int32_t piece = loader->piece_of_face[f];
+      if (specks ? has_points[piece] : sorting_is_speck(loader->sorting, face)) continue;
+      has_points[piece] = true;
+      for (int32_t i = 0; i < face->count; i++) keys[first->corners.items[face->first + i].point] = piece;
+    }
+  free(has_points);
+  return keys;
+}
+
+static void find_pieces(FileLoader *loader)
+{
+  const Polygons *first = &loader->first.polygons;
   void *const earlier[] = {loader->piece_of_face, loader->points.order, loader->points.starts, loader->homes,
                            loader->sizes};
   for (int i = 0; i < LENGTH(earlier); i++) free(earlier[i]);
   loader->piece_of_face = sorting_pieces(loader->sorting, &loader->count);
-  for (size_t i = 0; i < first->points.count; i++) keys[i] = -1;
-  for (size_t f = 0; f < first->faces.count; f++)
-    for (int32_t i = 0; i < first->faces.items[f].count; i++)
-      keys[first->corners.items[first->faces.items[f].first + i].point] = loader->piece_of_face[f];
+  int32_t *keys = pieces_of_points(loader);
   loader->points = buckets_new(keys, first->points.count, (size_t)loader->count);
   loader->homes = NEW(Vec3, first->points.count);
   loader->sizes = NEW(double, loader->count);
@@ -175,6 +190,8 @@ static void take_pieces(FileLoader *loader)
 static void anchor_libraries(Labels *labels, const char *first_path)
 {
   for (size_t i = 0; i < labels->libraries.count; i++) {
+    char *next = strstr(labels->libraries.items[i], ".mtl "); /* a line may name several, and a name may have spaces */
+    if (next) LIST_PUSH(labels->libraries, text_format("%s", next + 4 + strspn(next + 4, " "))), next[4] = '\0';
     char *path =
         text_format("%.*s%s", (int)(strrchr(first_path, '/') + 1 - first_path), first_path, labels->libraries.items[i]);
     char *absolute = realpath(path, NULL);
@@ -208,8 +225,9 @@ static PetscErrorCode load(FileLoader *loader, const DeckNode *recipe)
   PetscCall(error_agree(shot->world->comm, read_first(loader)));
   if (sorting_has_doubts(loader->sorting)) PetscCall(settle_doubts(loader));
   if (loader->first.has_colours) deck_warn(shot->world, loader->node, "its vertices' or faces' colours are left out");
+  if (loader->first.has_lines) deck_warn(shot->world, loader->node, "its lines and points are left out");
+  anchor_libraries(&loader->first.labels, loader->paths.items[0]);
   take_pieces(loader);
-  anchor_libraries(&shot->labels, loader->paths.items[0]);
   PetscCall(fit_frames(loader, deck_find(recipe, "fps") ? deck_number(recipe, "fps") : 24));
   PetscCall(shot_review(shot));
   PetscFunctionReturn(find_scenery(shot));

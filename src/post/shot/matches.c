@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "core/sets.h"
+
 #define SAME_POINT 1e-6   /* of the scene's size, */
 #define BELOW_EDGES 1e-3  /* but at most this share of the mean edge */
 #define BACK_TO_BACK 0.02 /* radians, besides what rounding explains */
@@ -19,7 +21,8 @@ static double angle_behind(const Sorting *sorting, const Polygons *frame, int32_
   const Vec3 none = vec(0, 0, 0), normal = vec_unit_or(side_span(sorting, frame, side), none);
   const Vec3 inward = vec_unit_or(vec_cross(normal, side_way(sorting, frame, side)), none);
   const Vec3 onward = vec_cross(side_span(sorting, frame, other), side_way(sorting, frame, other));
-  return atan2(-sorting->winding * vec_dot(onward, normal), vec_dot(onward, inward));
+  return atan2((sorting->is_inverted[sorting->face_of[side]] ? 1 : -1) * vec_dot(onward, normal),
+               vec_dot(onward, inward));
 }
 
 /* The side's length, or its face's width if that is less. */
@@ -87,12 +90,59 @@ static bool find_rims(Sorting *sorting)
   return any;
 }
 
+int32_t *sets_by_vertices(const Sorting *sorting)
+{
+  const Polygons *first = sorting->first;
+  int32_t *sets = sets_new(first->faces.count), *users = NEW(int32_t, first->points.count);
+  for (size_t i = 0; i < first->corners.count; i++) {
+    int32_t *user = &users[first->corners.items[i].point];
+    if (*user) sets_join(sets, *user - 1, sorting->face_of[i]);
+    *user = sorting->face_of[i] + 1;
+  }
+  free(users);
+  return sets;
+}
+
+typedef struct {
+  Vec3 sum; /* of the starts of its free sides */
+  double count, volume;
+} Cluster;
+
+/* A cluster's volume is taken about the middle of its free sides, so that a flat ground which it touches adds none. */
+static void find_inverted(Sorting *sorting, const SideKey *keys, size_t count)
+{
+  const Polygons *first = sorting->first;
+  int32_t *sets = sets_by_vertices(sorting);
+  Cluster *clusters = NEW(Cluster, first->faces.count);
+  for (size_t i = 1; i < count; i++)
+    if (keys[i].edge == keys[i - 1].edge)
+      sets_join(sets, sorting->face_of[keys[i].side], sorting->face_of[keys[i - 1].side]);
+  for (size_t i = 0; i < count; i++) {
+    if ((i && keys[i - 1].edge == keys[i].edge) || (i + 1 < count && keys[i + 1].edge == keys[i].edge)) continue;
+    Cluster *cluster = &clusters[sets_find(sets, sorting->face_of[keys[i].side])];
+    cluster->sum = vec_add(cluster->sum, polygons_corner(first, keys[i].side));
+    cluster->count++;
+  }
+  for (int32_t f = 0; f < (int32_t)first->faces.count; f++) {
+    const int32_t head = sets_find(sets, f);
+    Cluster *cluster = &clusters[head];
+    const Vec3 apex = cluster->count > 0 ? vec_scale(1 / cluster->count, cluster->sum)
+                                         : polygons_corner(first, first->faces.items[head].first);
+    cluster->volume += cone_under(first, &first->faces.items[f], apex);
+  }
+  for (int32_t f = 0; f < (int32_t)first->faces.count; f++)
+    sorting->is_inverted[f] = clusters[sets_find(sets, f)].volume < 0;
+  free(clusters);
+  free(sets);
+}
+
 static void find_matches(Sorting *sorting)
 {
   const Polygons *first = sorting->first;
   int32_t *heirs = points_merge(first->points.items, first->points.count, sorting->tolerance);
   size_t count;
   SideKey *keys = sort_sides(sorting, heirs, &count);
+  find_inverted(sorting, keys, count);
   memset(sorting->is_rim, 0, first->corners.count * sizeof(bool));
   for (size_t i = 0; i < count; i++) {
     sorting->is_rim[keys[i].side] = true;
@@ -107,19 +157,16 @@ static void find_matches(Sorting *sorting)
 Sorting *sorting_begin(const Polygons *first, double blur)
 {
   Sorting *sorting = NEW(Sorting, 1);
-  double volume = 0;
   Bounds bounds = BOUNDS_EMPTY;
-  *sorting =
-      (Sorting){first, .blur = blur, .face_of = NEW(int32_t, first->corners.count), NEW(bool, first->corners.count)};
+  *sorting = (Sorting){first, .blur = blur, .face_of = NEW(int32_t, first->corners.count),
+                       NEW(bool, first->faces.count), NEW(bool, first->corners.count)};
   for (size_t f = 0; f < first->faces.count; f++) {
     const Ring *face = &first->faces.items[f];
-    volume += cone_under(first, face, polygons_corner(first, 0));
     for (int32_t side = face->first; side < face->first + face->count; side++) {
       sorting->face_of[side] = (int32_t)f;
       bounds = bounds_include(bounds, polygons_corner(first, side));
     }
   }
-  sorting->winding = volume < 0 ? -1 : 1;
   sorting->tolerance = lesser(SAME_POINT * bounds_diagonal(bounds), BELOW_EDGES * polygons_mean_side(first));
   if (find_rims(sorting)) find_matches(sorting);
   sorting->fates = NEW(uint8_t, sorting->matches.count);
@@ -130,6 +177,7 @@ void sorting_free(Sorting *sorting)
 {
   if (!sorting) return;
   free(sorting->face_of);
+  free(sorting->is_inverted);
   free(sorting->is_rim);
   free(sorting->matches.items);
   free(sorting->fates);

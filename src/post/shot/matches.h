@@ -18,9 +18,9 @@ typedef struct {
 struct Sorting {
   const Polygons *first;
   double tolerance, blur;
-  double winding;   /* -1 if the file is inside out */
-  int32_t *face_of; /* each corner's */
-  bool *is_rim;     /* each side: whether no other has its very vertices */
+  int32_t *face_of;  /* each corner's */
+  bool *is_inverted; /* each face: whether all that hangs together with it is inside out */
+  bool *is_rim;      /* each side: whether no other has its very vertices */
   LIST(Match) matches;
   uint8_t *fates; /* of each */
 };
@@ -34,6 +34,9 @@ static inline Vec3 side_way(const Sorting *sorting, const Polygons *frame, int32
 {
   return vec_sub(polygons_corner(frame, side_end(sorting, side)), polygons_corner(frame, side));
 }
+
+/* Of the faces that share vertices. The caller frees them. */
+int32_t *sets_by_vertices(const Sorting *sorting);
 
 /* Six times the volume under the face, down to the point. */
 static inline double cone_under(const Polygons *polygons, const Ring *face, Vec3 apex)

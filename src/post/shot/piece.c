@@ -142,3 +142,21 @@ void piece_make_solid(ShotPiece *piece, double blur, double thickness)
   piece->shape = thickened(piece, thickness);
   shape_set_centre(piece->shape, vec(0, 0, 0));
 }
+
+Shape *piece_slab(const ShotPiece *piece, Vec3 shift)
+{
+  const Polygons *skin = &piece->skin;
+  LIST(Vec3) points = {0};
+  Hull hull = {0};
+  for (size_t i = 0; i < 2 * skin->points.count; i++)
+    LIST_PUSH(points, vec_add_scaled(vec_sub(skin->points.items[i / 2], piece->centre), (double)(i % 2), shift));
+  Shape *slab = hull_build(points.items, (int)points.count, 3, &hull) ? shape_from_hulls(&hull, 1, NULL) : NULL;
+  hull_clear(&hull);
+  free(points.items);
+  if (slab && fabs(slab->volume / (piece->area * vec_length(shift)) - 1) < 1e-3) {
+    shape_set_centre(slab, vec(0, 0, 0));
+    return slab;
+  }
+  shape_free(slab);
+  return NULL;
+}

@@ -10,7 +10,7 @@ typedef struct {
   double size;         /* the diagonal of its bounds */
   double area, volume; /* the volume is 0 for a sheet */
   Mat3 inertia;        /* for unit mass */
-  double moved;        /* the furthest that any of it gets from where it starts, roughly */
+  double moved;        /* the furthest that any of it gets from where it starts, roughly; 0 for mere rounding */
   int64_t source;      /* the piece of the cache that it is, or is part of */
   int32_t entry;
   Material material;
@@ -48,6 +48,9 @@ Vec3 piece_nearest(const ShotPiece *piece, Vec3 point);
 const Shape *piece_shape(ShotPiece *piece, double blur);
 /* Gives a fragment a shape that can be dynamic. A sheet gets this thickness. */
 void piece_make_solid(ShotPiece *piece, double blur, double thickness);
+
+/* A sheet swept along `shift`, about its centre. NULL unless it is flat, convex and square to that. */
+Shape *piece_slab(const ShotPiece *piece, Vec3 shift);
 
 static inline bool piece_is_plane(const ShotPiece *piece)
 {

@@ -5,6 +5,7 @@
 
 #include "io/folder.h"
 #include "io/summary.h"
+#include "post/shot/free_fall.h"
 #include "post/shot/refracture.h"
 #include "post/shot/results.h"
 #include "post/shot/reverse.h"
@@ -66,6 +67,14 @@ static void say(const Post *post, const char *what)
            network_state(network, shot->track.frames - 1).springs);
   printf("\n");
   fflush(stdout);
+}
+
+static bool has_operation(const Deck *recipe, const char *kind)
+{
+  const DeckNode *list = deck_find(deck_root(recipe), "operations");
+  bool any = false;
+  for (int i = 0; i < deck_count(list); i++) any = any || deck_find(deck_item(list, i), kind);
+  return any;
 }
 
 /* tear.threshold=1 stands for operations.tear.threshold=1. */
@@ -133,6 +142,9 @@ static PetscErrorCode read_cache(void *self, const Step *step)
   DeckCheck(!kinds[1], deck_find(root, "cache"), "%s holds a study; name the folder of one of its runs", cache);
   PetscCall((kinds[0] ? shot_read_run : shot_read_files)(&post->shot, root));
   if (deck_find(root, "gravity")) post->world.gravity = deck_vector(root, "gravity");
+  if (!kinds[0] && !deck_find(root, "gravity") &&
+      (has_operation(post->recipe, "refracture") || has_operation(post->recipe, "reverse")))
+    PetscCall(free_fall_check(&post->shot, deck_find(root, "cache")));
   PetscFunctionReturn(shot_keep_input(&post->shot));
 }
 

@@ -24,7 +24,7 @@ static const Key release_keys[] = {
     {0}};
 
 const Key refracture_keys[] = {
-    {"pieces", KEY_INTEGER, "8", NULL, "the Voronoi seeds in each piece; 0 or 1 leaves it whole", .range = "[0, 1e5]",
+    {"pieces", KEY_NUMBER, "8", NULL, "the Voronoi seeds in each piece, rounded; 0 or 1 leaves it whole", .range = "[0, 1e5]",
      .variables = PIECE_VARIABLES},
     CHOICE_KEYS,
     {"creases", KEY_NUMBER, "4", NULL, "the density of seeds that a crease adds to the even density of 1", .range = "[0, 1e12]"},
@@ -43,6 +43,7 @@ static PetscErrorCode count_seeds(const Shot *shot, const DeckNode *node, bool *
   PetscFunctionBeginUser;
   for (size_t i = 0; i < shot->pieces.count; i++) {
     if (chosen[i]) PetscCall(piece_evaluate(shot, i, node, &counts[i]));
+    counts[i] = round(counts[i]);
     chosen[i] = counts[i] > 1 && shot->pieces.items[i].area > 0;
     total += counts[i];
   }
@@ -86,7 +87,7 @@ static PetscErrorCode break_pieces(Breakage *breakage, bool *chosen)
   Shot *shot = breakage->shot;
   double *counts = NEW(double, shot->pieces.count);
   ShotPieces fragments = {0};
-  int64_t open = 0;
+  int64_t open = 0, broken = 0;
   PetscFunctionBeginUser;
   PetscErrorCode code = count_seeds(shot, deck_find(breakage->section, "pieces"), chosen, counts);
   Impacts *impacts = impacts_record(shot, chosen);
@@ -101,6 +102,11 @@ static PetscErrorCode break_pieces(Breakage *breakage, bool *chosen)
   free(impacts);
   free(counts);
   PetscCall(error_agree(shot->world->comm, code));
+  for (size_t i = 0; i < breakage->parents.count; i++) broken += parent_is_broken(breakage, i);
+  if (!shot_total(shot, broken) && breakage->mean_size > 0) {
+    deck_warn(shot->world, breakage->section, "no piece comes apart; `density` must be above 0 somewhere in them");
+    breakage->mean_size = 0;
+  }
   if ((open = shot_total(shot, open)))
     deck_warn(
         shot->world, breakage->section,
@@ -147,6 +153,10 @@ PetscErrorCode refracture(Shot *shot, const DeckNode *section)
   PetscErrorCode code = choose_pieces(shot, section, &chosen);
   if (!code) code = break_pieces(&breakage, chosen);
   if (!code) code = set_riding(&breakage);
+  if (!code && releases && shot->is_reversed)
+    deck_warn(
+        shot->world, section,
+        "fragments that are released after `reverse` never reach their place; to have them assemble, put it first");
   if (!code && releases && breakage.mean_size > 0) code = releases_find(&breakage);
   if (!code && breakage.releases) code = fragments_fall(&breakage);
   if (!code) code = shot_retire_track(shot, &earlier);

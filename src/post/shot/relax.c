@@ -86,6 +86,11 @@ PetscErrorCode network_relax(Network *network, Flight *flights)
     PetscCall(neighbourhood_move(hood, flights, network->motions));
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &longest, 1, MPI_DOUBLE, MPI_MAX, network->shot->world->comm));
   }
+  if (longest > TOLERANCE * network->mean_size)
+    world_warn(
+        network->shot->world,
+        "the springs have not settled in %d iterations, so some bends are sharper than `stiffness` asks; lower it",
+        MOST_ITERATIONS);
   free(tied.items);
   free(cached);
   free(ties);

@@ -14,18 +14,30 @@ static bool is_same_folder(const char *one, const char *other)
   return !stat(one, &first) && !stat(other, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+/* Whether --force would remove mesh files from that place. */
+static bool has_written_meshes(const char *folder, const char *place)
+{
+  Paths written = {0};
+  bool any = false;
+  folder_list_results(folder, &written);
+  for (size_t i = 0; i < written.count && !any; i++) {
+    const bool is_mesh = is_mesh_name(written.items[i]);
+    *strrchr(written.items[i], '/') = '\0';
+    any = is_mesh && is_same_folder(written.items[i], place);
+  }
+  paths_free(&written);
+  return any;
+}
+
 /* For rank 0. */
 static PetscErrorCode spare_input(const Results *results)
 {
   static const char *const common[] = {POST_RECIPE, POST_TRANSFORMS, POST_LABELS};
   const DeckNode *node = deck_find(deck_root(results->recipe), "cache");
   const char *cache = deck_text(node, ""), *slash = strrchr(cache, '/'), *folder = results->folder;
-  char *frames = text_format("%s/frames", folder),
-       *home = text_format("%.*s.", slash ? (int)(slash + 1 - cache) : 0, cache);
-  const bool holds_frames = is_same_folder(cache, frames) || is_same_folder(home, frames);
+  char *home = text_format("%.*s.", slash ? (int)(slash + 1 - cache) : 0, cache);
   const bool is_replaced = (is_same_folder(cache, folder) && folder_holds(folder, "deck.yaml")) ||
-                           (holds_frames && folder_holds(frames, POST_STEM "_00000.obj"));
-  free(frames);
+                           has_written_meshes(folder, cache) || has_written_meshes(folder, home);
   free(home);
   DeckCheck(!is_replaced, node, "writing to %s would replace this cache; give --out for another folder", folder);
   for (int n = 0; n < LENGTH(common) && !folder_is_of_post(folder); n++)

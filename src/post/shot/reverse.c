@@ -111,7 +111,7 @@ typedef struct {
   const Flight *flights;
   size_t stride;
   Vec3 down;                /* a unit vector, or 0 without gravity */
-  double deepest;           /* that its centre gets along that */
+  double deepest;           /* that any of it gets along that */
   double sets_off, arrives; /* in the cache's time */
 } Path;
 
@@ -131,18 +131,31 @@ static void find_moving_stretch(Path *path, double blur)
   path->arrives = path->track->times[last];
 }
 
+static double depth_of(const Path *path, const Flight *flight)
+{
+  const Polygons *skin = &path->piece->skin;
+  const Vec3 down = quat_unrotate(flight->rotation, path->down);
+  double depth = vec_dot(path->piece->centre, down);
+  for (size_t i = 0; i < skin->points.count; i++) depth = greater(depth, vec_dot(skin->points.items[i], down));
+  return depth - vec_dot(path->piece->centre, down) + vec_dot(flight->centre, path->down);
+}
+
 static void find_deepest(Path *path)
 {
   path->deepest = -INFINITY;
   for (int64_t frame = 0; frame < path->track->frames; frame++)
-    path->deepest = greater(path->deepest, vec_dot(path_at(path, frame)->centre, path->down));
+    path->deepest = greater(path->deepest, depth_of(path, path_at(path, frame)));
 }
 
 /* The floor is unknown, but the piece's own path stays above it. */
-static Vec3 kept_aloft(const Path *path, Vec3 centre, Vec3 shift)
+static Flight disturbed(const Path *path, Flight flight, Vec3 shift, Vec3 turn)
 {
-  const double drop = vec_dot(shift, path->down), room = path->deepest - vec_dot(centre, path->down);
-  return drop > 0 ? vec_add_scaled(shift, (room > 0 ? room * tanh(drop / room) : 0) - drop, path->down) : shift;
+  const double deepest = greater(path->deepest, depth_of(path, &flight));
+  flight.rotation = quat_multiply(quat_from_turn(turn), flight.rotation);
+  const double drop = vec_dot(shift, path->down), room = deepest - depth_of(path, &flight);
+  const double allowed = drop > 0 && room > 0 ? room * tanh(drop / room) : lesser(drop, room);
+  flight.centre = vec_add(flight.centre, vec_add_scaled(shift, allowed - drop, path->down));
+  return flight;
 }
 
 static Flight flight_at(const Path *path, double time)
@@ -172,15 +185,13 @@ static Flight reversed_flight(const Reversal *reversal, const Path *path, const 
   const double then = length * (1 - clamp((time - cue->delay) / cue->duration, 0, 1));
   if (then <= path->sets_off || then >= path->arrives) return flight_at(path, then);
   const double share = eased(cue, (path->arrives - then) / span);
-  Flight flight = flight_at(path, path->arrives - share * span);
+  const Flight flight = flight_at(path, path->arrives - share * span);
   const double away = vec_length(vec_sub(flight.centre, path_at(path, 0)->centre));
   const double nearness = tanh(pow(away / greater(2 * cue->amplitude, path->piece->size), 2));
   const double weight = 4 * share * (1 - share) * nearness;
   const Vec3 turn = vec_scale(weight * cue->twist * PI / 180, swirl_at(&reversal->turns, 0, flight.centre));
   const Vec3 shift = vec_scale(weight * cue->amplitude, swirl_at(&reversal->shifts, 0, flight.centre));
-  flight.centre = vec_add(flight.centre, kept_aloft(path, flight.centre, shift));
-  flight.rotation = quat_multiply(quat_from_turn(turn), flight.rotation);
-  return flight;
+  return disturbed(path, flight, shift, turn);
 }
 
 /* All frames of a few pieces at a time. */

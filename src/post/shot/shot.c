@@ -2,6 +2,8 @@
 
 #include "core/exact_sum.h"
 
+#define JITTER 4 /* times the blur: how far rounding alone may seem to move a piece */
+
 PetscErrorCode gather_firsts(const World *world, size_t count, int64_t **firsts)
 {
   PetscFunctionBeginUser;
@@ -35,6 +37,8 @@ PetscErrorCode shot_review(Shot *shot)
       piece->moved = greater(piece->moved, piece_travel(piece, &starts[i], &flights[i]));
     }
   }
+  for (ShotPiece *piece = shot->pieces.items; piece < shot->pieces.items + count; piece++)
+    if (piece->moved <= JITTER * shot->blur) piece->moved = 0;
   free(starts);
   free(shot->firsts);
   PetscCall(gather_firsts(shot->world, count, &shot->firsts));

@@ -3,6 +3,8 @@
 #include "geometry/mesh.h"
 #include "post/shot/matches.h"
 
+enum { SPECK_SEARCH = 4096 }; /* faces either way */
+
 static double match_cost(const Sorting *sorting, size_t match, int end)
 {
   const Match *own = &sorting->matches.items[match];
@@ -33,19 +35,6 @@ static Choices choose_matches(const Sorting *sorting)
       choices.best[side] = (int64_t)i;
   }
   return choices;
-}
-
-static int32_t *sets_by_vertices(const Sorting *sorting)
-{
-  const Polygons *first = sorting->first;
-  int32_t *sets = sets_new(first->faces.count), *users = NEW(int32_t, first->points.count);
-  for (size_t i = 0; i < first->corners.count; i++) {
-    int32_t *user = &users[first->corners.items[i].point];
-    if (*user) sets_join(sets, *user - 1, sorting->face_of[i]);
-    *user = sorting->face_of[i] + 1;
-  }
-  free(users);
-  return sets;
 }
 
 /* Whether the match is one of several, among which its angle cannot choose. */
@@ -111,18 +100,40 @@ static bool *find_open_faces(const Sorting *sorting, const int64_t *best, int32_
   return is_open;
 }
 
-/* A face that rounding has shrunk to a point has no side to go by. Programs write a piece's faces in a row. */
+bool sorting_is_speck(const Sorting *sorting, const Ring *face)
+{
+  for (int32_t side = face->first; side < face->first + face->count; side++)
+    if (vec_length(side_way(sorting, sorting->first, side)) > sorting->tolerance) return false;
+  return true;
+}
+
+static bool may_own_speck(const Sorting *sorting, const Ring *face, const Ring *speck)
+{
+  const Vec3 point = polygons_corner(sorting->first, speck->first);
+  bool meets = false;
+  for (int32_t side = face->first; side < face->first + face->count; side++)
+    meets |= vec_length(vec_sub(polygons_corner(sorting->first, side), point)) <= sorting->tolerance;
+  return meets && face->label == speck->label && !sorting_is_speck(sorting, face);
+}
+
+/* A face that rounding has shrunk to a point has no side to go by. Programs write a piece's faces in a row, so unless
+ * it shares a vertex, it goes with the nearest face in the file that has a corner there. */
 static void join_specks(const Sorting *sorting, int32_t *sets)
 {
-  const Polygons *first = sorting->first;
-  for (int32_t f = 0; f < (int32_t)first->faces.count && first->faces.count > 1; f++) {
-    const Ring *face = &first->faces.items[f];
-    bool is_speck = true;
-    for (int32_t side = face->first; side < face->first + face->count; side++)
-      is_speck = is_speck && vec_length(side_way(sorting, first, side)) <= sorting->tolerance &&
-                 (side == face->first || first->corners.items[side].point != first->corners.items[face->first].point);
-    if (is_speck && sorting->matches.count) sets_join(sets, f, f ? f - 1 : 1);
+  const Ring *faces = sorting->first->faces.items;
+  const int32_t count = (int32_t)sorting->first->faces.count;
+  int32_t *members = NEW(int32_t, count);
+  for (int32_t f = 0; f < count; f++) members[sets_find(sets, f)]++;
+  for (int32_t f = 0; f < count; f++) {
+    if (members[f] != 1 || !sorting_is_speck(sorting, &faces[f])) continue;
+    for (int32_t step = 1; step <= 2 * SPECK_SEARCH; step++) {
+      const int32_t other = f + (step % 2 ? -(step + 1) / 2 : step / 2);
+      if (other < 0 || other >= count || !may_own_speck(sorting, &faces[other], &faces[f])) continue;
+      sets_join(sets, f, other);
+      break;
+    }
   }
+  free(members);
 }
 
 typedef struct {
@@ -158,8 +169,7 @@ static void join_cavities(const Sorting *sorting, const bool *is_open, int32_t *
     if (shell == f) places[f] = (int32_t)shells.count, LIST_PUSH(shells, f), LIST_PUSH(lumps, (Lump){0, BOUNDS_EMPTY});
     Lump *lump = &lumps.items[places[shell]];
     if (!is_open[shell])
-      lump->volume +=
-          sorting->winding * cone_under(first, face, polygons_corner(first, first->faces.items[shell].first));
+      lump->volume += cone_under(first, face, polygons_corner(first, first->faces.items[shell].first));
     for (int32_t i = 0; i < face->count; i++)
       lump->bounds = bounds_include(lump->bounds, polygons_corner(first, face->first + i));
   }

@@ -19,3 +19,5 @@ PetscErrorCode sorting_agree(Sorting *sorting, MPI_Comm comm);
 
 /* Each face's piece, which the caller frees. Pieces are numbered in the order of their first faces. */
 int32_t *sorting_pieces(const Sorting *sorting, int32_t *count);
+/* Whether rounding has shrunk the face to a point. Where pieces touch, it may have been given to the wrong one. */
+bool sorting_is_speck(const Sorting *sorting, const Ring *face);
