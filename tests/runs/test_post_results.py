@@ -243,7 +243,7 @@ def test_a_replay_of_bent_pieces_says_that_it_is_rigid(pumice):
 
 def test_the_manuals_recipe_runs(pumice):
     recipe = (SOURCE / "doc/post.md").read_text().split("```yaml\n")[1].split("```")[0]
-    write_cache(pumice, bursting, 8, write=lambda meshes: "o roof\n" + obj(joined(meshes)))
+    write_cache(pumice, bursting, 8, write=lambda meshes: "o roof\n" + obj(moved(joined(meshes), (0, 1, 0))))
     (pumice.folder / "in").rename(pumice.folder / "frames")
     text = pumice.call("post", pumice.write("manual.yaml", recipe), "--out", "out")
     assert f"refracture  8 frames, {6 * 30} pieces" in text

@@ -57,7 +57,39 @@ static inline bool parent_is_broken(const Breakage *breakage, size_t parent)
   return breakage->firsts.items[parent + 1] - breakage->firsts.items[parent] > 1;
 }
 
+static inline bool is_released(const Breakage *breakage, int32_t fragment)
+{
+  return breakage->releases[fragment].frame != NEVER;
+}
+
+static inline bool sheds(const Breakage *breakage, size_t parent)
+{
+  bool any = false;
+  for (int32_t i = breakage->firsts.items[parent]; i < breakage->firsts.items[parent + 1]; i++)
+    any |= is_released(breakage, i);
+  return any;
+}
+
+static inline ShotPiece *whole_of(const Breakage *breakage, size_t parent)
+{
+  return parent_is_broken(breakage, parent) ? &breakage->parents.items[parent]
+                                            : &breakage->shot->pieces.items[breakage->firsts.items[parent]];
+}
+
+static inline Vec3 upward(const World *world)
+{
+  return vec_unit_or(vec_negate(world->gravity), vec(0, 0, 1));
+}
+
 /* release.c. Collective. Sets the releases. */
 PetscErrorCode releases_find(Breakage *breakage);
 /* fall.c. Collective. Replaces the flights of the fragments after their release. */
 PetscErrorCode fragments_fall(Breakage *breakage);
+
+/* colliders.c. The shapes that the solver sees, about each one's centre. */
+const Shape *fragment_collider(const Breakage *breakage, int32_t fragment, size_t parent);
+/* Of what stays on the parent's path. `bottom` is the height of the lowest parent's centre. The caller frees it. */
+Shape *parent_collider(const Breakage *breakage, size_t parent, double bottom);
+
+/* strays.c. Collective. Warns of released fragments that begin below `ground`, or end below all of the cache. */
+PetscErrorCode warn_of_strays(const Breakage *breakage);

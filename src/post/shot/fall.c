@@ -2,13 +2,9 @@
  * and yields to nothing, and the fragments ride on it until their time comes. */
 #include "core/exchange.h"
 #include "geometry/pack.h"
-#include "geometry/parts.h"
 #include "io/progress.h"
 #include "post/shot/breakage.h"
 #include "sim/sim.h"
-
-#define SHEET_THICKNESS 0.02 /* of the parent's size */
-#define FLOOR_DEPTH 2        /* times the broken parents' mean size */
 
 enum { PLANES, FIXED, MOVING, RIDERS, GROUPS };
 
@@ -33,30 +29,6 @@ typedef struct {
 } Fall;
 
 enum { THE_GROUND = -1 }; /* as a parent */
-
-static bool is_released(const Breakage *breakage, int32_t fragment)
-{
-  return breakage->releases[fragment].frame != NEVER;
-}
-
-static bool sheds(const Breakage *breakage, size_t parent)
-{
-  bool any = false;
-  for (int32_t i = breakage->firsts.items[parent]; i < breakage->firsts.items[parent + 1]; i++)
-    any |= is_released(breakage, i);
-  return any;
-}
-
-static ShotPiece *whole_of(const Breakage *breakage, size_t parent)
-{
-  return parent_is_broken(breakage, parent) ? &breakage->parents.items[parent]
-                                            : &breakage->shot->pieces.items[breakage->firsts.items[parent]];
-}
-
-static Vec3 upward(const World *world)
-{
-  return vec_unit_or(vec_negate(world->gravity), vec(0, 0, 1));
-}
 
 static PetscErrorCode list_members(Fall *fall)
 {
@@ -96,59 +68,13 @@ static Sighting sighting_of(const Fall *fall, int group, size_t place)
   return sighting;
 }
 
-static const Shape *solid_shape(const Breakage *breakage, int32_t fragment, size_t parent)
-{
-  ShotPiece *piece = &breakage->shot->pieces.items[fragment];
-  piece_make_solid(piece, breakage->shot->blur, SHEET_THICKNESS * breakage->parents.items[parent].size);
-  return piece->shape;
-}
-
-/* The hulls of the fragments that stay, about the parent's centre, so that it turns as the parent does. */
-static Shape *core_shape(const Breakage *breakage, size_t parent)
-{
-  LIST(Hull) hulls = {0};
-  for (int32_t i = breakage->firsts.items[parent]; i < breakage->firsts.items[parent + 1]; i++) {
-    if (is_released(breakage, i)) continue;
-    const Shape *shape = solid_shape(breakage, i, parent);
-    const Vec3 shift = vec_sub(breakage->shot->pieces.items[i].centre, breakage->parents.items[parent].centre);
-    for (size_t part = 0; part < shape_part_count(shape); part++) {
-      Hull hull = hull_copy(&shape_part(shape, part)->hull);
-      for (size_t v = 0; v < hull.vertices.count; v++) hull.vertices.items[v] = vec_add(hull.vertices.items[v], shift);
-      for (size_t f = 0; f < hull.faces.count; f++)
-        hull.faces.items[f].offset += vec_dot(hull.faces.items[f].normal, shift);
-      LIST_PUSH(hulls, hull);
-    }
-  }
-  Shape *core = shape_from_hulls(hulls.items, hulls.count, NULL);
-  shape_set_centre(core, vec(0, 0, 0));
-  for (size_t i = 0; i < hulls.count; i++) hull_clear(&hulls.items[i]);
-  free(hulls.items);
-  return core;
-}
-
-/* A base piece could press a fragment through a floor that is only a sheet, so that gets a depth. NULL for others. */
-static Shape *floor_shape(const Fall *fall, const ShotPiece *piece)
-{
-  const Vec3 up = upward(&fall->world);
-  if (piece->volume > 0 || piece->moved > 0 || piece_is_plane(piece) || !quat_equal(piece->stance, QUAT_IDENTITY) ||
-      vec_dot(piece->centre, up) > fall->bottom + 1e-6 * piece->size + fall->breakage->shot->blur)
-    return NULL;
-  return piece_slab(piece, vec_scale(-FLOOR_DEPTH * fall->breakage->mean_size, up));
-}
-
 static Shape *parent_shape(const Fall *fall, int32_t parent)
 {
-  const Breakage *breakage = fall->breakage;
-  if (parent == THE_GROUND) {
-    Shape *ground = NEW(Shape, 1);
-    *ground = (Shape){SHAPE_PLANE, 3, .normal = upward(&fall->world)};
-    shape_measure(ground);
-    return ground;
-  }
-  if (sheds(breakage, (size_t)parent)) return core_shape(breakage, (size_t)parent);
-  ShotPiece *whole = whole_of(breakage, (size_t)parent);
-  Shape *slab = floor_shape(fall, whole);
-  return slab ? slab : shape_copy(piece_shape(whole, breakage->shot->blur));
+  if (parent != THE_GROUND) return parent_collider(fall->breakage, (size_t)parent, fall->bottom);
+  Shape *ground = NEW(Shape, 1);
+  *ground = (Shape){SHAPE_PLANE, 3, .normal = upward(&fall->world)};
+  shape_measure(ground);
+  return ground;
 }
 
 static PetscErrorCode read_bodies(Recording *recording, RecordedBodies *bodies)
@@ -168,8 +94,9 @@ static PetscErrorCode read_bodies(Recording *recording, RecordedBodies *bodies)
     track_read_part(track, 0, (size_t)rider.index, 1, &start.flight);
     const Ride ride = {MOVING, fall->firsts[MOVING][fall->world.rank] + fall->places[rider.parent],
                        track->times[release.frame], release.kick};
-    LIST_PUSH(*bodies, (RecordedBody){
-                           start, .shape = shape_copy(solid_shape(breakage, rider.index, (size_t)rider.parent)), ride});
+    LIST_PUSH(*bodies,
+              (RecordedBody){start, .shape = shape_copy(fragment_collider(breakage, rider.index, (size_t)rider.parent)),
+                             ride});
   }
   return 0;
 }
@@ -281,60 +208,6 @@ static PetscErrorCode take_steps(Fall *fall, Flight *flights)
   return code;
 }
 
-static PetscErrorCode warn_of_high_ground(const Fall *fall, Flight *flights)
-{
-  const Breakage *breakage = fall->breakage;
-  Shot *shot = breakage->shot;
-  const DeckNode *ground = deck_find(fall->section, "ground");
-  int64_t buried = 0;
-  for (size_t i = 0; i < fall->members[RIDERS].count && ground; i++) {
-    const Member rider = fall->members[RIDERS].items[i];
-    track_read_part(&shot->track, breakage->releases[rider.index].frame, (size_t)rider.index, 1, flights);
-    buried += vec_dot(flights->centre, upward(shot->world)) <
-              deck_number(ground, "") - shot->pieces.items[rider.index].size / 2;
-  }
-  if ((buried = shot_total(shot, buried)))
-    deck_warn(shot->world, ground, "%lld fragments are released below it; give the height of the cache's floor",
-              (long long)buried);
-  return 0;
-}
-
-/* A large floor has its own height; what moves has a margin. */
-static double lowest_of(const ShotPiece *piece, const Flight *flight, Vec3 up)
-{
-  if (piece->moved > 0) return vec_dot(flight->centre, up) - piece->size;
-  const Pose motion = piece_motion(piece->centre, flight);
-  double lowest = INFINITY;
-  for (size_t i = 0; i < piece->skin.points.count; i++)
-    lowest = lesser(lowest, vec_dot(pose_to_world(motion, piece->skin.points.items[i]), up));
-  return lowest;
-}
-
-/* Whether fragments end below all that the cache ever reaches: it lacks its floor, or they have got past it. */
-static PetscErrorCode warn_of_lost_fragments(const Fall *fall, const Flight *flights)
-{
-  const Breakage *breakage = fall->breakage;
-  const Shot *shot = breakage->shot;
-  const Vec3 up = upward(shot->world);
-  double lowest = INFINITY;
-  int64_t lost = 0;
-  PetscFunctionBeginUser;
-  for (int64_t frame = 0; frame < shot->track.frames; frame++) {
-    track_read(breakage->parent_track, frame, fall->parents);
-    for (size_t p = 0; p < breakage->parents.count; p++)
-      if (!piece_is_plane(whole_of(breakage, p)) && (!frame || whole_of(breakage, p)->moved > 0))
-        lowest = lesser(lowest, lowest_of(whole_of(breakage, p), &fall->parents[p], up));
-  }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_DOUBLE, MPI_MIN, shot->world->comm));
-  for (size_t i = 0; i < fall->members[RIDERS].count; i++)
-    lost += vec_dot(flights[fall->members[RIDERS].items[i].index].centre, up) < lowest;
-  if ((lost = shot_total(shot, lost)) && !deck_find(fall->section, "ground"))
-    deck_warn(shot->world, fall->section,
-              "%lld fragments fall below all of the cache; if it has a floor, give its height as `ground`",
-              (long long)lost);
-  PetscFunctionReturn(0);
-}
-
 static PetscErrorCode simulate(Fall *fall, Flight *flights)
 {
   Shot *shot = fall->breakage->shot;
@@ -346,11 +219,10 @@ static PetscErrorCode simulate(Fall *fall, Flight *flights)
     PetscFunctionReturn(0);
   }
   PetscCall(start_solver(fall));
-  PetscCall(warn_of_high_ground(fall, flights));
   PetscCall(take_steps(fall, flights));
   for (size_t i = 0; i < fall->members[RIDERS].count; i++)
     shot->pieces.items[fall->members[RIDERS].items[i].index].is_loose = true;
-  PetscFunctionReturn(warn_of_lost_fragments(fall, flights));
+  PetscFunctionReturn(warn_of_strays(fall->breakage));
 }
 
 PetscErrorCode fragments_fall(Breakage *breakage)
