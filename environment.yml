@@ -21,6 +21,9 @@ dependencies:
   - h5py
   - pyyaml
   - matplotlib-base
+  # pumice export and render
+  - openvdb
+  - ffmpeg
   # tests
   - cmocka
   - muparser

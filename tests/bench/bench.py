@@ -57,6 +57,7 @@ SCENES = {
     "eulerian": Scene("benchmarks/plume.yaml", ["time.steps=20", TOLERANCE], 128, EULERIAN),
     "flip": Scene("benchmarks/plume.yaml", ["time.steps=40", "gas.method=flip", TOLERANCE], 64, FLIP),
     "taylor_green": Scene("verification/taylor_green_1600.yaml", ["time.steps=8"], 128, TAYLOR_GREEN),
+    "liquid": Scene("benchmarks/dam.yaml", [TOLERANCE], 64),
     "walls": Scene("benchmarks/walls.yaml", []),
     "heap": Scene("benchmarks/heap.yaml", []),
 }

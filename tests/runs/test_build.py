@@ -122,7 +122,7 @@ def test_a_run_goes_on_in_the_other_precision(builds):
 def test_the_benchmark_prints_every_rate_and_share(pumice):
     report = make(pumice, BUILD, "bench", "BENCH_FLAGS=--side 16 --steps 2 --tries 1")
     rows = {line.split(" | ")[0]: line.count("million") for line in report.splitlines() if "million" in line}
-    assert rows == {"| eulerian": 1, "| flip": 2, "| taylor_green": 1, "| walls": 1, "| heap": 1}
+    assert rows == {"| eulerian": 1, "| flip": 2, "| taylor_green": 1, "| liquid": 2, "| walls": 1, "| heap": 1}
     assert re.search(r"^\| flip \| to_grid \| [\d.]+ \| [\d,]+ \| \d+% \|$", report, re.MULTILINE)
 
 
