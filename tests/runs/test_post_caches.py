@@ -88,6 +88,19 @@ def test_a_ground_does_not_change_how_touching_pieces_are_sorted(pumice, place, 
     assert centres == pytest.approx(np.array([points.mean(axis=0) for points, _ in cubes]), abs=1e-6)
 
 
+def test_solids_are_told_from_a_backdrop_whose_edges_they_share(pumice):
+    floor = [tile((i, j, -0.5)) for i in range(-2, 4) for j in range(-2, 3)]
+    back = [moved(tile((i, -2.5, k)), turn=(-np.pi / 2, 0, 0)) for i in range(-2, 4) for k in range(2)]
+    cubes = [box(), box((1, 0, 0)), box((0, 0, 1))]
+    result = post(pumice, write_cache(pumice, lambda frame: cubes + floor + back, 2, "binary.stl"))
+    assert [len(faces) for faces in result.frame(0).pieces()] == [12, 12, 12, 84] and "warning" not in result.text
+
+
+def test_touching_solids_of_opposite_windings_get_a_warning(pumice):
+    cubes = [box(), (box((1, 0, 0))[0], [face[::-1] for face in box()[1]])]
+    assert "may count as one" in post(pumice, write_cache(pumice, lambda frame: cubes, 2, "loose.obj")).text
+
+
 @pytest.mark.parametrize("kind", ["obj", "binary.stl"])
 @pytest.mark.parametrize("corner", [0, 1])
 def test_a_face_without_area_ties_no_pieces_together(pumice, kind, corner):

@@ -238,3 +238,18 @@ def test_fragments_meet_a_runs_walls_and_feel_its_gravity(pumice):
     places, released = result.track(), strays(result)[1]
     assert 1.7 < np.abs(places[:, :, :2]).max() < 2 and places[:, :, 2].min() > 0
     assert np.median(np.diff(places[:, released, 2], 2, axis=0).clip(None, -1e-3).min(axis=0)) * 48**2 <= -20 + 1e-6
+
+
+def test_fragments_pass_a_body_that_is_solid_only_to_the_gas(pumice):
+    deck = """
+    time: {end: 1.5}
+    bodies:
+      ground: {shape: {plane: [0, 0, 1]}}
+      screen: {shape: {box: [3, 3, 0.2]}, position: [0, 0, 0.8], motion: static, solid_to: gas}
+      one: {shape: {box: [0.4, 0.4, 0.4]}, position: [0, 0, 1.5]}
+      other: {shape: {box: [0.4, 0.4, 0.4]}, position: [0.401, 0, 1.5], velocity: [1.5, 0, 0]}
+    output: {every: 1/24}
+    """
+    result = post(pumice, pumice.run(deck).folder, "{refracture: {pieces: 12}}", format="hdf", ranks=2)
+    released = strays(result)[1]
+    assert released.sum() > 3 and result.track()[-1, released, 2].max() < 0.7

@@ -39,6 +39,7 @@ static PetscErrorCode list_members(Fall *fall)
     LIST_PUSH(fall->members[PLANES], (Member){THE_GROUND, THE_GROUND});
   for (int32_t p = 0; p < (int32_t)breakage->parents.count; p++) {
     const ShotPiece *whole = whole_of(breakage, (size_t)p);
+    if (breakage->shot->entries.items[whole->entry].is_intangible && !sheds(breakage, (size_t)p)) continue;
     const int group = piece_is_plane(whole) ? PLANES : whole->moved > 0 || sheds(breakage, (size_t)p) ? MOVING : FIXED;
     fall->bottom = lesser(fall->bottom, vec_dot(whole->centre, upward(world)));
     fall->places[p] = (int32_t)fall->members[group].count;

@@ -67,9 +67,10 @@ PetscErrorCode free_fall_check(Shot *shot, const DeckNode *node)
   const Vec3 fall = verdict(votes);
   free(votes);
   if (!vec_is_zero(fall))
-    deck_warn(shot->world, node,
-              "its pieces fall at about [%.2g, %.2g, %.2g], which is not the default gravity; give `gravity` in the "
-              "cache's axes and units, or correct `fps`",
-              fall.x, fall.y, fall.z);
+    deck_warn(
+        shot->world, node,
+        "its pieces seem to fall at about [%.2g, %.2g, %.2g], which is not the default gravity; give `gravity` in the "
+        "cache's axes and units, or correct `fps`",
+        fall.x, fall.y, fall.z);
   PetscFunctionReturn(0);
 }

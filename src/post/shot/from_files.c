@@ -212,8 +212,8 @@ static PetscErrorCode find_scenery(Shot *shot)
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, shot->world->comm));
   for (ShotPiece *piece = pieces; piece < end; piece++)
     count += piece->entry = largest > 0 && piece->size > SCENERY * largest;
-  LIST_PUSH(shot->entries, (ShotEntry){text_format("pieces"), MOTION_DYNAMIC});
-  if (shot_total(shot, count)) LIST_PUSH(shot->entries, (ShotEntry){text_format("scenery"), MOTION_STATIC});
+  LIST_PUSH(shot->entries, (ShotEntry){text_format("pieces"), .motion = MOTION_DYNAMIC});
+  if (shot_total(shot, count)) LIST_PUSH(shot->entries, (ShotEntry){text_format("scenery"), .motion = MOTION_STATIC});
   PetscFunctionReturn(0);
 }
 
@@ -224,6 +224,12 @@ static PetscErrorCode load(FileLoader *loader, const DeckNode *recipe)
   PetscCall(sequence_list(shot->world, loader->node, &loader->paths));
   PetscCall(error_agree(shot->world->comm, read_first(loader)));
   if (sorting_has_doubts(loader->sorting)) PetscCall(settle_doubts(loader));
+  const int32_t doubled = sorting_doubled_face(loader->sorting, loader->piece_of_face);
+  if (doubled >= 0)
+    deck_warn(shot->world, loader->node,
+              "in %s, face %d lies on another of piece %d and looks the same way, so pieces that never part may count "
+              "as one; turn all normals outward, or share each piece's vertices",
+              loader->paths.items[0], doubled + 1, loader->piece_of_face[doubled]);
   if (loader->first.has_colours) deck_warn(shot->world, loader->node, "its vertices' or faces' colours are left out");
   if (loader->first.has_lines) deck_warn(shot->world, loader->node, "its lines and points are left out");
   anchor_libraries(&loader->first.labels, loader->paths.items[0]);

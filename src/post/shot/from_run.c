@@ -176,7 +176,11 @@ static PetscErrorCode load(Loader *loader, const Recorded *recorded, int count)
   loader->entry_firsts = NEW(int64_t, count + 1);
   for (int i = 0; i < count; i++) {
     loader->entry_firsts[i + 1] = loader->entry_firsts[i] + recorded[i].count;
-    LIST_PUSH(shot->entries, (ShotEntry){text_format("%s", deck_name(recorded[i].origin)), recorded[i].motion});
+    LIST_PUSH(shot->entries, (ShotEntry){text_format("%s", deck_name(recorded[i].origin)), recorded[i].motion,
+                                         deck_find(recorded[i].origin, "solid_to") &&
+                                             !strcmp(deck_text(recorded[i].origin, "solid_to"), "gas")});
+    if (deck_find(recorded[i].origin, "burn"))
+      deck_warn(shot->world, loader->node, "the char and temperature of its burning bodies are left out");
   }
   const int64_t total = loader->entry_firsts[count];
   const size_t own = (size_t)(even_first(world, total, world->rank + 1) - even_first(world, total, world->rank));

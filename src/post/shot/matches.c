@@ -104,35 +104,42 @@ int32_t *sets_by_vertices(const Sorting *sorting)
 }
 
 typedef struct {
-  Vec3 sum; /* of the starts of its free sides */
-  double count, volume;
+  int64_t votes; /* for facing outward */
+  double volume;
+  bool is_open;
 } Cluster;
 
-/* A cluster's volume is taken about the middle of its free sides, so that a flat ground which it touches adds none. */
-static void find_inverted(Sorting *sorting, const SideKey *keys, size_t count)
+/* Where solids touch, the faces between them lie behind the outer ones. So the sides that meet there say which way a
+ * cluster faces, whatever ground hangs on it. Without any, the volume of a closed one does. */
+static void find_inverted(Sorting *sorting)
 {
   const Polygons *first = sorting->first;
-  int32_t *sets = sets_by_vertices(sorting);
+  const Match *const matches = sorting->matches.items, *const end = matches + sorting->matches.count;
+  int32_t *sets = sets_by_vertices(sorting), *partners = NEW(int32_t, first->corners.count);
   Cluster *clusters = NEW(Cluster, first->faces.count);
-  for (size_t i = 1; i < count; i++)
-    if (keys[i].edge == keys[i - 1].edge)
-      sets_join(sets, sorting->face_of[keys[i].side], sorting->face_of[keys[i - 1].side]);
-  for (size_t i = 0; i < count; i++) {
-    if ((i && keys[i - 1].edge == keys[i].edge) || (i + 1 < count && keys[i + 1].edge == keys[i].edge)) continue;
-    Cluster *cluster = &clusters[sets_find(sets, sorting->face_of[keys[i].side])];
-    cluster->sum = vec_add(cluster->sum, polygons_corner(first, keys[i].side));
-    cluster->count++;
+  for (const Match *match = matches; match < end; match++) {
+    sets_join(sets, sorting->face_of[match->sides[0]], sorting->face_of[match->sides[1]]);
+    partners[match->sides[0]]++, partners[match->sides[1]]++;
+  }
+  for (const Match *match = matches; match < end; match++) {
+    const double bend = PI - match->angles[0];
+    if (match->opposed && !match->is_vague && partners[match->sides[0]] > 1 && fabs(bend) > VAGUE &&
+        fabs(bend) < PI - VAGUE)
+      clusters[sets_find(sets, sorting->face_of[match->sides[0]])].votes += bend > 0 ? 1 : -1;
   }
   for (int32_t f = 0; f < (int32_t)first->faces.count; f++) {
+    const Ring *face = &first->faces.items[f];
     const int32_t head = sets_find(sets, f);
-    Cluster *cluster = &clusters[head];
-    const Vec3 apex = cluster->count > 0 ? vec_scale(1 / cluster->count, cluster->sum)
-                                         : polygons_corner(first, first->faces.items[head].first);
-    cluster->volume += cone_under(first, &first->faces.items[f], apex);
+    clusters[head].volume += cone_under(first, face, polygons_corner(first, first->faces.items[head].first));
+    for (int32_t side = face->first; side < face->first + face->count; side++)
+      clusters[head].is_open |= sorting->is_rim[side] && !partners[side];
   }
-  for (int32_t f = 0; f < (int32_t)first->faces.count; f++)
-    sorting->is_inverted[f] = clusters[sets_find(sets, f)].volume < 0;
+  for (int32_t f = 0; f < (int32_t)first->faces.count; f++) {
+    const Cluster *cluster = &clusters[sets_find(sets, f)];
+    sorting->is_inverted[f] = cluster->votes ? cluster->votes < 0 : !cluster->is_open && cluster->volume < 0;
+  }
   free(clusters);
+  free(partners);
   free(sets);
 }
 
@@ -142,7 +149,6 @@ static void find_matches(Sorting *sorting)
   int32_t *heirs = points_merge(first->points.items, first->points.count, sorting->tolerance);
   size_t count;
   SideKey *keys = sort_sides(sorting, heirs, &count);
-  find_inverted(sorting, keys, count);
   memset(sorting->is_rim, 0, first->corners.count * sizeof(bool));
   for (size_t i = 0; i < count; i++) {
     sorting->is_rim[keys[i].side] = true;
@@ -152,6 +158,10 @@ static void find_matches(Sorting *sorting)
   }
   free(keys);
   free(heirs);
+  find_inverted(sorting);
+  for (Match *match = sorting->matches.items; match < sorting->matches.items + sorting->matches.count; match++)
+    if (sorting->is_inverted[sorting->face_of[match->sides[0]]])
+      *match = match_of(sorting, match->sides[0], match->sides[1], match->opposed);
 }
 
 Sorting *sorting_begin(const Polygons *first, double blur)
@@ -187,6 +197,16 @@ void sorting_free(Sorting *sorting)
 bool sorting_has_doubts(const Sorting *sorting)
 {
   return sorting->matches.count;
+}
+
+int32_t sorting_doubled_face(const Sorting *sorting, const int32_t *pieces)
+{
+  for (const Match *match = sorting->matches.items; match < sorting->matches.items + sorting->matches.count; match++) {
+    const int32_t a = sorting->face_of[match->sides[0]], b = sorting->face_of[match->sides[1]];
+    if (!match->opposed && !match->is_vague && fabs(match->angles[0] - 2 * PI) < BACK_TO_BACK && pieces[a] == pieces[b])
+      return a;
+  }
+  return -1;
 }
 
 static bool has_parted(const Sorting *sorting, const Polygons *frame, const Match *match)

@@ -110,7 +110,8 @@ static char *describe_cache(const Results *results)
   for (size_t i = 0; i < shot->entries.count; i++) {
     text_add(&text, "  ");
     text_add_quoted(&text, shot->entries.items[i].name);
-    text_add(&text, ": {%s}\n", motions[shot->entries.items[i].motion]);
+    text_add(&text, ": {%s%s}\n", motions[shot->entries.items[i].motion],
+             shot->entries.items[i].is_intangible ? ", solid_to: gas" : "");
   }
   return text.chars;
 }

@@ -13,6 +13,7 @@
 typedef struct {
   char *name;
   Motion motion;
+  bool is_intangible; /* it is solid only to the gas */
 } ShotEntry;
 
 typedef struct {

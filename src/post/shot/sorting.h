@@ -19,5 +19,8 @@ PetscErrorCode sorting_agree(Sorting *sorting, MPI_Comm comm);
 
 /* Each face's piece, which the caller frees. Pieces are numbered in the order of their first faces. */
 int32_t *sorting_pieces(const Sorting *sorting, int32_t *count);
+/* A face that lies on another of its piece and looks the same way, or -1. Solids of opposite windings touch like that,
+ * and cannot be told apart unless they part. */
+int32_t sorting_doubled_face(const Sorting *sorting, const int32_t *pieces);
 /* Whether rounding has shrunk the face to a point. Where pieces touch, it may have been given to the wrong one. */
 bool sorting_is_speck(const Sorting *sorting, const Ring *face);
