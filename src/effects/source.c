@@ -1,5 +1,6 @@
 #include "effects/source.h"
 
+#include "core/lanes.h"
 #include "geometry/placing.h"
 
 /* A step's path is halved at most this often: enough for the 2,000 cells that the gas can follow a body. */
@@ -106,10 +107,10 @@ static void break_up(const Grid *grid, Source *source)
     wave_table_set_time(&table, time, time);
     for (size_t n = 0; n < count; n++) {
       int at[3];
-      Real noise;
+      Real noise[REAL_LANES] = {0};
       for (int axis = 0; axis < 3; axis++) at[axis] = block_coordinate(&grid->block, coverage->cell.items[n], axis);
-      wave_table_row(&table, at[0], at[1], at[2], 1, &noise);
-      const double share = patch_share(noise, cover, softness);
+      wave_table_row(&table, at[0], at[1], at[2], 1, noise);
+      const double share = patch_share(noise[0], cover, softness);
       sums[n] += share;
       peaks[n] = greater(peaks[n], share);
     }

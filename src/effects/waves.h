@@ -36,5 +36,5 @@ void wave_table_destroy(WaveTable *table);
 
 /* From here on, the table gives the noise's mean over that time. */
 void wave_table_set_time(WaveTable *table, double from, double to);
-/* `count` values of a row, from (i, j, k) on. */
+/* `count` values of a row, from (i, j, k) on. `values` needs room for whole vectors. */
 void wave_table_row(const WaveTable *table, int i, int j, int k, int count, Real *restrict values);
