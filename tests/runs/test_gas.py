@@ -284,7 +284,8 @@ def test_a_failure_stops_every_rank_with_its_cause(pumice, words, cause):
 
 
 def test_bad_petsc_options_are_named(pumice):
-    assert "hipre" in pumice.run(PLUME, "-pressure_pc_type", "hipre", ranks=2, status=2).text
+    leaky = {"ASAN_OPTIONS": "detect_leaks=0"}  # PETSc leaves its option parser without freeing it
+    assert "hipre" in pumice.run(PLUME, "-pressure_pc_type", "hipre", ranks=2, status=2, env=leaky).text
     assert "-presure_pc_type had no effect" in pumice.run(PLUME, "-presure_pc_type", "hypre").text
 
 
