@@ -92,6 +92,14 @@ Vec3 piece_nearest(const ShotPiece *piece, Vec3 point)
   return nearest;
 }
 
+double piece_extent(const ShotPiece *piece, const Flight *flight, Vec3 way)
+{
+  const Vec3 own = quat_unrotate(flight->rotation, way);
+  double most = vec_dot(piece->centre, own);
+  for (size_t i = 0; i < piece->skin.points.count; i++) most = greater(most, vec_dot(piece->skin.points.items[i], own));
+  return most - vec_dot(piece->centre, own) + vec_dot(flight->centre, way);
+}
+
 /* The hull of its points, each spread to an octahedron if that is what it takes to give it a volume. */
 static Shape *thickened(const ShotPiece *piece, double thickness)
 {

@@ -44,6 +44,8 @@ static inline double piece_travel(const ShotPiece *piece, const Flight *from, co
  * them, and the volume is returned: negative if they face inward. For a sheet it is 0. */
 double piece_enclose(const ShotPiece *piece, Surface *surface);
 Vec3 piece_nearest(const ShotPiece *piece, Vec3 point);
+/* The furthest that any of it lies along the unit vector, in that flight. */
+double piece_extent(const ShotPiece *piece, const Flight *flight, Vec3 way);
 
 const Shape *piece_shape(ShotPiece *piece, double blur);
 /* Gives a fragment a shape that can be dynamic. A sheet gets this thickness. */

@@ -131,28 +131,19 @@ static void find_moving_stretch(Path *path, double blur)
   path->arrives = path->track->times[last];
 }
 
-static double depth_of(const Path *path, const Flight *flight)
-{
-  const Polygons *skin = &path->piece->skin;
-  const Vec3 down = quat_unrotate(flight->rotation, path->down);
-  double depth = vec_dot(path->piece->centre, down);
-  for (size_t i = 0; i < skin->points.count; i++) depth = greater(depth, vec_dot(skin->points.items[i], down));
-  return depth - vec_dot(path->piece->centre, down) + vec_dot(flight->centre, path->down);
-}
-
 static void find_deepest(Path *path)
 {
   path->deepest = -INFINITY;
   for (int64_t frame = 0; frame < path->track->frames; frame++)
-    path->deepest = greater(path->deepest, depth_of(path, path_at(path, frame)));
+    path->deepest = greater(path->deepest, piece_extent(path->piece, path_at(path, frame), path->down));
 }
 
 /* The floor is unknown, but the piece's own path stays above it. */
 static Flight disturbed(const Path *path, Flight flight, Vec3 shift, Vec3 turn)
 {
-  const double deepest = greater(path->deepest, depth_of(path, &flight));
+  const double deepest = greater(path->deepest, piece_extent(path->piece, &flight, path->down));
   flight.rotation = quat_multiply(quat_from_turn(turn), flight.rotation);
-  const double drop = vec_dot(shift, path->down), room = deepest - depth_of(path, &flight);
+  const double drop = vec_dot(shift, path->down), room = deepest - piece_extent(path->piece, &flight, path->down);
   const double allowed = drop > 0 && room > 0 ? room * tanh(drop / room) : lesser(drop, room);
   flight.centre = vec_add(flight.centre, vec_add_scaled(shift, allowed - drop, path->down));
   return flight;

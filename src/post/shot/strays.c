@@ -3,12 +3,7 @@
 /* A large floor has its own height; what moves has a margin. */
 static double lowest_of(const ShotPiece *piece, const Flight *flight, Vec3 up)
 {
-  if (piece->moved > 0) return vec_dot(flight->centre, up) - piece->size;
-  const Pose motion = piece_motion(piece->centre, flight);
-  double lowest = INFINITY;
-  for (size_t i = 0; i < piece->skin.points.count; i++)
-    lowest = lesser(lowest, vec_dot(pose_to_world(motion, piece->skin.points.items[i]), up));
-  return lowest;
+  return piece->moved > 0 ? vec_dot(flight->centre, up) - piece->size : -piece_extent(piece, flight, vec_negate(up));
 }
 
 static PetscErrorCode find_lowest(const Breakage *breakage, double *lowest)
